@@ -1,0 +1,1 @@
+//! The loop, and the host that runs it.

@@ -1,0 +1,93 @@
+//! Files that are read within a limit and replaced in one step.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{self, BufWriter, Read, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use encoding_rs::{Encoding, UTF_8};
+
+/// Creates a folder, and any above it, that only this user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Replaces a file, or the file that a link points to, with one that only this user can read.
+/// If anything fails, the old file stays whole.
+pub fn replace_private(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    replace(path, |file| {
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer)?;
+        writer.flush()
+    })
+}
+
+/// Like [`replace_private`], but `fill` gets the new file itself, and so can set its mode.
+pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().map_or_else(|| PathBuf::from("/"), Path::to_owned);
+    let mut draft = tempfile::Builder::new().prefix(".chatcli-draft-").tempfile_in(&folder)?;
+    fill(draft.as_file_mut())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&target)?;
+    File::open(folder)?.sync_all()
+}
+
+/// Reads a regular file. One of more than `limit` bytes is refused unread.
+pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large = || {
+        io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {}", size(limit)))
+    };
+    // Checked before opening, because opening a named pipe blocks.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or_default());
+    File::open(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The text in a file that a person may have saved: UTF-8, or what its byte order mark says.
+pub fn decode_text(bytes: Vec<u8>) -> io::Result<String> {
+    let invalid = |encoding: &'static Encoding| {
+        let reason = format!("it is not valid {} text; save it as UTF-8", encoding.name());
+        io::Error::new(io::ErrorKind::InvalidData, reason)
+    };
+    match Encoding::for_bom(&bytes) {
+        None if bytes.contains(&0) => Err(invalid(UTF_8)),
+        None => String::from_utf8(bytes).map_err(|_| invalid(UTF_8)),
+        Some((encoding, mark)) => encoding
+            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+            .map(Into::into)
+            .ok_or_else(|| invalid(encoding)),
+    }
+}
+
+/// [`read_within`] and [`decode_text`] for a file that need not exist.
+pub fn read_text_if_present(path: &Path, limit: u64) -> io::Result<Option<String>> {
+    match read_within(path, limit) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => decode_text(bytes?).map(Some),
+    }
+}
+
+/// A number of bytes as people write it, such as `10 MiB`.
+pub fn size(bytes: u64) -> String {
+    let Some((unit, name)) = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")]
+        .into_iter()
+        .find(|&(unit, _)| bytes >= unit)
+    else {
+        return format!("{bytes} bytes");
+    };
+    let amount = format!("{:.1}", bytes as f64 / unit as f64);
+    format!("{} {name}", amount.trim_end_matches(".0"))
+}

@@ -1,0 +1,47 @@
+//! HTTP clients that honour the proxy variables and the system's certificates.
+
+use std::{error::Error, sync::OnceLock, time::Duration};
+
+use reqwest::{Client, Url, redirect::Policy};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The shared client for `url`. It follows no redirect, because only the caller knows which
+/// headers may travel on.
+pub fn client_for(url: &Url) -> reqwest::Result<&'static Client> {
+    static WITH_ROOTS: OnceLock<Client> = OnceLock::new();
+    static WITHOUT_ROOTS: OnceLock<Client> = OnceLock::new();
+
+    // Loading the system's roots costs more than a whole turn against a local server.
+    let local = is_loopback(url);
+    let needs_roots = !local || url.scheme() != "http";
+    let shared = if needs_roots { &WITH_ROOTS } else { &WITHOUT_ROOTS };
+    if let Some(client) = shared.get() {
+        return Ok(client);
+    }
+    // An error means that it is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = Client::builder()
+        .user_agent(concat!("chatcli/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(Policy::none());
+    let client = if needs_roots { builder } else { builder.tls_certs_only([]) }.build()?;
+    Ok(shared.get_or_init(|| client))
+}
+
+/// Whether `url` names this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}
+
+/// The innermost reason for a failure, such as "Connection refused". It never holds the URL.
+pub fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut cause: &dyn Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}

@@ -1,0 +1,7 @@
+//! Processes, files and HTTP clients, as the operating system gives them.
+
+pub mod file;
+pub mod http;
+mod workplace;
+
+pub use workplace::{Variables, Workplace};

@@ -1,0 +1,1 @@
+//! What a wait is, when it is due, and its probes.

@@ -1,0 +1,1 @@
+//! A strict mock model and a scratch home for tests.

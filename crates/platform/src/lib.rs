@@ -2,6 +2,8 @@
 
 pub mod file;
 pub mod http;
+pub mod process;
+pub mod text;
 mod workplace;
 
 pub use workplace::{Variables, Workplace};

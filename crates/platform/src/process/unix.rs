@@ -1,0 +1,73 @@
+//! Shells, sessions and exit statuses, as Unix has them.
+
+use std::{
+    env::split_paths,
+    io::{self, Write},
+    os::unix::process::{CommandExt, ExitStatusExt},
+    path::{Path, PathBuf},
+    process::{Command, ExitStatus, Stdio},
+};
+
+use rustix::fs::{Access, access};
+
+use super::{Exit, guard::Announcement};
+use crate::Variables;
+
+/// Where `cat` is, whatever the user's `PATH` says. The last is for NixOS.
+const SYSTEM_PATH: &str = "/usr/bin:/bin:/run/current-system/sw/bin";
+
+/// Runs `line` in bash if there is one, since that is what models write, and in `sh` otherwise.
+pub fn shell(line: &str, variables: &Variables) -> Command {
+    let folders = variables.get("PATH").into_iter().flat_map(split_paths);
+    // A relative entry would let a project bring its own shell.
+    let bash = folders
+        .filter(|folder| folder.is_absolute())
+        .chain([PathBuf::from("/bin")])
+        .map(|folder| folder.join("bash"))
+        .find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok());
+    let mut command = Command::new(bash.as_deref().unwrap_or(Path::new("/bin/sh")));
+    if bash.is_some() {
+        // Under SSH, even `bash -c` would read `.bashrc`.
+        command.arg0("bash").arg("--norc");
+    }
+    command.args(["-c", "--", line]);
+    command
+}
+
+/// Runs a script of ours where no signal to this process's group reaches it, and where it keeps
+/// none of this process's streams, variables or directory.
+pub fn detached_script(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    // In a variable, the script's words stay out of `ps` and out of the way of `pkill -f`.
+    command
+        .args(["-c", r#"eval "$SCRIPT""#, "guard"])
+        .env_clear()
+        .envs([("PATH", SYSTEM_PATH), ("SCRIPT", script)])
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    start_in_new_session(&mut command, None);
+    command
+}
+
+/// Has the child lead a session with no terminal. It makes the announcement itself, before it
+/// runs anything, so there is no moment at which the guard does not know of it.
+#[expect(unsafe_code)]
+pub fn start_in_new_session(command: &mut Command, announcement: Option<Announcement>) {
+    let prepare = move || -> io::Result<()> {
+        let leader = rustix::process::setsid()?.as_raw_nonzero();
+        let Some(Announcement { pipe, ticket }) = &announcement else { return Ok(()) };
+        // One short write is atomic, so lines from several children do not mix.
+        let mut line = io::Cursor::new([0; 48]);
+        writeln!(line, "started {ticket} {leader}")?;
+        (&**pipe).write_all(&line.get_ref()[..line.position() as usize])
+    };
+    // SAFETY: between fork and exec, `prepare` makes two async-signal-safe calls, `setsid` and
+    // `write`. It formats on the stack, and neither allocates nor locks.
+    unsafe { command.pre_exec(prepare) };
+}
+
+pub fn exit_of(status: ExitStatus) -> Exit {
+    status.code().map_or_else(|| Exit::Signal(status.signal().unwrap_or_default()), Exit::Code)
+}

@@ -1,0 +1,146 @@
+//! `read`: one page of a file or a folder.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader},
+    path::Path,
+};
+
+use platform::{
+    Workplace,
+    file::{read_within, size},
+    process::Capture,
+};
+use tokio::task::yield_now;
+use transcript::Output;
+
+use crate::{
+    FILE_LIMIT, Finished, OUTPUT_LIMIT, encoding::Format, failure::Failure, fingerprint, resolve,
+};
+
+/// How much of a long line's beginning and of its end is shown, in bytes.
+const LINE_ENDS: (usize, usize) = (3584, 512);
+/// Kept free for the line that says how to go on.
+const FOOTER_ROOM: usize = 100;
+const CHUNK: usize = 256 * 1024;
+
+pub async fn read(
+    name: &str,
+    offset: usize,
+    limit: Option<usize>,
+    workplace: &Workplace,
+) -> Result<Finished, Failure> {
+    let path = resolve(&workplace.directory, name)?;
+    let metadata = fs::metadata(&path)?;
+    let mut page = Page::new(offset, limit, metadata.is_file());
+    let binary = || Output::ok(format!("{name} is a binary file of {}", size(metadata.len())));
+
+    if metadata.is_dir() {
+        page.push(list(&path)?.as_bytes());
+        return Ok(page.finish()?.into());
+    }
+    // Too large to change, so it needs no fingerprint, and only the wanted part is read.
+    if metadata.is_file() && metadata.len() > FILE_LIMIT {
+        let mut file = BufReader::with_capacity(CHUNK, File::open(&path)?);
+        if file.fill_buf()?.contains(&0) {
+            return Ok(binary().into());
+        }
+        while !page.has_more && !file.fill_buf()?.is_empty() {
+            page.push(file.buffer());
+            file.consume(file.buffer().len());
+            yield_now().await;
+        }
+        return Ok(page.finish()?.into());
+    }
+    let bytes = read_within(&path, FILE_LIMIT)?;
+    let output = match Format::decode(&bytes) {
+        Some((_, text)) => {
+            page.push(text.as_bytes());
+            page.finish()?
+        }
+        None => binary(),
+    };
+    Ok(Finished { seen: Some((path, fingerprint(&bytes))), ..output.into() })
+}
+
+/// A folder's entries in order, one a line, with a slash after each folder.
+fn list(folder: &Path) -> io::Result<String> {
+    let line = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        let slash = if entry.path().is_dir() { "/" } else { "" };
+        Ok(format!("{}{slash}\n", entry.file_name().display()))
+    };
+    let mut lines = fs::read_dir(folder)?.map(line).collect::<io::Result<Vec<_>>>()?;
+    lines.sort();
+    Ok(lines.concat())
+}
+
+/// Gathers the wanted lines from a stream of bytes, in flat memory.
+struct Page {
+    first: usize,
+    limit: usize,
+    is_numbered: bool,
+    text: String,
+    /// The number of the line that the next byte belongs to.
+    number: usize,
+    /// That line so far, once it has begun. A line before `first` keeps nothing.
+    line: Option<Capture>,
+    /// The page is full, and line `number` is not on it.
+    has_more: bool,
+}
+
+impl Page {
+    fn new(first: usize, limit: Option<usize>, is_numbered: bool) -> Self {
+        let (first, limit) = (first.max(1), limit.unwrap_or(usize::MAX));
+        Self {
+            first,
+            limit,
+            is_numbered,
+            text: String::new(),
+            number: 1,
+            line: None,
+            has_more: false,
+        }
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.has_more |= self.number.saturating_sub(self.first) >= self.limit;
+            if self.has_more {
+                return;
+            }
+            let (head, tail) = if self.number < self.first { (0, 0) } else { LINE_ENDS };
+            self.line.get_or_insert_with(|| Capture::new(head, tail)).push(piece);
+            if piece.ends_with(b"\n") {
+                self.end_line();
+            }
+        }
+    }
+
+    fn end_line(&mut self) {
+        let Some(line) = self.line.take() else { return };
+        if self.number >= self.first {
+            // A capture puts its count of bytes left out on a line of its own.
+            let line = line.into_text().lines().collect::<Vec<_>>().join(" ");
+            let label = if self.is_numbered { format!("{}\t", self.number) } else { String::new() };
+            if self.text.len() + label.len() + line.len() + FOOTER_ROOM > OUTPUT_LIMIT {
+                self.has_more = true;
+                return;
+            }
+            self.text.extend([&label, &line, "\n"]);
+        }
+        self.number += 1;
+    }
+
+    fn finish(mut self) -> Result<Output, Failure> {
+        self.end_line();
+        if self.has_more {
+            self.text += &format!("[there is more; read on with offset {}]", self.number);
+        }
+        match self.number - 1 {
+            _ if !self.text.is_empty() => Ok(Output::ok(self.text)),
+            0 => Ok(Output::ok("(empty)")),
+            last => Err(Failure::PastTheEnd(last)),
+        }
+    }
+}

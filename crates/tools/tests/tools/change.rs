@@ -1,0 +1,122 @@
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::{PermissionsExt, symlink},
+};
+
+use serde_json::json;
+
+use crate::Project;
+
+#[tokio::test]
+async fn an_edit_changes_the_edited_text_and_nothing_else() {
+    let cases: [(&[u8], &str, &str, &[u8]); 10] = [
+        (b"a\nb", "b", "c", b"a\nc"),
+        (b"a\r\nb\r\n", "a\nb", "x\ny\nz", b"x\r\ny\r\nz\r\n"),
+        (b"a\r\nb", "b", "b\nc", b"a\r\nb\r\nc"),
+        (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
+        (b"a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD", b"A\r\nb\nc\r\nD\n"),
+        (b"a\r\nb\nc\r\n", "a\nb\nc\n", "b\nc\n", b"b\nc\r\n"),
+        (b"\xEF\xBB\xBFa\n", "a", "é", b"\xEF\xBB\xBF\xC3\xA9\n"),
+        (b"\xFF\xFEa\0\r\0\n\0", "a\n", "b\n\n", b"\xFF\xFEb\0\r\0\n\0\r\0\n\0"),
+        (b"\xFE\xFF\0a\0b", "b", "€", b"\xFE\xFF\0a\x20\xAC"),
+        (b"caf\xE9 \x81 ol\xE9", "café", "thé €", b"th\xE9 \x80 \x81 ol\xE9"),
+    ];
+    for (before, old, new, after) in cases {
+        let project = Project::new();
+        project.put("f", before);
+        let finished = project.call("edit", json!({"path": "f", "old": old, "new": new})).await;
+        assert_eq!(project.get("f"), after, "{old:?}: {:?}", finished.output);
+        assert_eq!(finished.former_bytes.unwrap(), before);
+    }
+}
+
+#[tokio::test]
+async fn the_run_bit_and_a_symlink_survive() {
+    let project = Project::new();
+    project.put("bin/run", "old");
+    fs::set_permissions(project.path("bin/run"), Permissions::from_mode(0o751)).unwrap();
+    symlink("bin/run", project.path("link")).unwrap();
+    let finished = project.call("edit", json!({"path": "link", "old": "old", "new": "new"})).await;
+    assert_eq!(finished.change.unwrap().path, project.path("bin/run"));
+    assert_eq!(project.get("bin/run"), b"new");
+    assert!(project.path("link").is_symlink());
+    assert_eq!(project.path("link").metadata().unwrap().permissions().mode() & 0o777, 0o751);
+    assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn a_refused_edit_says_why_and_leaves_the_file() {
+    let large = "x".repeat(6 << 20);
+    let cases: [(&[u8], &str, &str, bool, &str); 8] = [
+        (b"a a a", "a", "b", false, "occurs 3 times"),
+        (b"}\n}\n}", "}\n}", "b", false, "occurs 2 times"),
+        (b"a", "b", "c", true, "does not occur"),
+        (b"a", "a", "a", false, "are the same"),
+        (b"\xE9 a", "a", "→", false, "has no `→`"),
+        (b"a\0", "a", "b", false, "not a text file"),
+        (b"a a", "a", &large, true, "limit of 10 MiB"),
+        (&vec![b'a'; 11 << 20], "a", "b", true, "limit of 10 MiB"),
+    ];
+    for (before, old, new, all, reason) in cases {
+        let project = Project::new();
+        project.put("f", before);
+        project
+            .fails("edit", json!({"path": "f", "old": old, "new": new, "all": all}), reason)
+            .await;
+        assert!(project.get("f") == before);
+    }
+    Project::new().fails("edit", json!({"path": "f", "old": "a", "new": "b"}), "use `write`").await;
+}
+
+#[tokio::test]
+async fn a_file_that_changed_since_it_was_read_is_not_overwritten() {
+    let project = Project::new();
+    let edit = json!({"path": "./f", "old": "a", "new": "b", "all": true});
+    let write = json!({"path": "f", "content": "mine"});
+    project.put("f", "a");
+    project.ok("read", json!({"path": "f"})).await;
+    project.put("f", "a and theirs");
+    project.fails("edit", edit.clone(), "read it again").await;
+    project.fails("write", write.clone(), "read it again").await;
+    assert_eq!(project.get("f"), b"a and theirs");
+
+    project.ok("read", json!({"path": "f"})).await;
+    assert_eq!(project.ok("edit", edit).await, "edited ./f in 2 places");
+    project.ok("write", write.clone()).await;
+    let again = project.call("write", write).await;
+    assert_eq!((again.output.is_error, again.change, again.former_bytes), (false, None, None));
+}
+
+#[tokio::test]
+async fn a_new_file_gets_its_folders_and_the_usual_mode() {
+    let project = Project::new();
+    project.put("usual", "");
+    let finished = project.call("write", json!({"path": "~/a/../b/f", "content": "x"})).await;
+    assert_eq!((finished.change.unwrap().before, finished.former_bytes), (None, None));
+    assert_eq!(project.get("~/b/f"), b"x");
+    let permissions = |name| project.path(name).metadata().unwrap().permissions();
+    assert_eq!(permissions("~/b/f"), permissions("usual"));
+}
+
+#[tokio::test]
+async fn paths_land_where_the_system_would_take_them() {
+    let project = Project::new();
+    project.put("deep/inner/keep", "");
+    for (link, target) in [("short", "deep/inner"), ("dangling", "short/../new"), ("loop", "loop")]
+    {
+        symlink(target, project.path(link)).unwrap();
+    }
+    project.ok("write", json!({"path": "dangling", "content": "x"})).await;
+    assert_eq!(project.get("deep/new"), b"x");
+    project.fails("write", json!({"path": "loop", "content": "x"}), "form a loop").await;
+    project.fails("write", json!({"path": "deep", "content": "x"}), "not a regular file").await;
+}
+
+#[tokio::test]
+async fn a_read_only_file_is_refused() {
+    let project = Project::new();
+    project.put("f", "a");
+    fs::set_permissions(project.path("f"), Permissions::from_mode(0o444)).unwrap();
+    project.fails("write", json!({"path": "f", "content": "b"}), "read-only").await;
+    assert_eq!(project.get("f"), b"a");
+}

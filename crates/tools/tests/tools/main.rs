@@ -1,0 +1,81 @@
+//! The tools as a model calls them, on real files and a real shell.
+#![cfg(test)]
+
+mod change;
+mod exec;
+mod parse;
+mod read;
+mod search;
+
+use std::{cell::RefCell, collections::HashMap, fs, path::PathBuf, time::Duration};
+
+use platform::Workplace;
+use serde_json::Value;
+use tempfile::TempDir;
+use tools::{Context, Finished, Tool};
+
+fn minutes(text: &str) -> Option<Duration> {
+    text.strip_suffix('m')?.parse().ok().map(Duration::from_mins)
+}
+
+/// A conversation in a folder of its own.
+struct Project {
+    _folder: TempDir,
+    workplace: Workplace,
+    seen: RefCell<HashMap<PathBuf, String>>,
+}
+
+impl Project {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let directory = folder.path().canonicalize().unwrap();
+        let variables = [("PATH".into(), "/usr/bin:/bin".into())].into();
+        Self {
+            _folder: folder,
+            workplace: Workplace { directory, variables },
+            seen: RefCell::default(),
+        }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.workplace.directory.join(name)
+    }
+
+    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn get(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Also checks that the preview foretold what the call did.
+    async fn call(&self, name: &str, arguments: Value) -> Finished {
+        let tool = Tool::parse(name, &arguments, minutes).unwrap();
+        let context = Context {
+            workplace: &self.workplace,
+            last_seen: &|path| self.seen.borrow().get(path).cloned(),
+            may_search: &|path| !path.ends_with(".env"),
+        };
+        let preview = tool.preview(&context);
+        let finished = tool.run(&context, &mut |_| {}).await;
+        match preview {
+            Ok(change) => assert_eq!(change, finished.change),
+            Err(output) => assert_eq!(output, finished.output),
+        }
+        self.seen.borrow_mut().extend(finished.seen.clone());
+        finished
+    }
+
+    async fn ok(&self, name: &str, arguments: Value) -> String {
+        let output = self.call(name, arguments).await.output;
+        assert!(!output.is_error, "{}", output.text);
+        output.text
+    }
+
+    async fn fails(&self, name: &str, arguments: Value, reason: &str) {
+        let output = self.call(name, arguments).await.output;
+        assert!(output.is_error && output.text.contains(reason), "{output:?} lacks {reason:?}");
+    }
+}

@@ -1,0 +1,81 @@
+use std::time::Duration;
+
+use serde_json::json;
+use tools::{Tool, specs};
+
+use crate::minutes;
+
+#[test]
+fn specs_are_small_and_name_the_fields_that_are_read() {
+    assert!(serde_json::to_vec(&specs()).unwrap().len() <= 1700);
+    for spec in specs() {
+        let required = spec.parameters["required"].as_array().unwrap();
+        let arguments = required.iter().map(|field| (field.as_str().unwrap(), "x")).collect();
+        let tool = Tool::parse(&spec.name, &arguments, minutes).unwrap();
+        assert_eq!((tool.name(), tool.subject()), (spec.name.as_str(), "x"));
+    }
+}
+
+#[test]
+fn both_forms_are_read_leniently() {
+    let exec = |seconds| Tool::Exec { cmd: "ls".into(), timeout: Duration::from_secs(seconds) };
+    let read = |offset, limit| Tool::Read { path: "a".into(), offset, limit };
+    let write = |content: &str| Tool::Write { path: "a".into(), content: content.into() };
+    let edit = |all| Tool::Edit { path: "a".into(), old: "x".into(), new: String::new(), all };
+    let search = |path: &str| Tool::Search { pattern: "x".into(), path: path.into(), glob: None };
+    for (name, arguments, tool) in [
+        ("exec", json!({"cmd": "ls", "timeout": null}), exec(120)),
+        ("exec", json!({"cmd": "ls", "timeout": 0}), exec(120)),
+        ("exec", json!({"cmd": "ls", "timeout": "30"}), exec(30)),
+        ("exec", json!({"cmd": "ls", "timeout": "10m"}), exec(600)),
+        ("read", json!({"path": "a", "offset": "3", "limit": 2.0}), read(3, Some(2))),
+        ("read", json!({"path": "a", "offset": 0, "limit": ""}), read(1, None)),
+        ("write", json!({"path": "a", "content": ""}), write("")),
+        ("edit", json!({"path": "a", "old": "x", "new": "", "all": "true"}), edit(true)),
+        ("search", json!({"pattern": "x", "path": "", "glob": null}), search(".")),
+    ] {
+        assert_eq!(Tool::parse(name, &arguments, minutes), Ok(tool), "{arguments}");
+    }
+    for (cmd, args, tool) in [
+        ("exec", json!({"command": "ls", "allow-unsafe": true, "dir": "."}), exec(120)),
+        ("read", json!({"file": "a", "start": 3, "end": 4}), read(3, Some(2))),
+        ("tree", json!({"dir": "a"}), read(1, None)),
+        ("write", json!({"file": "a", "content": "aGk=", "encoding": "base64"}), write("hi")),
+        (
+            "patch",
+            json!({"file": "a", "search": "eA==", "replace": "", "encoding": "base64"}),
+            edit(false),
+        ),
+        ("search", json!({"term": "x", "dir": "src"}), search("src")),
+    ] {
+        assert_eq!(Tool::parse("@coder", &json!({"cmd": cmd, "args": args}), minutes), Ok(tool));
+    }
+}
+
+#[test]
+fn errors_name_the_field_and_the_way_out() {
+    for (name, arguments, words) in [
+        ("bash", json!({}), "search and park"),
+        ("@coder", json!({"cmd": "git-log"}), "no tool `git-log`"),
+        ("@coder", json!({"cmd": "exec"}), "`cmd` is missing"),
+        ("exec", json!("{\"cmd\": "), "not valid JSON"),
+        ("exec", json!(["ls"]), "must be a JSON object"),
+        ("exec", json!({"cmd": ["ls"]}), r#"must be a string, as in "cmd": "cargo test""#),
+        ("exec", json!({"cmd": "ls", "timeout": 601}), "use `park`"),
+        ("exec", json!({"cmd": "ls", "timeout": "11m"}), "use `park`"),
+        ("exec", json!({"cmd": "ls", "timeout": -1}), "`timeout` must be"),
+        ("exec", json!({"cmd": "ls", "timeout": "NaN"}), "`timeout` must be"),
+        ("exec", json!({"cmd": "ls", "dir": "sub"}), "cd DIR"),
+        ("read", json!({"path": "a", "offset": -1}), "`offset` must be"),
+        ("read", json!({"path": "a", "start": 5, "end": 4}), "`end` must be"),
+        ("write", json!({"path": "a", "content": null}), "`content` is missing"),
+        ("write", json!({"path": "a", "content": "x", "append": true}), "`append`"),
+        ("write", json!({"path": "a", "content": "no!", "encoding": "base64"}), "in base64"),
+        ("write", json!({"path": "a", "content": "78", "encoding": "hex"}), "`encoding` must be"),
+        ("edit", json!({"path": "a", "old": "", "new": "x"}), "`old` must be"),
+        ("edit", json!({"path": "a", "old": "x"}), "`new` is missing"),
+    ] {
+        let error = Tool::parse(name, &arguments, minutes).unwrap_err().to_string();
+        assert!(error.contains(words), "{arguments}: {error}");
+    }
+}

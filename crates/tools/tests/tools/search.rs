@@ -1,0 +1,44 @@
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::Project;
+
+#[tokio::test]
+async fn finds_what_it_may_in_order() {
+    let project = Project::new();
+    project.put(".gitignore", "ignored.rs\n");
+    for name in ["src/b.rs", "a.txt", ".ci/c.yml", ".git/config", "src/ignored.rs", ".env"] {
+        project.put(name, "hay\r\nneedle\r\n");
+    }
+    project.put("binary", "\0\nneedle\n");
+    symlink(".env", project.path("link")).unwrap();
+    let (a, b, c) = ("a.txt:2:needle\n", "src/b.rs:2:needle\n", ".ci/c.yml:2:needle\n");
+    for (path, glob, text) in [
+        (".", "", [c, a, b].concat().as_str()),
+        (".", "*.rs", b),
+        (".", "!*.rs", &[c, a].concat()),
+        ("src", "", b),
+        ("src", "src/*.rs", b),
+        ("a.txt", "", a),
+        (".", "*.go", "no matches\n"),
+    ] {
+        let arguments = json!({"pattern": "^ne+dle$", "path": path, "glob": glob});
+        assert_eq!(project.ok("search", arguments).await, text, "{path} {glob}");
+    }
+    project.fails("search", json!({"pattern": "n", "path": "link"}), "kept out").await;
+    project.fails("search", json!({"pattern": "n", "path": "absent"}), "No such file").await;
+    project.fails("search", json!({"pattern": "("}), "not a valid regex").await;
+    project.fails("search", json!({"pattern": "n", "glob": "{"}), "`glob` is not valid").await;
+}
+
+#[tokio::test]
+async fn output_is_bounded_and_says_so() {
+    let project = Project::new();
+    for line in ["é\n".to_owned(), "é".repeat(1000) + "\n"] {
+        project.put("f", line.repeat(300));
+        let text = project.ok("search", json!({"pattern": "é"})).await;
+        assert!(text.len() <= 32 * 1024 && text.lines().count() <= 201);
+        assert!(text.ends_with("narrow the pattern, path or glob]\n"));
+    }
+}

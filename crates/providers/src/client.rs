@@ -1,0 +1,179 @@
+//! Requests to one provider, with their retries.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use platform::http;
+use reqwest::{
+    Response, Url,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue},
+};
+use serde::Deserialize;
+use tokio::time::{sleep, timeout};
+use transcript::{Reply, View};
+
+use crate::{
+    Endpoint, Error, ErrorKind, Key,
+    fault::Fault,
+    provider::ANTHROPIC_AUTH_TOKEN,
+    retry, stream,
+    wire::{Assembler, Wire},
+};
+
+const ANTHROPIC_VERSION: &str = "2026-10-21";
+const MODEL_LIST_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+#[derive(Debug, Clone)]
+pub struct Client {
+    pub endpoint: Endpoint,
+    pub key: Option<Key>,
+    /// How long the server may be silent, before its headers or after them.
+    pub idle_timeout: Duration,
+}
+
+pub struct Request<'a> {
+    pub model: &'a str,
+    pub view: View<'a>,
+    /// When false the tools are still described, so that the cached prefix holds.
+    pub may_call_tools: bool,
+    /// The same for all requests of a conversation.
+    pub cache_key: &'a str,
+    /// Whether an earlier call in the conversation has this id.
+    pub call_id_taken: &'a dyn Fn(&str) -> bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Progress<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// What was streamed so far is void.
+    Retrying {
+        error: &'a Error,
+        delay: Duration,
+    },
+}
+
+impl Client {
+    /// Gets one reply, and retries what may pass. Drop the future to cancel.
+    pub async fn ask(
+        &self,
+        request: Request<'_>,
+        on: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Reply, Error> {
+        let body =
+            self.endpoint.wire.encode(self.endpoint.provider, &request).map_err(|error| {
+                Error::new(&Fault::new(ErrorKind::Rejected, error.to_string()), self)
+            })?;
+        let body = Bytes::from(body);
+        let mut retries_made = 0;
+        loop {
+            let fault = match self.attempt(&request, body.clone(), on).await {
+                Ok(reply) => return Ok(reply),
+                Err(fault) => fault,
+            };
+            let error = Error::new(&fault, self);
+            let Some(delay) = retry::delay(&fault, retries_made) else { return Err(error) };
+            on(Progress::Retrying { error: &error, delay });
+            sleep(delay).await;
+            retries_made += 1;
+        }
+    }
+
+    /// The models that the server offers, in its own order. It is asked once.
+    pub async fn models(&self) -> Result<Vec<String>, Error> {
+        timeout(MODEL_LIST_TIMEOUT, self.fetch_models())
+            .await
+            .unwrap_or_else(|_| Err(stream::silence(MODEL_LIST_TIMEOUT)))
+            .map_err(|fault| Error::new(&fault, self))
+    }
+
+    async fn attempt(
+        &self,
+        request: &Request<'_>,
+        body: Bytes,
+        on: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Reply, Fault> {
+        let wire = self.endpoint.wire;
+        let response = self.send(wire.reply_path(), Some(body)).await?;
+        let chunks = stream::chunks(response, self.idle_timeout);
+        let assembler = stream::assemble(chunks, Assembler::new(wire), on).await?;
+        assembler.finish(&self.endpoint, request)
+    }
+
+    async fn fetch_models(&self) -> Result<Vec<String>, Fault> {
+        #[derive(Deserialize)]
+        struct List {
+            /// Null from an Ollama that has no model yet.
+            #[serde(deserialize_with = "Option::deserialize")]
+            data: Option<Vec<Model>>,
+        }
+        #[derive(Deserialize)]
+        struct Model {
+            id: String,
+        }
+
+        let response = self.send(self.endpoint.wire.models_path(), None).await?;
+        let body = stream::text(response, self.idle_timeout, stream::MAX_REPLY_BYTES).await?;
+        let list: List = serde_json::from_str(&body)
+            .map_err(|error| Fault::malformed(format!("it is not a list of models: {error}")))?;
+        // Gemini lists its models under a prefix that requests do without.
+        let name = |Model { id }| {
+            id.strip_prefix("models/gemini").map(|rest| format!("gemini{rest}")).unwrap_or(id)
+        };
+        Ok(list.data.into_iter().flatten().map(name).collect())
+    }
+
+    /// Posts `body`, or gets `path` if there is none. Only a success is returned.
+    async fn send(&self, path: &str, body: Option<Bytes>) -> Result<Response, Fault> {
+        let Endpoint { address, wire, anthropic_version, .. } = &self.endpoint;
+        let unusable =
+            |cause| Fault::new(ErrorKind::Rejected, format!("cannot use {address}: {cause}"));
+        let url =
+            Url::parse(&format!("{address}{path}")).map_err(|error| unusable(error.to_string()))?;
+        let client = http::client_for(&url).map_err(|error| unusable(http::root_cause(error)))?;
+
+        let mut request = match body {
+            Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),
+            None => client.get(url),
+        };
+        if *wire == Wire::Messages {
+            let version = anthropic_version.as_deref().unwrap_or(ANTHROPIC_VERSION);
+            request = request.header("anthropic-version", version);
+        }
+        if let Some(key) = self.key.as_ref().filter(|key| !key.expose().is_empty()) {
+            let (name, value) = key_header(key, *wire)?;
+            request = request.header(name, value);
+        }
+
+        let response = timeout(self.idle_timeout, request.send())
+            .await
+            .map_err(|_| stream::silence(self.idle_timeout))?
+            .map_err(|error| {
+                Fault::outage(format!("cannot reach {address}: {}", http::root_cause(error)))
+            })?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let headers = response.headers().clone();
+        // The status says enough where the body is lost.
+        let body = stream::text(response, self.idle_timeout, MAX_ERROR_BYTES).await;
+        Err(Fault::from_response(status, &headers, &body.unwrap_or_default()))
+    }
+}
+
+fn key_header(key: &Key, wire: Wire) -> Result<(HeaderName, HeaderValue), Fault> {
+    let (name, value) = if wire == Wire::Messages && key.variable != ANTHROPIC_AUTH_TOKEN {
+        (HeaderName::from_static("x-api-key"), key.expose().to_owned())
+    } else {
+        (AUTHORIZATION, format!("Bearer {}", key.expose()))
+    };
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| Fault::new(ErrorKind::BadKey, "it holds a line break or control character"))?;
+    value.set_sensitive(true);
+    Ok((name, value))
+}
+
+#[cfg(test)]
+mod tests;

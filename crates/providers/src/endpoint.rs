@@ -1,0 +1,161 @@
+//! Where requests go, and in which wire format.
+
+use platform::{Variables, http};
+use reqwest::Url;
+use serde::{Deserialize, Serialize};
+
+use crate::{Provider, provider::setting, wire::Wire};
+
+const OLLAMA_PORT: u16 = 11434;
+
+/// Where requests go. It holds no secret, so it is stored with a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Endpoint {
+    pub provider: Provider,
+    /// The base URL, with no slash at its end.
+    pub address: String,
+    pub(crate) wire: Wire,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) anthropic_version: Option<String>,
+}
+
+/// A variable's value cannot be used. The value is left out, as it may hold a password.
+#[derive(Debug, thiserror::Error)]
+#[error("{variable} {problem}")]
+pub struct SettingError {
+    pub variable: &'static str,
+    problem: &'static str,
+}
+
+impl Endpoint {
+    pub fn configured(provider: Provider, variables: &Variables) -> Result<Self, SettingError> {
+        let variable = provider.address_variable();
+        let written = setting(variables, variable).unwrap_or(provider.default_address());
+        let url = parse_address(provider, written)
+            .map_err(|problem| SettingError { variable, problem })?;
+
+        let written = url.as_str().trim_end_matches('/');
+        let unversioned = written.strip_suffix("/v1").unwrap_or(written);
+        let (address, wire) = match provider {
+            Provider::Anthropic => (unversioned.to_owned(), Wire::Messages),
+            Provider::Ollama => (format!("{unversioned}/v1"), Wire::Chat),
+            Provider::OpenAi if uses_responses(&url, variables)? => {
+                (written.to_owned(), Wire::Responses)
+            }
+            _ => (written.to_owned(), Wire::Chat),
+        };
+        let anthropic_version =
+            if wire == Wire::Messages { anthropic_version(variables)? } else { None };
+        Ok(Self { provider, address, wire, anthropic_version })
+    }
+
+    pub fn needs_key(&self) -> bool {
+        self.provider != Provider::Ollama && !self.is_local()
+    }
+
+    /// The value of [`transcript::Native::origin`] for replies of `model`.
+    pub fn origin(&self, model: &str) -> String {
+        format!("{}/{}/{model}", self.provider, self.wire.name())
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        Url::parse(&self.address).is_ok_and(|url| http::is_loopback(&url))
+    }
+}
+
+fn parse_address(provider: Provider, written: &str) -> Result<Url, &'static str> {
+    let url = match provider {
+        Provider::Ollama if !written.contains("://") => Url::parse(&ollama_url(written)),
+        _ => Url::parse(written),
+    };
+    let url = url
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("must be a URL that begins with http:// or https://")?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("must not hold a user name or password; put the secret in the key variable");
+    }
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err("must be a base URL, with no `?` or `#` part");
+    }
+    Ok(url)
+}
+
+/// Ollama lets its users leave out the scheme, and the host or the port.
+fn ollama_url(written: &str) -> String {
+    let (authority, path) = written.split_once('/').unwrap_or((written, ""));
+    if authority.starts_with(':') {
+        format!("http://127.0.0.1{authority}/{path}")
+    } else if authority.contains(':') && !authority.ends_with(']') {
+        format!("http://{authority}/{path}")
+    } else {
+        format!("http://{authority}:{OLLAMA_PORT}/{path}")
+    }
+}
+
+fn uses_responses(url: &Url, variables: &Variables) -> Result<bool, SettingError> {
+    let variable = "OPENAI_USE_RESPONSES";
+    match setting(variables, variable).map(str::to_ascii_lowercase).as_deref() {
+        None => Ok(url.host_str() == Some("api.openai.com")),
+        Some("true" | "1") => Ok(true),
+        Some("false" | "0") => Ok(false),
+        Some(_) => Err(SettingError { variable, problem: "must be `true` or `false`" }),
+    }
+}
+
+fn anthropic_version(variables: &Variables) -> Result<Option<String>, SettingError> {
+    let variable = "ANTHROPIC_VERSION";
+    let Some(version) = setting(variables, variable) else { return Ok(None) };
+    let date: jiff::civil::Date = version
+        .parse()
+        .map_err(|_| SettingError { variable, problem: "must be a date such as 2023-06-01" })?;
+    Ok(Some(date.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use Provider::*;
+
+    use super::*;
+
+    fn configured(provider: Provider, name: &str, value: &str) -> Result<Endpoint, SettingError> {
+        Endpoint::configured(provider, &[(name.into(), value.into())].into())
+    }
+
+    #[test]
+    fn addresses() {
+        for (provider, written, address, wire, needs_key) in [
+            (Anthropic, "", "https://api.anthropic.com", Wire::Messages, true),
+            (Anthropic, "http://localhost:9/v1/", "http://localhost:9", Wire::Messages, false),
+            (OpenAi, "", "https://api.openai.com/v1", Wire::Responses, true),
+            (OpenAi, "https://gw.test/v1/", "https://gw.test/v1", Wire::Chat, true),
+            (Ollama, "", "http://127.0.0.1:11434/v1", Wire::Chat, false),
+            (Ollama, "box", "http://box:11434/v1", Wire::Chat, false),
+            (Ollama, ":9", "http://127.0.0.1:9/v1", Wire::Chat, false),
+            (Ollama, "[::1]", "http://[::1]:11434/v1", Wire::Chat, false),
+            (Ollama, "https://box/v1", "https://box/v1", Wire::Chat, false),
+        ] {
+            let found = configured(provider, provider.address_variable(), written).unwrap();
+            assert_eq!(
+                (&*found.address, found.wire, found.needs_key()),
+                (address, wire, needs_key)
+            );
+        }
+        assert_eq!(configured(OpenAi, "OPENAI_USE_RESPONSES", "False").unwrap().wire, Wire::Chat);
+    }
+
+    #[test]
+    fn a_bad_value_is_named_by_its_variable_and_not_repeated() {
+        for (provider, name, value) in [
+            (OpenAi, "OPENAI_BASE_URL", "hush:8080"),
+            (OpenAi, "OPENAI_BASE_URL", "https://me:hush@gw.test"),
+            (Gemini, "GEMINI_BASE_URL", "https://gw.test?key=hush"),
+            (Ollama, "OLLAMA_HOST", "me:hush@box"),
+            (OpenAi, "OPENAI_USE_RESPONSES", "hush"),
+            (Anthropic, "ANTHROPIC_VERSION", "hush"),
+        ] {
+            let message = configured(provider, name, value).unwrap_err().to_string();
+            assert!(message.starts_with(name) && !message.contains("hush"), "{message}");
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Failures as the user reads them.
+
+use std::time::Duration;
+
+use crate::{Client, Key, Provider, fault::Fault};
+
+const MAX_DETAIL_CHARS: usize = 600;
+/// Anything shorter is a placeholder for a local server, and hiding it would garble words.
+const MIN_SECRET_BYTES: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    BadKey,
+    NoCredit,
+    RateLimited {
+        retry_after: Option<Duration>,
+    },
+    /// No connection, a server's error, or a stream that stalled or was cut.
+    Outage {
+        retry_after: Option<Duration>,
+    },
+    /// The history must be made shorter.
+    Overflow,
+    /// The history must be sent again without its reasoning.
+    ReasoningRefused,
+    UnknownModel,
+    Rejected,
+    Malformed,
+    /// The reply passed its limit.
+    TooLarge,
+}
+
+/// A failed request. Its text is one bounded line that never holds the key.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Error {
+    pub(crate) fn new(fault: &Fault, client: &Client) -> Self {
+        let what = match fault.kind {
+            ErrorKind::BadKey if client.key.is_none() => "needs a key",
+            ErrorKind::BadKey => "did not accept the key",
+            ErrorKind::NoCredit => "reports that credit or quota has run out",
+            ErrorKind::RateLimited { .. } => "is limiting the rate of requests",
+            ErrorKind::Outage { .. } => "is unavailable",
+            ErrorKind::Overflow => "cannot fit the conversation in the model's context",
+            ErrorKind::ReasoningRefused => "refused the stored reasoning",
+            ErrorKind::UnknownModel => "does not offer this model",
+            ErrorKind::Rejected => "rejected the request",
+            ErrorKind::Malformed => "sent an answer that cannot be used",
+            ErrorKind::TooLarge => "sent too large a reply",
+        };
+        let status = fault.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+        let detail = one_line(&fault.detail, client.key.as_ref());
+        let message = format!("{} {what}{status}: {detail}", client.endpoint.provider);
+        Self { kind: fault.kind, message, hint: hint(fault, client) }
+    }
+
+    /// The variable or the step that mends it.
+    pub fn hint(&self) -> Option<String> {
+        self.hint.clone()
+    }
+}
+
+fn hint(fault: &Fault, client: &Client) -> Option<String> {
+    let Client { endpoint, key, .. } = client;
+    let (provider, address) = (endpoint.provider, &endpoint.address);
+    let variable = provider.address_variable();
+    Some(match (fault.kind, fault.status) {
+        (ErrorKind::BadKey, _) => match key {
+            Some(key) => format!("check the key in {}", key.variable),
+            None => format!("set {}", provider.key_variables().join(" or ")),
+        },
+        (ErrorKind::NoCredit, _) => {
+            "add credit or raise the account's limit, or choose another --provider".into()
+        }
+        (ErrorKind::RateLimited { retry_after } | ErrorKind::Outage { retry_after }, Some(_)) => {
+            match retry_after {
+                Some(delay) => format!("try again in {} s", delay.as_secs_f64().ceil()),
+                None => "try again in a while".into(),
+            }
+        }
+        (ErrorKind::Outage { .. }, None) if endpoint.is_local() => {
+            format!("check that the server at {address} is running, or set {variable}")
+        }
+        (ErrorKind::Outage { .. }, None) => {
+            format!("check the connection to {address}, and {variable} or HTTPS_PROXY if set")
+        }
+        (ErrorKind::Overflow, _) if provider == Provider::Ollama => {
+            "start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or run /compact".into()
+        }
+        (ErrorKind::Overflow, _) => "run /compact, or send less at once".into(),
+        (ErrorKind::UnknownModel, _) if provider == Provider::Ollama => {
+            "fetch it with `ollama pull`, or choose another with --model or /model".into()
+        }
+        (ErrorKind::UnknownModel, _) => "choose another with --model or /model".into(),
+        (ErrorKind::Rejected, Some(403)) => {
+            format!("check that {} may use this model", key.as_ref()?.variable)
+        }
+        (ErrorKind::Rejected, Some(300..400 | 404 | 405)) | (ErrorKind::Malformed, _) => {
+            format!("check that {variable} names the API's base URL; requests go to {address}")
+        }
+        _ => return None,
+    })
+}
+
+/// Makes a server's words fit to show. The key goes before the cut, which could leave half of it.
+fn one_line(detail: &str, key: Option<&Key>) -> String {
+    let detail = match key.map(Key::expose).filter(|secret| secret.len() >= MIN_SECRET_BYTES) {
+        Some(secret) => &detail.replace(secret, "[key]"),
+        None => detail,
+    };
+    let mut chars = detail
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
+        .skip(1);
+    let mut line: String = chars.by_ref().take(MAX_DETAIL_CHARS).collect();
+    line.extend(chars.next().map(|_| '…'));
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_words_are_bounded_and_hold_no_key_or_escape() {
+        let key = Key::new("XAI_API_KEY", "sk-0123456789".into());
+        assert_eq!(one_line(" bad\r\n\x1bkey sk-0123456789.", Some(&key)), "bad key [key].");
+
+        let padding = "é".repeat(MAX_DETAIL_CHARS - 5);
+        let line = one_line(&format!("{padding}sk-0123456789 and more"), Some(&key));
+        assert_eq!(line, format!("{padding}[key]…"));
+    }
+}

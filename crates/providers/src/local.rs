@@ -1,0 +1,33 @@
+//! Finds a model server on this machine, for a user who has no key.
+
+use std::time::Duration;
+
+use platform::Variables;
+
+use crate::{Client, Endpoint, Provider, model, wire::Wire};
+
+const LLAMA_SERVER: &str = "http://127.0.0.1:8080/v1";
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// A running Ollama, or else llama-server, and its first chat model.
+pub async fn find_local_server(variables: &Variables) -> Option<(Endpoint, String)> {
+    let ollama = async {
+        let endpoint = Endpoint::configured(Provider::Ollama, variables).ok()?;
+        let key = Provider::Ollama.key_in(variables);
+        first_chat_model(Client { endpoint, key, idle_timeout: PATIENCE }).await
+    };
+    let endpoint = Endpoint {
+        provider: Provider::OpenAi,
+        address: LLAMA_SERVER.to_owned(),
+        wire: Wire::Chat,
+        anthropic_version: None,
+    };
+    let llama_server = first_chat_model(Client { endpoint, key: None, idle_timeout: PATIENCE });
+    let (ollama, llama_server) = tokio::join!(ollama, llama_server);
+    ollama.or(llama_server)
+}
+
+pub(crate) async fn first_chat_model(client: Client) -> Option<(Endpoint, String)> {
+    let model = client.models().await.ok()?.into_iter().find(|name| model::chats(name))?;
+    Some((client.endpoint, model))
+}

@@ -1,0 +1,122 @@
+//! The three wire formats. Each has a `request` that writes a history and a `reply` that
+//! assembles a stream.
+//!
+//! A request's body holds what never changes first, then the history, then what may change, so
+//! that it begins with the bytes of the request before it.
+
+mod anthropic;
+mod chat;
+mod draft;
+mod json;
+mod responses;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use transcript::Reply;
+
+use crate::{Endpoint, Progress, Provider, Request, fault::Fault};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wire {
+    Messages,
+    Responses,
+    Chat,
+}
+
+impl Wire {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Messages => "messages",
+            Self::Responses => "responses",
+            Self::Chat => "chat",
+        }
+    }
+
+    pub fn reply_path(self) -> &'static str {
+        match self {
+            Self::Messages => "/v1/messages",
+            Self::Responses => "/responses",
+            Self::Chat => "/chat/completions",
+        }
+    }
+
+    pub fn models_path(self) -> &'static str {
+        match self {
+            Self::Messages => "/v1/models?limit=1000",
+            Self::Responses | Self::Chat => "/models",
+        }
+    }
+
+    pub fn encode(self, provider: Provider, request: &Request) -> serde_json::Result<Vec<u8>> {
+        match self {
+            Self::Messages => serde_json::to_vec(&anthropic::request::body(request)),
+            Self::Responses => serde_json::to_vec(&responses::request::body(request)),
+            Self::Chat => serde_json::to_vec(&chat::request::body(provider, request)),
+        }
+    }
+}
+
+fn tool_choice(request: &Request) -> Option<&'static str> {
+    (!request.may_call_tools && !request.view.tools.is_empty()).then_some("none")
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Flow {
+    Continues,
+    Finished,
+}
+
+/// A reply in the making.
+pub enum Assembler {
+    Messages(anthropic::reply::Assembler),
+    Responses(responses::reply::Assembler),
+    Chat(chat::reply::Assembler),
+}
+
+impl Assembler {
+    pub fn new(wire: Wire) -> Self {
+        match wire {
+            Wire::Messages => Self::Messages(Default::default()),
+            Wire::Responses => Self::Responses(Default::default()),
+            Wire::Chat => Self::Chat(Default::default()),
+        }
+    }
+
+    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+        let on = &mut |progress: Progress| match progress {
+            Progress::Text("") | Progress::Reasoning("") => {}
+            _ => on(progress),
+        };
+        match self {
+            Self::Messages(assembler) => assembler.accept(event, on),
+            Self::Responses(assembler) => assembler.accept(event, on),
+            Self::Chat(assembler) => assembler.accept(event, on),
+        }
+    }
+
+    /// Takes `[DONE]`. The other wires have a final event of their own, which was due before it.
+    pub fn accept_done(&self) -> Result<Flow, Fault> {
+        match self {
+            Self::Chat(_) => Ok(Flow::Finished),
+            _ => Err(Fault::outage("the stream ended without its final event")),
+        }
+    }
+
+    /// Some compatible servers give a finish reason and then close the body without `[DONE]`.
+    pub fn may_end_here(&self) -> bool {
+        matches!(self, Self::Chat(assembler) if assembler.has_finish_reason())
+    }
+
+    pub fn finish(self, endpoint: &Endpoint, request: &Request) -> Result<Reply, Fault> {
+        let draft = draft::Draft::new(endpoint.origin(request.model), request.call_id_taken);
+        match self {
+            Self::Messages(assembler) => assembler.finish(draft),
+            Self::Responses(assembler) => assembler.finish(draft),
+            Self::Chat(assembler) => assembler.finish(draft, endpoint.provider),
+        }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

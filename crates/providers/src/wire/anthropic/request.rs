@@ -1,0 +1,145 @@
+use serde::Serialize;
+use serde_json::{Value, value::RawValue};
+use transcript::{Exchange, Turn};
+
+use crate::{
+    Request, model,
+    wire::{json::CacheControl, tool_choice},
+};
+
+#[derive(Serialize)]
+pub struct Body<'a> {
+    model: &'a str,
+    max_tokens: u32,
+    stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking: Option<Thinking>,
+    /// Marks the end of the history, wherever that is, so no mark has to move inside it.
+    cache_control: CacheControl,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<[System<'a>; 1]>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<ToolChoice>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "adaptive")]
+struct Thinking {
+    display: &'static str,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+/// Its mark covers the tools too, and outlives compaction.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct System<'a> {
+    text: &'a str,
+    cache_control: CacheControl,
+}
+
+#[derive(Serialize)]
+struct ToolChoice {
+    r#type: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", content = "content", rename_all = "lowercase")]
+enum Message<'a> {
+    User(Content<'a>),
+    Assistant(Content<'a>),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Blocks(Vec<Block<'a>>),
+    Native(&'a RawValue),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block<'a> {
+    Text {
+        text: &'a str,
+    },
+    ToolUse {
+        id: &'a str,
+        name: &'a str,
+        input: &'a Value,
+    },
+    ToolResult {
+        tool_use_id: &'a str,
+        content: &'a str,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_error: bool,
+    },
+}
+
+pub fn body<'a>(request: &'a Request) -> Body<'a> {
+    let Request { model, view, .. } = request;
+    let (max_tokens, thinking) = match model::claude_version(model) {
+        Some(version) if version >= (4, 6) => (64_000, Some(Thinking { display: "summarized" })),
+        Some((4, _)) => (32_000, None),
+        _ => (8_192, None),
+    };
+    let tools = view.tools.iter().map(|tool| Tool {
+        name: &tool.name,
+        description: &tool.description,
+        input_schema: &tool.parameters,
+    });
+    let system = System { text: &view.system, cache_control: CacheControl::Ephemeral };
+    Body {
+        model,
+        max_tokens,
+        stream: true,
+        thinking,
+        cache_control: CacheControl::Ephemeral,
+        tools: tools.collect(),
+        system: (!view.system.is_empty()).then_some([system]),
+        messages: messages(&view.turns),
+        tool_choice: tool_choice(request).map(|r#type| ToolChoice { r#type }),
+    }
+}
+
+/// The server merges neighbours of one role. Doing it here would rewrite a message already sent.
+fn messages<'a>(turns: &'a [Turn]) -> Vec<Message<'a>> {
+    let mut messages = Vec::with_capacity(turns.len() * 2);
+    for turn in turns {
+        match turn {
+            Turn::User(text) => messages.push(Message::User(Content::Text(text))),
+            Turn::Model { text, exchanges, native } => {
+                let plain = || Content::Blocks(plain(text, exchanges));
+                messages.push(Message::Assistant(native.map_or_else(plain, Content::Native)));
+                if !exchanges.is_empty() {
+                    let results = exchanges.iter().map(|exchange| Block::ToolResult {
+                        tool_use_id: &exchange.id,
+                        content: exchange.output,
+                        is_error: exchange.is_error,
+                    });
+                    messages.push(Message::User(Content::Blocks(results.collect())));
+                }
+            }
+        }
+    }
+    messages
+}
+
+/// A model's turn, from its text and calls alone.
+pub fn plain<'a>(text: &'a str, exchanges: &'a [Exchange]) -> Vec<Block<'a>> {
+    let calls = exchanges.iter().map(|exchange| Block::ToolUse {
+        id: &exchange.id,
+        name: &exchange.name,
+        input: &exchange.arguments,
+    });
+    (!text.is_empty()).then_some(Block::Text { text }).into_iter().chain(calls).collect()
+}

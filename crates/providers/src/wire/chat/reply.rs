@@ -1,0 +1,121 @@
+use serde_json::Value;
+use transcript::{Reply, Usage};
+
+use super::{
+    calls::Calls,
+    request::{demands_reasoning, plain},
+};
+use crate::{
+    Progress, Provider,
+    fault::Fault,
+    wire::{
+        Flow,
+        draft::{Draft, Stop, unless_blank},
+        json::{self, Object, items, text},
+    },
+};
+
+#[derive(Default)]
+pub struct Assembler {
+    text: String,
+    calls: Calls,
+    /// Reasoning, and whatever else the server put in the message.
+    vendor_fields: Object,
+    refused: bool,
+    stop: Option<Stop>,
+    usage: Usage,
+}
+
+impl Assembler {
+    pub fn accept(&mut self, chunk: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+        if chunk["usage"].is_object() {
+            self.usage = usage(&chunk["usage"]);
+        }
+        let choice = &chunk["choices"][0];
+        if !choice["error"].is_null() {
+            return Err(Fault::from_event(choice));
+        }
+        self.extend(&choice["delta"], on)?;
+        match text(&choice["finish_reason"]) {
+            "" => {}
+            "length" | "max_tokens" | "model_length" => self.stop = Some(Stop::Limit),
+            "content_filter" => self.stop = Some(Stop::Refusal),
+            reason @ ("error" | "abort" | "insufficient_system_resource") => {
+                return Err(Fault::outage(format!("the reply was broken off with `{reason}`")));
+            }
+            _ => self.stop = self.stop.or(Some(Stop::Done)),
+        }
+        Ok(Flow::Continues)
+    }
+
+    pub fn has_finish_reason(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    pub fn finish(self, mut draft: Draft, provider: Provider) -> Result<Reply, Fault> {
+        let text = unless_blank(&self.text);
+        let stop = if self.refused { Stop::Refusal } else { self.stop.unwrap_or_default() };
+        if let Some(reply) = stop.cut_short(text, !self.calls.is_empty(), self.usage) {
+            return Ok(reply);
+        }
+
+        let mut message = Object::new();
+        message.insert("role".into(), "assistant".into());
+        message.insert("content".into(), Some(text).filter(|text| !text.is_empty()).into());
+        message.extend(self.vendor_fields);
+        if demands_reasoning(provider) {
+            message.entry("reasoning_content").or_insert("".into());
+        }
+        if !self.calls.is_empty() {
+            message.insert("tool_calls".into(), self.calls.finish(&mut draft)?.into());
+        }
+        let exchanges = draft.exchanges();
+        Ok(draft.complete(text, self.usage, message.into(), plain(provider, text, &exchanges)))
+    }
+
+    fn extend(&mut self, delta: &Value, on: &mut dyn FnMut(Progress)) -> Result<(), Fault> {
+        // Some servers send the same reasoning under both names.
+        let reasoning = [&delta["reasoning_content"], &delta["reasoning"]].map(text);
+        on(Progress::Reasoning(
+            reasoning.into_iter().find(|piece| !piece.is_empty()).unwrap_or(""),
+        ));
+
+        for (key, value) in delta.as_object().into_iter().flatten() {
+            match (key.as_str(), value) {
+                ("role", _) => {}
+                ("content", Value::Array(parts)) => {
+                    parts.iter().for_each(|part| self.write(text(&part["text"]), on));
+                }
+                ("content", _) => self.write(text(value), on),
+                ("refusal", _) => {
+                    self.refused |= !text(value).is_empty();
+                    self.write(text(value), on);
+                }
+                ("tool_calls", _) => {
+                    items(value).iter().try_for_each(|piece| self.calls.accept(piece))?
+                }
+                ("reasoning_content" | "reasoning", Value::String(piece)) if !piece.is_empty() => {
+                    json::append(&mut self.vendor_fields, key, piece);
+                }
+                _ => json::merge(&mut self.vendor_fields, key, value),
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, piece: &str, on: &mut dyn FnMut(Progress)) {
+        self.text.push_str(piece);
+        on(Progress::Text(piece));
+    }
+}
+
+fn usage(usage: &Value) -> Usage {
+    let count = |value: &Value| value.as_u64().unwrap_or(0);
+    let details = &usage["prompt_tokens_details"];
+    Usage {
+        input_tokens: count(&usage["prompt_tokens"]),
+        output_tokens: count(&usage["completion_tokens"]),
+        cache_read_tokens: count(&details["cached_tokens"]),
+        cache_write_tokens: count(&details["cache_write_tokens"]),
+    }
+}

@@ -1,0 +1,136 @@
+use serde::Serialize;
+use serde_json::value::RawValue;
+use transcript::{Exchange, ToolSpec, Turn};
+
+use crate::{
+    Provider, Request, model,
+    wire::{
+        json::{CacheControl, Quoted},
+        tool_choice,
+    },
+};
+
+/// Gemini refuses a call that has no signature, and takes this one for calls of other models.
+const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
+
+#[derive(Serialize)]
+pub struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    stream_options: StreamOptions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<CacheControl>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    function: &'a ToolSpec,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "lowercase")]
+pub enum Message<'a> {
+    System {
+        content: &'a str,
+    },
+    User {
+        content: &'a str,
+    },
+    Assistant {
+        content: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reasoning_content: Option<&'static str>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<Call<'a>>,
+    },
+    Tool {
+        tool_call_id: &'a str,
+        content: &'a str,
+    },
+    #[serde(untagged)]
+    Native(&'a RawValue),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+pub struct Call<'a> {
+    id: &'a str,
+    function: Function<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<Extra>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: Quoted<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Extra {
+    Google { thought_signature: &'static str },
+}
+
+pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
+    let Request { model, view, .. } = request;
+    let mut messages = Vec::with_capacity(view.turns.len() * 2 + 1);
+    if !view.system.is_empty() {
+        messages.push(Message::System { content: &view.system });
+    }
+    for turn in &view.turns {
+        match turn {
+            Turn::User(text) => messages.push(Message::User { content: text }),
+            Turn::Model { text, exchanges, native } => {
+                messages
+                    .push(native.map_or_else(|| plain(provider, text, exchanges), Message::Native));
+                messages.extend(exchanges.iter().map(|exchange| Message::Tool {
+                    tool_call_id: &exchange.id,
+                    content: exchange.output,
+                }));
+            }
+        }
+    }
+    let caches_if_asked =
+        provider == Provider::OpenRouter && model::claude_version(model).is_some();
+    Body {
+        model,
+        stream: true,
+        stream_options: StreamOptions { include_usage: true },
+        cache_control: caches_if_asked.then_some(CacheControl::Ephemeral),
+        tools: view.tools.iter().map(|function| Tool { function }).collect(),
+        messages,
+        tool_choice: tool_choice(request),
+    }
+}
+
+/// A model's turn, from its text and calls alone.
+pub fn plain<'a>(provider: Provider, text: &'a str, exchanges: &'a [Exchange]) -> Message<'a> {
+    let calls = exchanges.iter().map(|exchange| Call {
+        id: &exchange.id,
+        function: Function { name: &exchange.name, arguments: Quoted(&exchange.arguments) },
+        extra_content: (provider == Provider::Gemini)
+            .then_some(Extra::Google { thought_signature: FOREIGN_SIGNATURE }),
+    });
+    Message::Assistant {
+        content: Some(text).filter(|text| !text.is_empty()),
+        reasoning_content: demands_reasoning(provider).then_some(""),
+        tool_calls: calls.collect(),
+    }
+}
+
+/// Whether every assistant message must have `reasoning_content`, if only an empty one.
+pub fn demands_reasoning(provider: Provider) -> bool {
+    provider == Provider::DeepSeek
+}

@@ -1,0 +1,4 @@
+//! OpenAI Responses, with nothing stored on the server.
+
+pub mod reply;
+pub mod request;

@@ -1,0 +1,147 @@
+use serde_json::Value;
+use transcript::{Reply, Usage};
+
+use super::request::plain;
+use crate::{
+    Progress,
+    fault::Fault,
+    wire::{
+        Flow,
+        draft::{Draft, Stop, unless_blank},
+        json::{self, Object, field, items, text},
+    },
+};
+
+const PARAGRAPH_BREAK: &str = "\n\n";
+
+#[derive(Default)]
+pub struct Assembler {
+    /// Finished items only: one that has just been added may hold half of its reasoning.
+    items: Vec<Object>,
+    calls_begun: usize,
+    text: String,
+    /// Where in `text` the message that is being written begins.
+    message_start: Option<usize>,
+    stop: Stop,
+    usage: Usage,
+}
+
+impl Assembler {
+    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+        let (delta, response) = (text(&event["delta"]), &event["response"]);
+        match text(&event["type"]) {
+            "response.output_text.delta" | "response.refusal.delta" => self.write(delta, on),
+            "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" => {
+                on(Progress::Reasoning(delta));
+            }
+            "response.reasoning_summary_part.added"
+                if event["summary_index"].as_u64() > Some(0) =>
+            {
+                on(Progress::Reasoning(PARAGRAPH_BREAK));
+            }
+            "response.output_item.added" if event["item"]["type"] == "function_call" => {
+                self.calls_begun += 1;
+            }
+            "response.output_item.done" => self.keep(&event["item"], on),
+            "response.failed" => return Err(Fault::from_event(response)),
+            kind @ ("response.completed" | "response.incomplete") => {
+                // Some gateways send items here only.
+                for item in items(&response["output"]).iter().skip(self.items.len()) {
+                    self.keep(item, on);
+                }
+                if kind == "response.incomplete" || response["status"] == "incomplete" {
+                    let filtered = response["incomplete_details"]["reason"] == "content_filter";
+                    self.stop = if filtered { Stop::Refusal } else { Stop::Limit };
+                }
+                self.usage = usage(&response["usage"]);
+                return Ok(Flow::Finished);
+            }
+            _ => {}
+        }
+        Ok(Flow::Continues)
+    }
+
+    pub fn finish(mut self, mut draft: Draft) -> Result<Reply, Fault> {
+        let text = unless_blank(&self.text);
+        let calls = self.items.iter().filter(|item| is(item, "function_call")).count();
+        if let Some(reply) = self.stop.cut_short(text, self.calls_begun + calls > 0, self.usage) {
+            return Ok(reply);
+        }
+        if calls < self.calls_begun {
+            return Err(Fault::malformed("a tool call was begun and never finished"));
+        }
+
+        for item in self.items.iter_mut().filter(|item| is(item, "function_call")) {
+            let written = item.get("arguments").map(json::arguments_text).unwrap_or_default();
+            let call = draft.add_call(field(item, "call_id"), field(item, "name"), written)?;
+            item.insert("call_id".into(), call.id.into());
+            item.insert("arguments".into(), call.arguments_text.into());
+        }
+        drop_unusable_reasoning(&mut self.items);
+        let exchanges = draft.exchanges();
+        let plain = plain(text, &exchanges);
+        // Items that lack a message which was streamed would replay as less than was said.
+        let native = match self.message_start {
+            None => self.items.into(),
+            Some(_) => serde_json::json!(plain),
+        };
+        Ok(draft.complete(text, self.usage, native, plain))
+    }
+
+    fn write(&mut self, piece: &str, on: &mut dyn FnMut(Progress)) {
+        if piece.is_empty() {
+            return;
+        }
+        if self.message_start.is_none() {
+            if !self.text.is_empty() {
+                self.text.push_str(PARAGRAPH_BREAK);
+                on(Progress::Text(PARAGRAPH_BREAK));
+            }
+            self.message_start = Some(self.text.len());
+        }
+        self.text.push_str(piece);
+        on(Progress::Text(piece));
+    }
+
+    fn keep(&mut self, item: &Value, on: &mut dyn FnMut(Progress)) {
+        if item["type"] == "message" {
+            let parts = items(&item["content"]);
+            if parts.iter().any(|part| part["type"] == "refusal") {
+                self.stop = Stop::Refusal;
+            }
+            let whole: String = parts
+                .iter()
+                .flat_map(|part| [text(&part["text"]), text(&part["refusal"])])
+                .collect();
+            let streamed = self.message_start.map_or("", |start| &self.text[start..]);
+            self.write(whole.strip_prefix(streamed).unwrap_or_default(), on);
+            self.message_start = None;
+        }
+        self.items.extend(item.as_object().cloned());
+    }
+}
+
+fn is(item: &Object, kind: &str) -> bool {
+    field(item, "type") == kind
+}
+
+/// Reasoning is refused without its blob or the item after it, and so are ids that refer to it.
+fn drop_unusable_reasoning(items: &mut Vec<Object>) {
+    let lacks_blob = |item| is(item, "reasoning") && field(item, "encrypted_content").is_empty();
+    if items.iter().any(lacks_blob) || items.last().is_some_and(|item| is(item, "reasoning")) {
+        items.retain_mut(|item| {
+            item.shift_remove("id");
+            !is(item, "reasoning")
+        });
+    }
+}
+
+fn usage(usage: &Value) -> Usage {
+    let count = |value: &Value| value.as_u64().unwrap_or(0);
+    Usage {
+        input_tokens: count(&usage["input_tokens"]),
+        output_tokens: count(&usage["output_tokens"]),
+        cache_read_tokens: count(&usage["input_tokens_details"]["cached_tokens"]),
+        cache_write_tokens: count(&usage["input_tokens_details"]["cache_write_tokens"]),
+    }
+}

@@ -1,0 +1,118 @@
+use serde::Serialize;
+use serde_json::{Value, value::RawValue};
+use transcript::{Exchange, Turn};
+
+use crate::{
+    Request, model,
+    wire::{json::Quoted, tool_choice},
+};
+
+#[derive(Serialize)]
+pub struct Body<'a> {
+    model: &'a str,
+    stream: bool,
+    store: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning: Option<Reasoning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    include: Option<[&'static str; 1]>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    prompt_cache_key: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    instructions: &'a str,
+    input: Vec<Item<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Reasoning {
+    summary: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Value,
+    /// Strict mode would make the model fill in every optional field.
+    strict: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Item<'a> {
+    FunctionCall {
+        call_id: &'a str,
+        name: &'a str,
+        arguments: Quoted<'a>,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: &'a str,
+    },
+    #[serde(untagged)]
+    Message {
+        role: &'static str,
+        content: &'a str,
+    },
+    #[serde(untagged)]
+    Native(&'a RawValue),
+}
+
+pub fn body<'a>(request: &'a Request) -> Body<'a> {
+    let Request { model, view, cache_key, .. } = request;
+    let reasons = model::reasons(model);
+    let tools = view.tools.iter().map(|tool| Tool {
+        name: &tool.name,
+        description: &tool.description,
+        parameters: &tool.parameters,
+        strict: false,
+    });
+    Body {
+        model,
+        stream: true,
+        store: false,
+        reasoning: reasons.then_some(Reasoning { summary: "auto" }),
+        include: reasons.then_some(["reasoning.encrypted_content"]),
+        prompt_cache_key: cache_key,
+        tools: tools.collect(),
+        instructions: &view.system,
+        input: input(&view.turns),
+        tool_choice: tool_choice(request),
+    }
+}
+
+fn input<'a>(turns: &'a [Turn]) -> Vec<Item<'a>> {
+    let mut items = Vec::with_capacity(turns.len() * 3);
+    for turn in turns {
+        match turn {
+            Turn::User(text) => items.push(Item::Message { role: "user", content: text }),
+            Turn::Model { text, exchanges, native } => {
+                match native.and_then(|json| serde_json::from_str::<Vec<_>>(json.get()).ok()) {
+                    Some(native) => items.extend(native.into_iter().map(Item::Native)),
+                    None => items.extend(plain(text, exchanges)),
+                }
+                items.extend(exchanges.iter().map(|exchange| Item::FunctionCallOutput {
+                    call_id: &exchange.id,
+                    output: exchange.output,
+                }));
+            }
+        }
+    }
+    items
+}
+
+/// A model's turn, from its text and calls alone.
+pub fn plain<'a>(text: &'a str, exchanges: &'a [Exchange]) -> Vec<Item<'a>> {
+    let message = (!text.is_empty()).then_some(Item::Message { role: "assistant", content: text });
+    let calls = exchanges.iter().map(|exchange| Item::FunctionCall {
+        call_id: &exchange.id,
+        name: &exchange.name,
+        arguments: Quoted(&exchange.arguments),
+    });
+    message.into_iter().chain(calls).collect()
+}

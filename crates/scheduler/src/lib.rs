@@ -1,1 +1,29 @@
 //! What a wait is, when it is due, and its probes.
+//!
+//! The time is always passed in. Only [`Poll::probe`] reads the clock or does any I/O.
+
+mod call;
+mod describe;
+mod duration;
+mod headers;
+mod matcher;
+mod observation;
+mod outcome;
+mod probe;
+mod time;
+mod tool;
+mod wait;
+mod wake;
+
+pub use call::CallError;
+pub use duration::{DurationError, format_duration, parse_duration};
+pub use observation::Observation;
+pub use outcome::{Outcome, UnknownOutcome};
+pub use probe::Next;
+pub use time::{TimeError, parse_time};
+pub use tool::tool_spec;
+pub use wait::{Defaulted, Kind, Poll, Probe, Wait};
+pub use wake::Wake;
+
+#[cfg(test)]
+mod testing;

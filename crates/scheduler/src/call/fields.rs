@@ -1,0 +1,125 @@
+//! The shapes that a call comes in, reduced to one table of fields.
+
+use serde_json::{Map, Value};
+
+use super::CallError;
+
+/// No command, header or regex that can work is longer.
+const LONGEST_TEXT: usize = 64 * 1024;
+
+type Object = Map<String, Value>;
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    name: &'static str,
+    alias: Option<&'static str>,
+    /// A right value, as JSON.
+    example: &'static str,
+}
+
+impl Field {
+    pub const fn new(name: &'static str, example: &'static str) -> Self {
+        Self { name, alias: None, example }
+    }
+
+    pub const fn or(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    pub fn error(self, problem: impl Into<String>) -> CallError {
+        CallError::Field { name: self.name, problem: problem.into(), example: self.example }
+    }
+}
+
+/// A call in the flat form, with lower-case names and no blank value.
+pub struct Fields(Object);
+
+impl Fields {
+    pub fn new(arguments: &Value) -> Result<Self, CallError> {
+        let call = match arguments.as_str().map(str::trim) {
+            Some(words) if !words.starts_with('{') => Some(from_words(words)?),
+            _ => object(arguments),
+        };
+        let call = call.ok_or_else(|| shape("the arguments are not a valid JSON object"))?;
+        let mut fields: Object = filled(call).collect();
+        // In the Go program's form, the outer `cmd` is the mode.
+        let mode = fields.remove("mode").or_else(|| fields.remove("cmd"));
+        if let Some(nested) = fields.remove("args") {
+            fields.extend(filled(object(&nested).ok_or_else(|| shape("`args` is not an object"))?));
+        }
+        fields.extend(mode.map(|mode| ("mode".to_owned(), mode)));
+        Ok(Self(fields))
+    }
+
+    pub fn get(&self, field: Field) -> Option<&Value> {
+        self.0.get(field.name).or_else(|| self.0.get(field.alias?))
+    }
+
+    /// Reads a field's trimmed text with `parse`, whose error says what is wrong with it.
+    pub fn optional<T>(
+        &self,
+        field: Field,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, CallError> {
+        let Some(value) = self.get(field) else { return Ok(None) };
+        let text = text(value).ok_or_else(|| field.error("must be a string"))?;
+        if text.len() > LONGEST_TEXT {
+            return Err(field.error(format!("must be at most {} KiB", LONGEST_TEXT / 1024)));
+        }
+        parse(text.trim()).map(Some).map_err(|problem| field.error(problem))
+    }
+
+    pub fn required<T>(
+        &self,
+        field: Field,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T, CallError> {
+        self.optional(field, parse)?.ok_or_else(|| field.error("this mode needs it"))
+    }
+}
+
+/// An object, or one written inside a string.
+pub fn object(value: &Value) -> Option<Object> {
+    match value {
+        Value::String(json) => serde_json::from_str(json).ok(),
+        _ => value.as_object().cloned(),
+    }
+}
+
+/// A string, or a number whose quotes were left out.
+pub fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// Models write `null` or `""` for a field that they do not mean to give.
+fn filled(object: Object) -> impl Iterator<Item = (String, Value)> {
+    let is_blank = |value: &Value| value.is_null() || value.as_str().map(str::trim) == Some("");
+    object
+        .into_iter()
+        .filter(move |(_, value)| !is_blank(value))
+        .map(|(name, value)| (name.to_ascii_lowercase(), value))
+}
+
+/// `delay --duration 2m --note="a break"`
+fn from_words(line: &str) -> Result<Object, CallError> {
+    let mut words = shlex::split(line).ok_or_else(|| shape("a quote is not closed"))?.into_iter();
+    let mut call = Object::from_iter([("mode".to_owned(), words.next().into())]);
+    while let Some(word) = words.next() {
+        let option = word.strip_prefix("--").and_then(|option| match option.split_once('=') {
+            Some((name, value)) => Some((name, value.to_owned())),
+            None => Some((option, words.next()?)),
+        });
+        let (name, value) =
+            option.ok_or_else(|| shape("after the mode, every value needs its own --name"))?;
+        call.insert(name.replace('-', "_"), value.into());
+    }
+    Ok(call)
+}
+
+fn shape(problem: &str) -> CallError {
+    CallError::Shape(problem.to_owned())
+}

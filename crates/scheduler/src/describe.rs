@@ -1,0 +1,146 @@
+//! A wait in words, for lists and approvals. No literal header value or URL password shows.
+
+use jiff::{Timestamp, tz::TimeZone};
+use platform::text::reveal_controls;
+use reqwest::Url;
+
+use crate::{
+    Kind, Poll, Probe, Wait, format_duration,
+    headers::{self, MASK},
+    matcher::Matcher,
+};
+
+impl Wait {
+    /// One line, without the note.
+    pub fn describe(&self, zone: &TimeZone) -> String {
+        let end = local_time(self.ends_by(), zone);
+        match &self.kind {
+            Kind::Delay { duration, .. } => format!("wait {}", format_duration(*duration)),
+            Kind::Until { .. } => format!("wait until {end}"),
+            Kind::Poll(poll) => {
+                let action = match &poll.probe {
+                    Probe::Url { url, method, .. } => format!("{method} {}", without_password(url)),
+                    Probe::Command(command) => format!("run `{command}`"),
+                };
+                let interval = format_duration(poll.interval);
+                let condition = poll.condition();
+                one_line(&format!("{action} every {interval} until {condition}, deadline {end}"))
+            }
+        }
+    }
+
+    /// The whole call as labels and values. Text is as the model wrote it, line breaks and all.
+    pub fn details(&self, zone: &TimeZone) -> Vec<(&'static str, String)> {
+        let end = local_time(self.ends_by(), zone);
+        let mut rows = match &self.kind {
+            Kind::Delay { duration, .. } => {
+                vec![("duration", format_duration(*duration)), ("until", end)]
+            }
+            Kind::Until { .. } => vec![("until", end)],
+            Kind::Poll(poll) => {
+                let mut rows = poll.probe.details();
+                rows.extend([
+                    ("success_when", marked(poll.condition(), poll.success_when.is_empty())),
+                    ("interval", marked(&format_duration(poll.interval), poll.defaulted.interval)),
+                    ("deadline", marked(&end, poll.defaulted.deadline)),
+                ]);
+                rows
+            }
+        };
+        rows.extend(self.note.clone().map(|note| ("note", note)));
+        rows
+    }
+}
+
+impl Poll {
+    fn condition(&self) -> &str {
+        match self.success_when.as_str() {
+            "" => Matcher::default_for(&self.probe),
+            spec => spec,
+        }
+    }
+}
+
+impl Probe {
+    fn details(&self) -> Vec<(&'static str, String)> {
+        match self {
+            Self::Command(command) => vec![("command", command.clone())],
+            Self::Url { url, method, headers } => {
+                let header = |(name, value): (_, &String)| {
+                    ("header", format!("{name}: {}", headers::masked(value)))
+                };
+                let request = [("url", without_password(url)), ("method", method.clone())];
+                request.into_iter().chain(headers.iter().map(header)).collect()
+            }
+        }
+    }
+}
+
+fn marked(value: &str, is_default: bool) -> String {
+    if is_default { format!("{value} (default)") } else { value.to_owned() }
+}
+
+fn local_time(moment: Timestamp, zone: &TimeZone) -> String {
+    moment.to_zoned_datetime(zone.clone()).strftime("%F %T %Z").to_string()
+}
+
+fn without_password(text: &str) -> String {
+    let Ok(mut url) = Url::parse(text) else { return "(an invalid URL)".to_owned() };
+    let masked = match (url.username(), url.password()) {
+        ("", None) => return text.to_owned(),
+        // A name with no password is most often a token.
+        (_, None) => url.set_username(MASK),
+        (_, Some(_)) => url.set_password(Some(MASK)),
+    };
+    masked.map_or_else(|()| MASK.to_owned(), |()| url.into())
+}
+
+/// `text` with its line breaks and other control characters written as escapes.
+pub fn one_line(text: &str) -> String {
+    reveal_controls(text).replace('\n', r"\n").replace('\t', r"\t")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::testing::{now, wait};
+
+    #[test]
+    fn a_description_is_one_line_with_no_secret() {
+        for (call, expected) in [
+            (json!({"mode": "delay", "duration": "90m", "note": "tea"}), "wait 1h30m"),
+            (json!({"mode": "until", "when": "18:00"}), "wait until 2026-05-04 18:00:00 -03"),
+            (
+                json!({"mode": "for_cmd", "cmd": "a\nb\u{1b}", "success_when": "done"}),
+                r"run `a\nb\u{1b}` every 30s until done, deadline 2026-05-04 13:32:00 -03",
+            ),
+            (
+                json!({"mode": "for_url", "url": "http://token@localhost", "headers": {"A": "b"}}),
+                "GET http://***@localhost/ every 30s until status=200..299, deadline 2026-05-04 13:32:00 -03",
+            ),
+        ] {
+            assert_eq!(wait(call).describe(now().time_zone()), expected);
+        }
+    }
+
+    #[test]
+    fn details_show_the_whole_call_and_its_defaults() {
+        let wait = wait(json!({
+            "mode": "for_url", "url": "https://ana:hunter2@localhost/ci", "method": "head",
+            "headers": {"Authorization": "Bearer ${TOKEN}", "X-Key": "hunter2"},
+            "deadline": "10m", "note": "CI",
+        }));
+        let expected = [
+            ("url", "https://ana:***@localhost/ci"),
+            ("method", "HEAD"),
+            ("header", "Authorization: ***${TOKEN}"),
+            ("header", "X-Key: ***"),
+            ("success_when", "status=200..299 (default)"),
+            ("interval", "30s (default)"),
+            ("deadline", "2026-05-04 12:42:00 -03"),
+            ("note", "CI"),
+        ];
+        assert_eq!(wait.details(now().time_zone()), expected.map(|(k, v)| (k, v.to_owned())));
+    }
+}

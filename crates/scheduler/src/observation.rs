@@ -1,0 +1,133 @@
+//! What is kept of a probe. It is stored in journals: its serde names never change.
+
+use platform::text::strip_escapes;
+use serde::{Deserialize, Serialize};
+
+use crate::describe::one_line;
+
+const KEPT_BYTES: usize = 8 * 1024;
+const SUMMARY_CHARACTERS: usize = 120;
+const REDACTED: &str = "[redacted]";
+
+/// One probe's answer, with no secret and no terminal escape in it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Observation {
+    pub(crate) ending: Ending,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    output: String,
+    /// The output had more before what is kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) cut: bool,
+}
+
+/// How a probe ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Status(u16),
+    Exit(i32),
+    Signal(i32),
+    /// No answer, for a reason that may pass.
+    Unanswered(String),
+    /// No answer, for a reason that waiting will not mend.
+    Unworkable(String),
+}
+
+impl Observation {
+    pub(crate) fn new(ending: Ending, output: &str, secrets: &[&str]) -> Self {
+        // In this order, because an escape or the cut may fall in the middle of a secret.
+        let clean = |text: &str| redact(strip_escapes(text).into_owned(), secrets);
+        let ending = match ending {
+            Ending::Unanswered(reason) => Ending::Unanswered(clean(&reason)),
+            Ending::Unworkable(reason) => Ending::Unworkable(clean(&reason)),
+            answered => answered,
+        };
+        let output = clean(output);
+        let output = output.trim_end().trim_start_matches('\n');
+        let start = output.ceil_char_boundary(output.len().saturating_sub(KEPT_BYTES));
+        Self { ending, output: output[start..].to_owned(), cut: start > 0 }
+    }
+
+    /// One line, which is the same for probes that found the same.
+    pub fn summary(&self) -> String {
+        let ending = match &self.ending {
+            Ending::Status(status) => return format!("HTTP {status}"),
+            Ending::Unanswered(reason) | Ending::Unworkable(reason) => return one_line(reason),
+            Ending::Exit(code) => format!("exit {code}"),
+            Ending::Signal(signal) => format!("killed by signal {signal}"),
+        };
+        let Some(line) = self.output.lines().last().map(str::trim) else { return ending };
+        let start: String = line.chars().take(SUMMARY_CHARACTERS).collect();
+        let ellipsis = if start.len() < line.len() { "…" } else { "" };
+        format!("{ending}: {}{ellipsis}", one_line(&start))
+    }
+
+    /// The last 8 KiB of the output.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+}
+
+fn redact(text: String, secrets: &[&str]) -> String {
+    let mut spellings: Vec<String> = secrets.iter().flat_map(|secret| spellings(secret)).collect();
+    // One secret may be a part of another.
+    spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+    spellings.dedup();
+    spellings.retain(|spelling| !spelling.is_empty());
+    spellings.iter().fold(text, |text, spelling| text.replace(spelling, REDACTED))
+}
+
+/// A secret as it is, and as a server would echo it inside a JSON string.
+fn spellings(secret: &str) -> [String; 3] {
+    let escaped = secret.replace('\\', r"\\").replace('"', r#"\""#);
+    [secret.to_owned(), escaped.replace('/', r"\/"), escaped]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_summary_is_one_short_line() {
+        for (ending, output, expected) in [
+            (Ending::Status(503), "request 8f3a", "HTTP 503"),
+            (Ending::Exit(0), "\n", "exit 0"),
+            (Ending::Exit(1), "one\n  \x1b[31mtwo\x1b[0m\n\n", "exit 1: two"),
+            (Ending::Exit(1), &"é".repeat(200), &format!("exit 1: {}…", "é".repeat(120))),
+            (Ending::Signal(9), "", "killed by signal 9"),
+            (Ending::Unanswered("connection refused".into()), "", "connection refused"),
+        ] {
+            assert_eq!(Observation::new(ending, output, &[]).summary(), expected);
+        }
+    }
+
+    #[test]
+    fn secrets_are_hidden_in_every_spelling() {
+        let output = "a/\"b a/\\\"b a\\/\\\"b key-long ke\x1b[0my";
+        let seen = Observation::new(Ending::Status(200), output, &["key", "key-long", "a/\"b", ""]);
+        assert_eq!(seen.output(), [REDACTED; 5].join(" "));
+    }
+
+    #[test]
+    fn the_stored_form_is_stable() {
+        let seen = Observation::new(Ending::Exit(1), "busy", &[]);
+        let stored = json!({"ending": {"exit": 1}, "output": "busy"});
+        assert_eq!(serde_json::to_value(&seen).unwrap(), stored);
+        assert_eq!(serde_json::from_value::<Observation>(stored).unwrap(), seen);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn the_cut_spares_no_part_of_a_secret(secret in "[A-Z]{4,40}", tail in 4_060..4_110_usize) {
+            let output = format!("{}{secret}{}.", "é".repeat(100), "é".repeat(tail));
+            let seen = Observation::new(Ending::Status(200), &output, &[&secret]);
+            prop_assert!(seen.cut && (KEPT_BYTES - 1..=KEPT_BYTES).contains(&seen.output().len()));
+            prop_assert!(!seen.output().contains(|c: char| c.is_ascii_uppercase()));
+        }
+    }
+}

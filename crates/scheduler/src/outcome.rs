@@ -1,0 +1,74 @@
+//! How a wait ends.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize, de::value::StrDeserializer};
+
+/// Stored in journals under its lower-case name, which `Display` and `FromStr` use too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The timer ran out.
+    Elapsed,
+    /// `success_when` held.
+    Matched,
+    /// The user resumed it.
+    Manual,
+    /// The probe cannot work, or may no longer run.
+    Error,
+    /// The deadline passed.
+    Timeout,
+    Cancelled,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not an outcome of a park")]
+pub struct UnknownOutcome(String);
+
+impl Outcome {
+    /// The status of a job that ended this way.
+    pub fn job_status(self) -> &'static str {
+        match self {
+            Self::Elapsed | Self::Matched | Self::Manual => "completed",
+            Self::Error => "failed",
+            Self::Timeout => "timed_out",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Outcome {
+    type Err = UnknownOutcome;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(StrDeserializer::<serde::de::value::Error>::new(name))
+            .map_err(|_| UnknownOutcome(name.to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_statuses_are_stable() {
+        for (outcome, name, status) in [
+            (Outcome::Elapsed, "elapsed", "completed"),
+            (Outcome::Matched, "matched", "completed"),
+            (Outcome::Manual, "manual", "completed"),
+            (Outcome::Error, "error", "failed"),
+            (Outcome::Timeout, "timeout", "timed_out"),
+            (Outcome::Cancelled, "cancelled", "cancelled"),
+        ] {
+            assert_eq!((outcome.to_string().as_str(), outcome.job_status()), (name, status));
+            assert_eq!(name.parse::<Outcome>().unwrap(), outcome);
+        }
+        assert!("completed".parse::<Outcome>().is_err());
+    }
+}

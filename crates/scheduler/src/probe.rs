@@ -1,0 +1,213 @@
+//! One probe of a poll, and what follows from its answer.
+
+mod command;
+mod url;
+
+use jiff::{SignedDuration, Timestamp};
+use platform::Workplace;
+
+pub(crate) use self::url::web_url;
+use crate::{
+    Observation, Outcome, Poll, Probe, matcher::Matcher, observation::Ending, time::later_by,
+};
+
+const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
+const URL_TIME: SignedDuration = SignedDuration::from_secs(30);
+const COMMAND_TIME: SignedDuration = SignedDuration::from_mins(10);
+/// How long a probe may run past the deadline.
+const OVERTIME: SignedDuration = SignedDuration::from_secs(30);
+/// A probe that ends this long past the deadline has outlived its limits: the machine slept.
+const SLEPT: SignedDuration = SignedDuration::from_mins(1);
+
+/// What to do after a probe.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    End(Outcome),
+    ProbeAt(Timestamp),
+}
+
+/// A probe's answer as matchers see it: whole, and not yet redacted.
+struct Answer {
+    ending: Ending,
+    output: String,
+    /// The server asked not to be probed before then.
+    retry_at: Option<Timestamp>,
+}
+
+impl From<Ending> for Answer {
+    fn from(ending: Ending) -> Self {
+        Self { ending, output: String::new(), retry_at: None }
+    }
+}
+
+impl Answer {
+    fn satisfies(&self, matcher: &Matcher) -> bool {
+        let code = match self.ending {
+            Ending::Status(status) => status.into(),
+            Ending::Exit(code) => code,
+            // As a shell would report it.
+            Ending::Signal(signal) => 128 + signal,
+            Ending::Unanswered(_) | Ending::Unworkable(_) => return false,
+        };
+        matcher.holds(code, &self.output)
+    }
+
+    /// A shell exits with 126 for "cannot execute" and 127 for "not found".
+    fn is_hopeless(&self) -> bool {
+        matches!(self.ending, Ending::Unworkable(_) | Ending::Exit(126 | 127))
+    }
+}
+
+impl Poll {
+    /// Probes once. Dropping the future stops the probe, and kills a command with its children.
+    pub async fn probe(&self, workplace: &Workplace) -> (Observation, Next) {
+        let success = match Matcher::parse(&self.success_when, &self.probe) {
+            Ok(matcher) => matcher,
+            // Calls are checked, but a snapshot from elsewhere may hold anything.
+            Err(error) => {
+                let ending = Ending::Unworkable(format!("success_when cannot match: {error}"));
+                return (Observation::new(ending, "", &[]), Next::End(Outcome::Error));
+            }
+        };
+        let started = Timestamp::now();
+        let limit = self.time_limit(started);
+        let answer = match &self.probe {
+            Probe::Url { url, method, headers } => {
+                url::fetch(url, method, headers, &workplace.variables, limit).await
+            }
+            Probe::Command(line) => command::run(line, workplace, limit).await,
+        };
+        let next = self.decide(&answer, &success, started, Timestamp::now());
+        let names = self.probe.secret_variables().into_iter();
+        let secrets: Vec<_> =
+            names.filter_map(|name| Some(workplace.variables.get(name)?.trim())).collect();
+        (Observation::new(answer.ending, &answer.output, &secrets), next)
+    }
+
+    fn time_limit(&self, started: Timestamp) -> SignedDuration {
+        let usual = match self.probe {
+            Probe::Url { .. } => URL_TIME,
+            Probe::Command(_) => COMMAND_TIME,
+        };
+        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + OVERTIME)
+    }
+
+    fn decide(
+        &self,
+        answer: &Answer,
+        success: &Matcher,
+        started: Timestamp,
+        ended: Timestamp,
+    ) -> Next {
+        if answer.satisfies(success) {
+            Next::End(Outcome::Matched)
+        } else if answer.is_hopeless() {
+            Next::End(Outcome::Error)
+        } else if ended < self.deadline {
+            let due = later_by(ended, self.interval).max(answer.retry_at.unwrap_or(ended));
+            Next::ProbeAt(due.min(self.deadline))
+        } else if started < self.deadline && ended > later_by(self.deadline, SLEPT) {
+            // This answer is from before the sleep.
+            Next::ProbeAt(ended)
+        } else {
+            Next::End(Outcome::Timeout)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::{after, wait};
+
+    /// Every 30 s, until second 3,600.
+    fn poll(mode: &str) -> Poll {
+        wait(json!({"mode": mode, "cmd": "true", "url": "http://localhost"}))
+            .poll()
+            .unwrap()
+            .clone()
+    }
+
+    fn decide(answer: impl Into<Answer>, success_when: &str, started: i64, ended: i64) -> Next {
+        let poll = poll("for_cmd");
+        let success = Matcher::parse(success_when, &poll.probe).unwrap();
+        poll.decide(&answer.into(), &success, after(started), after(ended))
+    }
+
+    #[test]
+    fn the_answer_decides_before_the_deadline() {
+        let again = Next::ProbeAt(after(32));
+        for (ending, success_when, next) in [
+            (Ending::Exit(0), "", Next::End(Outcome::Matched)),
+            (Ending::Exit(1), "", again),
+            (Ending::Exit(126), "", Next::End(Outcome::Error)),
+            (Ending::Exit(127), "", Next::End(Outcome::Error)),
+            (Ending::Exit(127), "exit=127", Next::End(Outcome::Matched)),
+            (Ending::Signal(9), "", again),
+            (Ending::Signal(9), "exit=137", Next::End(Outcome::Matched)),
+            (Ending::Unanswered("hung".into()), "body matches:^$", again),
+            (Ending::Unworkable("gone".into()), "body matches:^$", Next::End(Outcome::Error)),
+        ] {
+            assert_eq!(decide(ending.clone(), success_when, 0, 2), next, "{ending:?}");
+        }
+    }
+
+    #[test]
+    fn the_deadline_gets_one_fresh_probe() {
+        for (code, started, ended, next) in [
+            (1, 3_590, 3_591, Next::ProbeAt(after(3_600))),
+            (1, 3_600, 3_600, Next::End(Outcome::Timeout)),
+            (1, 3_590, 3_640, Next::End(Outcome::Timeout)),
+            (1, 3_000, 9_000, Next::ProbeAt(after(9_000))),
+            (1, 9_000, 9_001, Next::End(Outcome::Timeout)),
+            (0, 9_000, 9_001, Next::End(Outcome::Matched)),
+        ] {
+            assert_eq!(decide(Ending::Exit(code), "", started, ended), next, "{started}..{ended}");
+        }
+    }
+
+    #[test]
+    fn a_server_can_delay_the_next_probe_within_the_deadline() {
+        for (asked, due) in [(5, 30), (120, 120), (9_000, 3_600)] {
+            let answer = Answer { retry_at: Some(after(asked)), ..Ending::Status(429).into() };
+            assert_eq!(decide(answer, "", 0, 0), Next::ProbeAt(after(due)));
+        }
+    }
+
+    #[test]
+    fn a_probe_has_its_usual_time_or_until_soon_after_the_deadline() {
+        for (mode, started, seconds) in [
+            ("for_url", 0, 30),
+            ("for_url", 9_000, 30),
+            ("for_cmd", 0, 600),
+            ("for_cmd", 3_500, 130),
+            ("for_cmd", 9_000, 30),
+        ] {
+            assert_eq!(poll(mode).time_limit(after(started)).as_secs(), seconds);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_poll_that_never_matches_times_out_and_not_early(
+            delays in prop::collection::vec((0..400_i64, 0..400_i64), 130),
+        ) {
+            let mut due = 0;
+            let timed_out_at = delays.into_iter().find_map(|(lateness, length)| {
+                let ended = due + lateness + length;
+                match decide(Ending::Exit(1), "", due + lateness, ended) {
+                    Next::ProbeAt(next) => due = next.duration_since(after(0)).as_secs(),
+                    Next::End(outcome) => return Some((outcome, ended)),
+                }
+                assert!(due >= ended, "a missed probe was replayed");
+                None
+            });
+            prop_assert!(matches!(timed_out_at, Some((Outcome::Timeout, 3_600..))), "{:?}", timed_out_at);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! A shell command as a probe.
+
+use std::{io::ErrorKind, time::Duration};
+
+use jiff::SignedDuration;
+use platform::{
+    Workplace,
+    process::{self, Capture, Exit, Limit, Stream, Streams},
+};
+
+use super::{Answer, OUTPUT_BYTES};
+use crate::observation::Ending;
+
+/// After SIGTERM, for a tool to release its locks.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration) -> Answer {
+    let capture = || Capture::new(OUTPUT_BYTES / 2, OUTPUT_BYTES / 2);
+    let (mut stdout, mut stderr) = (capture(), capture());
+    let mut keep = |stream, bytes: &[u8]| match stream {
+        Stream::Stdout => stdout.push(bytes),
+        Stream::Stderr => stderr.push(bytes),
+    };
+    let limit = Limit { time: limit.unsigned_abs(), grace: GRACE };
+    let ending = match process::run(line, workplace, Streams::Separate, limit, &mut keep).await {
+        Ok(Exit::Code(code)) => Ending::Exit(code),
+        Ok(Exit::Signal(signal)) => Ending::Signal(signal),
+        Ok(Exit::TimedOut) => Ending::Unanswered("stopped at its time limit".to_owned()),
+        Err(error) => {
+            let reason = format!("cannot run: {error}");
+            match error.kind() {
+                ErrorKind::NotFound
+                | ErrorKind::PermissionDenied
+                | ErrorKind::InvalidInput
+                | ErrorKind::ArgumentListTooLong => Ending::Unworkable(reason),
+                // The machine may be short of processes or memory only for now.
+                _ => Ending::Unanswered(reason),
+            }
+        }
+    };
+    Answer { output: stdout.into_text() + "\n" + &stderr.into_text(), ..ending.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_hung_command_is_stopped_and_may_answer_later() {
+        let directory = tempfile::tempdir().unwrap();
+        let workplace = Workplace { directory: directory.path().into(), variables: [].into() };
+        let answer = run("exec sleep 600", &workplace, SignedDuration::from_millis(50)).await;
+        assert!(matches!(answer.ending, Ending::Unanswered(_)), "{:?}", answer.ending);
+    }
+}

@@ -1,0 +1,169 @@
+//! What an agent waits for. These types are stored in journals: their serde names never change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::headers;
+
+/// A `park` call that has been checked, with its times made absolute.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wait {
+    pub kind: Kind,
+    /// A label for people.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Delay { duration: SignedDuration, until: Timestamp },
+    Until { when: Timestamp },
+    Poll(Poll),
+}
+
+/// A probe that is repeated until its answer matches.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Poll {
+    pub probe: Probe,
+    /// From the end of one probe to the start of the next.
+    pub interval: SignedDuration,
+    pub deadline: Timestamp,
+    /// A matcher's text. Empty means status 2xx, or exit code 0.
+    pub success_when: String,
+    #[serde(default)]
+    pub defaulted: Defaulted,
+}
+
+/// The fields that the call left out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Defaulted {
+    pub interval: bool,
+    pub deadline: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Probe {
+    /// Header values keep their `${NAME}`s, which are read at each probe.
+    Url {
+        url: String,
+        method: String,
+        headers: BTreeMap<String, String>,
+    },
+    Command(String),
+}
+
+impl Wait {
+    pub fn mode(&self) -> &'static str {
+        match &self.kind {
+            Kind::Delay { .. } => "delay",
+            Kind::Until { .. } => "until",
+            Kind::Poll(Poll { probe: Probe::Url { .. }, .. }) => "for_url",
+            Kind::Poll(Poll { probe: Probe::Command(_), .. }) => "for_cmd",
+        }
+    }
+
+    pub fn poll(&self) -> Option<&Poll> {
+        match &self.kind {
+            Kind::Poll(poll) => Some(poll),
+            Kind::Delay { .. } | Kind::Until { .. } => None,
+        }
+    }
+
+    /// The URL or command, exactly as it will be used, for the policy to judge.
+    pub fn target(&self) -> Option<&str> {
+        let (Probe::Url { url: target, .. } | Probe::Command(target)) = &self.poll()?.probe;
+        Some(target)
+    }
+
+    /// When there is first something to do. The condition of a poll may hold already.
+    pub fn first_due(&self, now: Timestamp) -> Timestamp {
+        if self.poll().is_some() { now } else { self.ends_by() }
+    }
+
+    /// The timer's end, or the deadline.
+    pub fn ends_by(&self) -> Timestamp {
+        match &self.kind {
+            Kind::Delay { until, .. } => *until,
+            Kind::Until { when } => *when,
+            Kind::Poll(poll) => poll.deadline,
+        }
+    }
+
+    /// The variables that headers name as `${NAME}`, each once.
+    pub fn secret_variables(&self) -> Vec<String> {
+        let names = self.poll().map(|poll| poll.probe.secret_variables()).unwrap_or_default();
+        names.into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Probe {
+    pub(crate) fn secret_variables(&self) -> BTreeSet<&str> {
+        match self {
+            Self::Url { headers, .. } => {
+                headers.values().flat_map(|value| headers::variables_in(value)).collect()
+            }
+            Self::Command(_) => BTreeSet::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::{after, wait};
+
+    #[test]
+    fn the_stored_form_is_stable() {
+        for (call, stored) in [
+            (
+                json!({"mode": "delay", "duration": "5m", "note": "tea"}),
+                json!({"kind": {"delay": {"duration": "PT5M", "until": "2026-05-04T15:37:00Z"}}, "note": "tea"}),
+            ),
+            (
+                json!({"mode": "until", "when": "18:00"}),
+                json!({"kind": {"until": {"when": "2026-05-04T21:00:00Z"}}}),
+            ),
+            (
+                json!({"mode": "for_cmd", "cmd": "true", "interval": 5, "success_when": "exit=1"}),
+                json!({"kind": {"poll": {
+                    "probe": {"command": "true"},
+                    "interval": "PT5S", "deadline": "2026-05-04T16:32:00Z", "success_when": "exit=1",
+                    "defaulted": {"interval": false, "deadline": true},
+                }}}),
+            ),
+            (
+                json!({"mode": "for_url", "url": "http://localhost", "headers": {"A": "${B}"}, "deadline": "1m"}),
+                json!({"kind": {"poll": {
+                    "probe": {"url": {"url": "http://localhost", "method": "GET", "headers": {"A": "${B}"}}},
+                    "interval": "PT30S", "deadline": "2026-05-04T15:33:00Z", "success_when": "",
+                    "defaulted": {"interval": true, "deadline": false},
+                }}}),
+            ),
+        ] {
+            let wait = wait(call);
+            assert_eq!(serde_json::to_value(&wait).unwrap(), stored);
+            assert_eq!(serde_json::from_value::<Wait>(stored).unwrap(), wait);
+        }
+    }
+
+    #[test]
+    fn a_poll_is_due_at_once_and_a_timer_at_its_end() {
+        let poll = wait(json!({"mode": "for_cmd", "cmd": "true", "deadline": "1m"}));
+        let timer = wait(json!({"mode": "delay", "duration": "1m"}));
+        assert_eq!((poll.first_due(after(1)), poll.ends_by()), (after(1), after(60)));
+        assert_eq!((timer.first_due(after(1)), timer.ends_by()), (after(60), after(60)));
+    }
+
+    #[test]
+    fn each_secret_is_named_once() {
+        let headers = json!({"A": "${USER}:${KEY}", "B": "${KEY}", "C": "$PLAIN"});
+        let wait = wait(json!({"mode": "for_url", "url": "http://localhost", "headers": headers}));
+        assert_eq!(wait.secret_variables(), ["KEY", "USER"]);
+    }
+}

@@ -1,1 +1,37 @@
-//! A strict mock model and a scratch home for tests.
+//! What a test needs to use chatcli as a person would: a strict mock model, a site to probe, a
+//! scratch home and a terminal.
+//!
+//! The API is synchronous. Every wait has a deadline, and panics with what it saw instead.
+
+mod mock;
+#[cfg(unix)]
+mod process;
+mod request;
+#[cfg(unix)]
+mod sandbox;
+mod script;
+mod server;
+mod site;
+#[cfg(unix)]
+mod terminal;
+mod wait;
+mod wire;
+
+pub use mock::Mock;
+pub use request::{Request, ToolResult};
+pub use script::{Gate, Step, calls, empty_reply, http_error, rate_limit, raw_sse, says};
+pub use site::{Hit, Site};
+pub use wait::wait_until;
+pub use wire::Wire;
+#[cfg(unix)]
+pub use {
+    process::{Finished, Output, Process, is_running},
+    rustix::process::Signal,
+    sandbox::Sandbox,
+    terminal::Terminal,
+};
+
+/// The model that the mock lists, and that a sandbox asks for.
+pub const MODEL: &str = "mock-model";
+/// The provider key that a sandbox holds.
+pub const API_KEY: &str = "mock-key-5f1d9c27";

@@ -1,0 +1,199 @@
+//! The binary in a pseudo-terminal, with an emulator for a screen.
+
+use std::{
+    io::{Read, Write},
+    num::NonZeroU16,
+    thread::{self, JoinHandle},
+};
+
+use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize, native_pty_system};
+use rustix::process::{Pid, Signal, kill_process};
+use vt100::{Callbacks, Parser, Screen};
+
+use crate::{
+    Sandbox,
+    wait::{Shared, wait_for},
+};
+
+const SCROLLBACK_ROWS: usize = 10_000;
+
+/// The program is killed when this is dropped.
+pub struct Terminal {
+    child: Box<dyn Child + Send + Sync>,
+    pty: Box<dyn MasterPty + Send>,
+    keyboard: Shared<Box<dyn Write + Send>>,
+    emulator: Shared<Parser<Requests>>,
+    reader: JoinHandle<()>,
+    modes_at_start: String,
+}
+
+/// What the program asked of the terminal, beside drawing.
+#[derive(Default)]
+struct Requests {
+    bells: usize,
+    unsent_answers: String,
+}
+
+impl Callbacks for Requests {
+    fn audible_bell(&mut self, _: &mut Screen) {
+        self.bells += 1;
+    }
+
+    fn unhandled_csi(
+        &mut self,
+        screen: &mut Screen,
+        prefix: Option<u8>,
+        _: Option<u8>,
+        parameters: &[&[u16]],
+        action: char,
+    ) {
+        match (prefix, parameters, action) {
+            (None, [[6]], 'n') => {
+                let (row, column) = screen.cursor_position();
+                self.unsent_answers += &format!("\x1b[{};{}R", row + 1, column + 1);
+            }
+            // Programs end a query for optional features with this one, which all terminals answer.
+            (None, _, 'c') => self.unsent_answers += "\x1b[?62c",
+            _ => {}
+        }
+    }
+}
+
+impl Terminal {
+    pub fn open(sandbox: &Sandbox, args: &[&str], rows: u16, columns: u16) -> Self {
+        let template = sandbox.command(args);
+        let mut command = CommandBuilder::new(template.get_program());
+        command.args(args);
+        command.cwd(sandbox.project());
+        command.env_clear();
+        command.env("TERM", "xterm-256color");
+        for (name, value) in template.get_envs() {
+            command.env(name, value.unwrap_or_default());
+        }
+
+        let pair = native_pty_system().openpty(size(rows, columns)).expect("a pseudo-terminal");
+        let pty = pair.master;
+        let modes_at_start = modes(&*pty);
+        let child = pair.slave.spawn_command(command).expect("the program starts");
+        let keyboard = Shared::new(pty.take_writer().expect("the terminal's input"));
+        let emulator = Shared::new(Parser::new_with_callbacks(
+            positive(rows),
+            positive(columns),
+            SCROLLBACK_ROWS,
+            Requests::default(),
+        ));
+        let mut output = pty.try_clone_reader().expect("the terminal's output");
+        let reader = thread::spawn({
+            let (keyboard, emulator) = (keyboard.clone(), emulator.clone());
+            move || {
+                let mut buffer = [0; 8192];
+                while let Ok(count @ 1..) = output.read(&mut buffer) {
+                    emulator.lock().process(&buffer[..count]);
+                    let answers =
+                        std::mem::take(&mut emulator.lock().callbacks_mut().unsent_answers);
+                    if !answers.is_empty() {
+                        // The program may have ended since it asked.
+                        let _ = keyboard.lock().write_all(answers.as_bytes());
+                    }
+                }
+            }
+        });
+        Self { child, pty, keyboard, emulator, reader, modes_at_start }
+    }
+
+    /// Presses keys: `"\r"` is Enter, `"\x03"` is Ctrl-C.
+    pub fn send(&self, keys: &str) {
+        self.keyboard.lock().write_all(keys.as_bytes()).expect("the terminal takes keys");
+    }
+
+    pub fn send_line(&self, line: &str) {
+        self.send(&format!("{line}\r"));
+    }
+
+    /// Like a real terminal, it marks the paste only if the program asked for that.
+    pub fn paste(&self, text: &str) {
+        let text = text.replace('\n', "\r");
+        let is_marked = self.emulator.lock().screen().bracketed_paste();
+        self.send(&if is_marked { format!("\x1b[200~{text}\x1b[201~") } else { text });
+    }
+
+    pub fn resize(&self, rows: u16, columns: u16) {
+        self.emulator.lock().set_size(positive(rows), positive(columns));
+        self.pty.resize(size(rows, columns)).expect("the terminal resizes");
+    }
+
+    pub fn screen(&self) -> String {
+        self.emulator.lock().screen().contents()
+    }
+
+    /// The rows that scrolled off the top, then those of the screen.
+    pub fn scrollback(&self) -> String {
+        let mut emulator = self.emulator.lock();
+        let screen = emulator.screen_mut();
+        let mut text = String::new();
+        for offset in (1..=screen.scrollback_len()).rev() {
+            screen.set_scrollback(offset);
+            text.extend(screen.rows(0, screen.size().1.get()).next());
+            if !screen.row_wrapped(0) {
+                text.push('\n');
+            }
+        }
+        screen.set_scrollback(0);
+        text + &screen.contents()
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) {
+        let shown = || self.screen().contains(text).then_some(());
+        wait_for(&format!("`{text}` on the screen"), shown, || self.scrollback());
+    }
+
+    pub fn bells(&self) -> usize {
+        self.emulator.lock().callbacks().bells
+    }
+
+    /// The terminal's settings (termios), in a form to compare.
+    pub fn modes(&self) -> String {
+        modes(&*self.pty)
+    }
+
+    pub fn modes_at_start(&self) -> &str {
+        &self.modes_at_start
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        let pid = self.child.process_id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        kill_process(pid.expect("a process id"), signal).expect("the process takes a signal");
+    }
+
+    /// Waits for the exit, and for the last output to reach the screen.
+    #[track_caller]
+    pub fn finish(&mut self) -> ExitStatus {
+        let ended =
+            || self.child.try_wait().expect("a child").filter(|_| self.reader.is_finished());
+        wait_for("the program to end", ended, || self.emulator.lock().screen().contents())
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            self.signal(Signal::KILL);
+            let _ = self.child.wait();
+        }
+    }
+}
+
+fn modes(pty: &dyn MasterPty) -> String {
+    let modes = pty.get_termios().expect("the terminal's settings");
+    let flags = (modes.input_flags, modes.output_flags, modes.control_flags, modes.local_flags);
+    format!("{flags:?} {:?}", modes.control_chars)
+}
+
+fn size(rows: u16, cols: u16) -> PtySize {
+    PtySize { rows, cols, ..PtySize::default() }
+}
+
+fn positive(count: u16) -> NonZeroU16 {
+    NonZeroU16::new(count).expect("a size above zero")
+}

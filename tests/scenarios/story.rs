@@ -1,0 +1,165 @@
+//! The words that the stories are told in.
+
+use std::{
+    ops::{Deref, DerefMut},
+    thread,
+};
+
+pub use serde_json::{Value, json};
+pub use testkit::*;
+
+pub const TASK: &str = "Ship the release";
+
+/// A user's machine and the model that it talks to.
+pub struct Story {
+    sandbox: Sandbox,
+    pub model: Mock,
+}
+
+pub fn story(script: impl IntoIterator<Item = Step>) -> Story {
+    story_on(Wire::Anthropic, script)
+}
+
+pub fn story_on(wire: Wire, script: impl IntoIterator<Item = Step>) -> Story {
+    Story::new(wire, Mock::new(script))
+}
+
+/// Plays a story on all wires at once. A failure names its wire as the thread.
+pub fn on_every_wire(play: impl Fn(Wire) + Sync) {
+    let play = &play;
+    thread::scope(|scope| {
+        for wire in Wire::ALL {
+            let thread = thread::Builder::new().name(format!("{wire:?}"));
+            thread.spawn_scoped(scope, move || play(wire)).expect("a thread");
+        }
+    });
+}
+
+impl Story {
+    pub fn new(wire: Wire, model: Mock) -> Self {
+        Self { sandbox: Sandbox::new(env!("CARGO_BIN_EXE_chatcli"), &model, wire), model }
+    }
+
+    pub fn switch_to(&mut self, wire: Wire) {
+        self.sandbox.connect(&self.model, wire);
+    }
+
+    /// Starts [`TASK`] in coder mode.
+    pub fn start_task(&self, flags: &[&str]) -> Process {
+        self.spawn(&[&["-p", &format!("/coder {TASK}")], flags].concat())
+    }
+
+    #[track_caller]
+    pub fn task(&self, flags: &[&str]) -> Finished {
+        self.start_task(flags).finish()
+    }
+
+    /// Runs the task as far as its first park, and returns the token.
+    #[track_caller]
+    pub fn park(&self, flags: &[&str]) -> String {
+        self.task(&[flags, &["--no-wait"]].concat()).exits(75).stdout.trim().to_owned()
+    }
+
+    #[track_caller]
+    pub fn parked(&self) -> Vec<Value> {
+        let list = self.run(&["parked", "--json"]).exits(0).stdout;
+        serde_json::from_str(&list).expect("an array of parks")
+    }
+
+    #[track_caller]
+    pub fn edit_rules(&self, action: &str, pattern: &str) {
+        self.run(&["config", "security", action, pattern]).exits(0);
+    }
+
+    /// The last tool result that the model got.
+    #[track_caller]
+    pub fn last_result(&self) -> String {
+        self.model.last_request().last_result()
+    }
+
+    /// Every tool result in the model's last request.
+    #[track_caller]
+    pub fn results(&self) -> Vec<String> {
+        self.model.last_request().tool_results().into_iter().map(|result| result.output).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_woke(&self, mode: &str, outcome: &str) {
+        let (result, head) = (self.last_result(), format!("mode: {mode}\noutcome: {outcome}"));
+        assert!(result.starts_with(&format!("[@park completed]\n{head}")), "not {head}:\n{result}");
+    }
+
+    /// Waits for a command to write a process id to `file`.
+    #[track_caller]
+    pub fn pid_in(&self, file: &str) -> u32 {
+        wait_until(file, || self.exists(file) && self.read(file).ends_with('\n'));
+        self.read(file).trim().parse().expect("a process id")
+    }
+}
+
+impl Deref for Story {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
+
+impl DerefMut for Story {
+    fn deref_mut(&mut self) -> &mut Sandbox {
+        &mut self.sandbox
+    }
+}
+
+/// A shell line that never ends, and whose child's id is in the file `pid`.
+pub const HANG: &str = "sleep 600 & echo $! > pid; wait";
+
+pub fn exec(cmd: &str) -> Step {
+    calls("exec", json!({"cmd": cmd}))
+}
+
+pub fn delay(duration: &str) -> Step {
+    calls("park", json!({"mode": "delay", "duration": duration}))
+}
+
+pub fn for_cmd(cmd: &str) -> Step {
+    poll(json!({"mode": "for_cmd", "cmd": cmd}))
+}
+
+pub fn for_url(site: &Site) -> Step {
+    poll(json!({"mode": "for_url", "url": site.url()}))
+}
+
+/// A park that probes as often as it may, by default for longer than any test waits.
+pub fn poll(mut arguments: Value) -> Step {
+    arguments["interval"] = json!("5s");
+    if arguments["deadline"].is_null() {
+        arguments["deadline"] = json!("10m");
+    }
+    calls("park", arguments)
+}
+
+/// A passing outage, which asks to be retried at once.
+pub fn overloaded() -> Step {
+    let error = json!({"type": "overloaded_error", "message": "Overloaded"});
+    http_error(503, json!({"type": "error", "error": error})).with_header("retry-after-ms", "1")
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().expect("a JSON string")
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text:.4000}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{text:.4000}");
+}
+
+#[track_caller]
+pub fn wait_until_gone(pid: u32) {
+    wait_until(&format!("process {pid} to end"), || !is_running(pid));
+}

@@ -1,1 +1,105 @@
 //! Which calls may run unasked.
+//!
+//! Rules guard against a model's mistakes. They are no sandbox: an allowed program can do anything.
+
+mod danger;
+mod file;
+mod judge;
+mod path;
+mod pattern;
+mod rule;
+mod shell;
+
+use std::path::Path;
+
+pub use file::{Error, forget_rule, save_rule};
+pub use pattern::{EmptyPattern, Pattern};
+pub use rule::{Action, Rule, Source};
+
+use judge::Judge;
+use path::Places;
+
+/// Something that the model wants done. Paths are relative to the project, and `~` is literal.
+#[derive(Clone, Copy, Debug)]
+pub enum Act<'a> {
+    Exec(&'a str),
+    Read(&'a str),
+    Search(&'a str),
+    Write(&'a str),
+    /// Rules call this `@coder patch`.
+    Edit(&'a str),
+    Park {
+        /// `delay`, `until`, `for_url`, `for_cmd` or `for_exit`.
+        mode: &'a str,
+        /// The URL, or the command, which is also judged as [`Act::Exec`].
+        target: Option<&'a str>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Allow {
+        /// ``rule `…` `` or `default`.
+        by: String,
+    },
+    Ask {
+        reason: String,
+        /// Narrow patterns that, saved as allow rules, allow this act. Empty if none can.
+        rules: Vec<Pattern>,
+    },
+    Deny {
+        /// Names the rule and its file.
+        reason: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    rules: Vec<Rule>,
+    places: Places,
+}
+
+impl Policy {
+    /// Reads the rules in the home, and the deny and ask rules in the project.
+    /// `allowed` are the patterns of `--allow`.
+    pub fn load(home: &Path, project: &Path, allowed: &[Pattern]) -> Result<Policy, Error> {
+        let places = Places::new(home, project);
+        let mut rules = file::read_rules(home, Source::Home)?;
+        if places.project != places.home {
+            let brought = file::read_rules(project, Source::Project)?;
+            rules.extend(brought.into_iter().filter(Rule::restricts));
+        }
+        rules.extend(allowed.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
+        Ok(Policy { rules, places })
+    }
+
+    pub fn judge(&self, act: Act<'_>) -> Verdict {
+        let mut verdict = Judge { rules: &self.rules, places: &self.places }.act(act);
+        if let Verdict::Ask { rules, .. } = &mut verdict
+            && !self.would_allow(act, rules)
+        {
+            rules.clear();
+        }
+        verdict
+    }
+
+    /// Whether a search may show what is in this file.
+    pub fn may_search(&self, file: &Path) -> bool {
+        Judge { rules: &self.rules, places: &self.places }.may_search(file)
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Whether `act` would be allowed once [`save_rule`] had saved each of `patterns`.
+    fn would_allow(&self, act: Act<'_>, patterns: &[Pattern]) -> bool {
+        if patterns.is_empty() {
+            return false;
+        }
+        let mut rules = self.rules.clone();
+        rules.retain(|rule| rule.source != Source::Home || !patterns.contains(&rule.pattern));
+        rules.extend(patterns.iter().map(|pattern| Rule::allow(pattern, Source::Home)));
+        matches!(Judge { rules: &rules, places: &self.places }.act(act), Verdict::Allow { .. })
+    }
+}

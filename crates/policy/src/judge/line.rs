@@ -1,0 +1,144 @@
+//! Weighs the rules against everything that a shell line does.
+
+use std::path::{Path, PathBuf};
+
+use super::{Judge, NO_RULE, quoted};
+use crate::{
+    Pattern, Rule, Verdict, danger,
+    pattern::Subject,
+    shell::{self, Command, Line, Step, Trouble},
+};
+
+/// A line that needs more rules than this is not worth remembering.
+const MAX_SUGGESTIONS: usize = 16;
+
+impl Judge<'_> {
+    /// `park` is the mode of the park that would run the line, if one would.
+    pub(super) fn exec(&self, text: &str, park: Option<&str>) -> Verdict {
+        let line = match shell::read(text) {
+            Ok(line) => line,
+            Err(trouble) => return self.unjudged(trouble),
+        };
+        let verdict = strictest(line.steps.iter().map(|step| self.step(step, &line)));
+
+        // Rules about the line as a whole, and about commands that the steps may not show.
+        let whole = Command::from_plain_words(text);
+        let has_doubt = line.steps.iter().any(|step| matches!(step, Step::Doubt(_)));
+        let hidden = if has_doubt { Command::candidates(text) } else { Vec::new() };
+        let rule = self.strongest("@coder", "exec", |rule, subject| match subject {
+            Subject::Command(words) if rule.restricts() => {
+                (words.iter().any(|word| word.contains([';', '&', '|', '>', '<']))
+                    && whole.may_start_with(words))
+                    || rule.pattern.spells_out(text)
+                    || (rule.denies() && hidden.iter().any(|hidden| hidden.may_start_with(words)))
+            }
+            _ => rule.pattern.spells_out(text),
+        });
+        let verdict = match (rule, verdict) {
+            (_, refusal @ Verdict::Deny { .. }) => refusal,
+            (None, verdict) => verdict,
+            (Some(rule), verdict) => {
+                let by_rule = self.apply(Some(rule), &quoted(text), None, || text.parse().ok());
+                if rule.restricts() { strictest([verdict, by_rule]) } else { by_rule }
+            }
+        };
+
+        let Some(mode) = park else { return verdict };
+        let rule = self.strongest("@park", mode, |rule, subject| match subject {
+            Subject::Command(words) if rule.restricts() => {
+                let mut commands = line.commands().chain(&hidden).chain([&whole]);
+                commands.any(|command| command.may_start_with(words))
+            }
+            Subject::Command(words) => whole.starts_with(words),
+            subject => *subject == Subject::Any,
+        });
+        let by_park = self.apply(rule, &format!("waiting on {}", quoted(text)), None, || {
+            Pattern::of(&format!("@park {mode} --cmd"), whole.words())
+        });
+        strictest([verdict, by_park])
+    }
+
+    fn step(&self, step: &Step, line: &Line) -> Verdict {
+        match step {
+            Step::Run(command) => self.command(command),
+            Step::Doubt(reason) => ask(reason.clone()),
+            Step::Redirect { tool, target, may_have_moved } => {
+                let path = Path::new(&target.text);
+                let moved = *may_have_moved && path.is_relative();
+                if target.is_known() && !moved {
+                    return self.file(tool, path);
+                }
+                let folders = line.folders.iter().filter(|_| moved).map(|folder| folder.join(path));
+                (std::iter::once(PathBuf::from(path)).chain(folders))
+                    .map(|path| self.file(tool, &path))
+                    .find(|verdict| matches!(verdict, Verdict::Deny { .. }))
+                    .unwrap_or_else(|| {
+                        ask(format!(
+                            "where {} leads is only known when it runs",
+                            quoted(&target.text)
+                        ))
+                    })
+            }
+        }
+    }
+
+    fn command(&self, command: &Command) -> Verdict {
+        let words = command.words();
+        let danger = danger::of(&words);
+        let concern =
+            if command.has_known_name() { danger } else { Some("is only known when it runs") };
+        let rule = self.strongest("@coder", "exec", |rule, subject| match subject {
+            Subject::Any => rule.restricts() || concern.is_none(),
+            Subject::Command(prefix) if rule.restricts() => command.may_start_with(prefix),
+            Subject::Command(prefix) => command.named_by(prefix).is_some_and(|named| {
+                command.has_known_name() && danger.is_none_or(|_| danger::of(named) == danger)
+            }),
+            _ => false,
+        });
+        let mut what = quoted(&words.join(" "));
+        if rule.is_some_and(Rule::restricts) && !command.is_known() {
+            what.push_str(", part of which is only known when it runs");
+        }
+        self.apply(rule, &what, concern.or(Some(NO_RULE)), || {
+            Pattern::of("@coder exec --cmd", words)
+        })
+    }
+
+    /// A line past the limits could hold anything.
+    fn unjudged(&self, trouble: Trouble) -> Verdict {
+        match self.rules.iter().find(|rule| rule.denies()) {
+            None => ask(trouble.to_string()),
+            Some(rule) => Verdict::Deny {
+                reason: format!(
+                    "{trouble}, so it cannot be checked against {}; split it up",
+                    self.cite(rule)
+                ),
+            },
+        }
+    }
+}
+
+/// The first refusal; failing that, the first question with the rules to settle them all.
+fn strictest(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let mut so_far = Verdict::Allow { by: "default".to_owned() };
+    for verdict in verdicts {
+        match (&mut so_far, verdict) {
+            (_, refusal @ Verdict::Deny { .. }) => return refusal,
+            (Verdict::Ask { rules, .. }, Verdict::Ask { rules: more, .. }) => {
+                for pattern in more {
+                    if rules.len() < MAX_SUGGESTIONS && !rules.contains(&pattern) {
+                        rules.push(pattern);
+                    }
+                }
+            }
+            (Verdict::Allow { by }, Verdict::Allow { .. }) if by != "default" => {}
+            (Verdict::Allow { .. }, verdict) => so_far = verdict,
+            _ => {}
+        }
+    }
+    so_far
+}
+
+fn ask(reason: String) -> Verdict {
+    Verdict::Ask { reason, rules: Vec::new() }
+}

@@ -1,0 +1,158 @@
+//! Where a path lands, and which places a broad allow does not reach.
+
+use std::{
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use crate::file;
+
+/// Linux gives up after 40 links, so a path that has more cannot be opened.
+const MAX_LINKS: u8 = 64;
+
+const SECRET_FOLDERS: &[&str] = &[".aws", ".gnupg", ".kube", ".ssh"];
+const SECRET_ENDINGS: &[&str] = &[".env", ".jks", ".key", ".keystore", ".p12", ".pem", ".pfx"];
+const SAMPLE_ENDINGS: &[&str] = &[".dist", ".example", ".sample", ".template"];
+#[rustfmt::skip]
+const SECRET_FILES: &[&str] = &[
+    ".envrc", ".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", "credentials.json",
+    "credentials.toml", "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa", "secrets.json",
+    "secrets.toml", "secrets.yaml", "secrets.yml",
+];
+
+/// The two folders that matter, with their links resolved.
+#[derive(Clone, Debug)]
+pub(crate) struct Places {
+    pub home: PathBuf,
+    pub project: PathBuf,
+}
+
+/// An absolute path without `..`, both as it reads and as the system would follow it.
+pub(crate) struct Location {
+    written: PathBuf,
+    pub real: PathBuf,
+}
+
+/// A reason why only a rule that names a path allows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guard {
+    Home,
+    Secret,
+    Outside,
+    Controls,
+}
+
+impl Guard {
+    pub const WRITING: &[Guard] = &[Guard::Home, Guard::Secret, Guard::Outside, Guard::Controls];
+    pub const READING: &[Guard] = &[Guard::Home, Guard::Secret, Guard::Outside];
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Guard::Home => "is in chatcli's home",
+            Guard::Secret => "may hold secrets",
+            Guard::Outside => "is outside the project",
+            Guard::Controls => "controls what runs in this project",
+        }
+    }
+}
+
+impl Places {
+    pub fn new(home: &Path, project: &Path) -> Places {
+        let real = |path: &Path| {
+            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+            follow(PathBuf::new(), &absolute, &mut { MAX_LINKS })
+        };
+        Places { home: real(home), project: real(project) }
+    }
+
+    pub fn locate(&self, path: &Path) -> Location {
+        let path = path.strip_prefix(&self.project).unwrap_or(path);
+        Location {
+            written: follow(self.project.clone(), path, &mut 0),
+            real: follow(self.project.clone(), path, &mut { MAX_LINKS }),
+        }
+    }
+
+    pub fn is_guarded(&self, location: &Location, guard: Guard) -> bool {
+        // A link into the project is harmless, but a link named `.env` is still the secrets.
+        self.applies(guard, &location.real)
+            || (guard != Guard::Outside && self.applies(guard, &location.written))
+    }
+
+    /// Whether an allow rule for `prefix` reaches `location`, which is under these `guards`.
+    pub fn allows(&self, prefix: &Path, location: &Location, guards: &[Guard]) -> bool {
+        let named = self.locate(prefix);
+        // A project could bring a link called `docs`, so a relative rule names only what it says.
+        let meant = if prefix.is_absolute() { &named.real } else { &named.written };
+        location.real.starts_with(&named.real)
+            && guards.iter().all(|&guard| self.applies(guard, meant))
+    }
+
+    /// Whether a deny or ask rule for `prefix` reaches `location`.
+    pub fn restricts(&self, prefix: &Path, location: &Location) -> bool {
+        let paths = [&location.real, &location.written];
+        // The user's folder is not known here, so `~/x` restricts an `x` anywhere.
+        if let Ok(below) = prefix.strip_prefix("~") {
+            return paths.iter().flat_map(|path| path.ancestors()).any(|up| up.ends_with(below));
+        }
+        let named = self.locate(prefix);
+        paths.iter().any(|path| path.starts_with(&named.real) || path.starts_with(&named.written))
+    }
+
+    fn applies(&self, guard: Guard, path: &Path) -> bool {
+        // In lower case, because some file systems ignore case.
+        let names = || -> Vec<String> {
+            let below = path.strip_prefix(&self.project).unwrap_or(path);
+            below.iter().map(|name| name.to_string_lossy().to_lowercase()).collect()
+        };
+        match guard {
+            Guard::Home => path.starts_with(&self.home),
+            Guard::Outside => !path.starts_with(&self.project),
+            Guard::Secret => holds_secrets(&names()),
+            Guard::Controls => {
+                controls_what_runs(&names()) || path == self.locate(Path::new(file::NAME)).real
+            }
+        }
+    }
+}
+
+fn holds_secrets(names: &[String]) -> bool {
+    let is_secret = |name: &String| {
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        SECRET_FILES.contains(&name.as_str())
+            || ends_in(SECRET_ENDINGS)
+            || (name.starts_with(".env.") && !ends_in(SAMPLE_ENDINGS))
+    };
+    names.last().is_some_and(is_secret)
+        || names.iter().any(|name| SECRET_FOLDERS.contains(&name.as_str()))
+}
+
+fn controls_what_runs(names: &[String]) -> bool {
+    let mut in_git = names.iter().skip_while(|name| *name != ".git");
+    // A file called `.git` points git at another folder, with other hooks.
+    names.last().is_some_and(|name| name == file::NAME || name == ".git")
+        || in_git.any(|name| matches!(name.as_str(), "hooks" | "config" | "config.worktree"))
+}
+
+/// Walks `path` from `here`, following at most `links` links. Unlike `fs::canonicalize`, this
+/// works for dangling links and for files that do not exist yet.
+fn follow(mut here: PathBuf, path: &Path, links: &mut u8) -> PathBuf {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = here.pop(),
+            Component::RootDir | Component::Prefix(_) => here.push(component),
+            Component::Normal(name) => {
+                here.push(name);
+                if *links > 0
+                    && let Ok(target) = fs::read_link(&here)
+                {
+                    *links -= 1;
+                    here.pop();
+                    here = follow(here, &target, links);
+                }
+            }
+        }
+    }
+    here
+}

@@ -1,0 +1,171 @@
+//! What a rule is about: a tool, and the start of its command, path or URL.
+
+use std::{
+    fmt,
+    path::{Component, Path, PathBuf},
+    str::FromStr,
+};
+
+use serde::Deserialize;
+use url::Url;
+
+/// A prefix of a call, such as `@coder exec --cmd git push`.
+/// Two patterns are equal if they mean the same, however they are spaced or quoted.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern {
+    text: String,
+    /// `@coder` or `@park`.
+    family: String,
+    /// `exec`, `read`, `delay` and so on. Empty for the whole family.
+    tool: String,
+    pub(crate) subject: Subject,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Any,
+    Command(Vec<String>),
+    Path(PathBuf),
+    Url(Url),
+    /// An argument that rules do not look at, such as `--term`.
+    Other(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a pattern cannot be empty; give one such as `git push` or `@coder write --file docs/`")]
+pub struct EmptyPattern;
+
+impl Pattern {
+    /// The pattern for one call. `call` is its start, such as `@coder read --file`.
+    pub(crate) fn of<'a>(call: &str, words: impl IntoIterator<Item = &'a str>) -> Option<Pattern> {
+        let words = shlex::try_join(words).ok().filter(|words| !words.is_empty())?;
+        format!("{call} {words}").parse().ok()
+    }
+
+    pub(crate) fn is_about(&self, family: &str, tool: &str) -> bool {
+        self.family == family && (self.tool.is_empty() || self.tool == tool)
+    }
+
+    /// Whether this spells out `line` letter for letter.
+    pub(crate) fn spells_out(&self, line: &str) -> bool {
+        self.text.strip_prefix("@coder exec --cmd ") == Some(line.trim())
+    }
+
+    /// In words and path components.
+    pub(crate) fn length(&self) -> usize {
+        let subject = match &self.subject {
+            Subject::Any => 0,
+            Subject::Other(_) => 1,
+            Subject::Command(words) => words.len(),
+            Subject::Path(path) => 1 + path.components().count(),
+            Subject::Url(url) => 1 + segments(url).count() + url.query_pairs().count(),
+        };
+        usize::from(!self.tool.is_empty()) + subject
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = EmptyPattern;
+
+    fn from_str(text: &str) -> Result<Pattern, EmptyPattern> {
+        let text = match text.trim() {
+            "" => return Err(EmptyPattern),
+            long if long.starts_with('@') => long.to_owned(),
+            short => format!("@coder exec --cmd {short}"),
+        };
+        let (family, rest) = first_word(&text);
+        let (tool, argument) = first_word(rest);
+        let (family, tool) = (family.to_ascii_lowercase(), tool.to_ascii_lowercase());
+        let tool = match (family.as_str(), tool.as_str()) {
+            ("@coder", "edit") => "patch",
+            ("@park", "sleep" | "timer") => "delay",
+            ("@park", "at") => "until",
+            ("@park", "url" | "http" | "poll_url") => "for_url",
+            ("@park", "cmd" | "shell" | "poll_cmd") => "for_cmd",
+            (_, tool) => tool,
+        };
+        let subject = Subject::parse(tool, argument);
+        Ok(Pattern { text, family, tool: tool.to_owned(), subject })
+    }
+}
+
+impl Subject {
+    fn parse(tool: &str, argument: &str) -> Subject {
+        let (option, value) = match argument.strip_prefix("--") {
+            Some(named) => named
+                .split_once(|letter: char| letter == '=' || letter.is_whitespace())
+                .map_or((named, ""), |(option, value)| (option, value.trim_start())),
+            None => ("", argument),
+        };
+        let words = split(value);
+        let whole = if let [word] = &words[..] { word } else { value };
+        let other = || Subject::Other(argument.to_owned());
+        match (tool, option) {
+            (_, "" | "cmd" | "command" | "file" | "dir" | "path" | "url") if value.is_empty() => {
+                Subject::Any
+            }
+            ("exec" | "for_cmd" | "for_exit", "" | "cmd" | "command") => Subject::Command(words),
+            ("read" | "search" | "write" | "patch", "" | "file" | "dir" | "path") => Subject::Path(
+                Path::new(whole).components().filter(|part| *part != Component::CurDir).collect(),
+            ),
+            ("for_url", "" | "url") => {
+                let scheme = if whole.contains("://") { "" } else { "http://" };
+                Url::parse(&format!("{scheme}{whole}")).map_or_else(|_| other(), Subject::Url)
+            }
+            _ => other(),
+        }
+    }
+}
+
+/// Whether `url` is at or below `prefix`. A generous match overlooks the scheme and an unnamed port.
+pub(crate) fn url_starts_with(url: &Url, prefix: &Url, generous: bool) -> bool {
+    let host = |url: &Url| url.host_str().map(|host| host.trim_end_matches('.').to_owned());
+    let same_service = if generous {
+        prefix.port().is_none_or(|port| url.port_or_known_default() == Some(port))
+    } else {
+        url.scheme() == prefix.scheme() && url.port() == prefix.port()
+    };
+    let mut path = segments(url);
+    host(url) == host(prefix)
+        && same_service
+        && segments(prefix).all(|segment| path.next() == Some(segment))
+        && prefix.query_pairs().all(|wanted| url.query_pairs().any(|pair| pair == wanted))
+}
+
+/// Splits text as a shell would, or at its spaces if the quotes do not pair up.
+pub(crate) fn split(text: &str) -> Vec<String> {
+    shlex::split(text)
+        .filter(|words| !words.is_empty())
+        .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect())
+}
+
+fn segments(url: &Url) -> impl Iterator<Item = &str> {
+    url.path().split('/').filter(|segment| !segment.is_empty())
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = EmptyPattern;
+
+    fn try_from(text: String) -> Result<Pattern, EmptyPattern> {
+        text.parse()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Pattern) -> bool {
+        self.family == other.family && self.tool == other.tool && self.subject == other.subject
+    }
+}
+
+impl Eq for Pattern {}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.text)
+    }
+}

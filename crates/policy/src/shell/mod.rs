@@ -1,0 +1,75 @@
+//! Finds everything that a bash line would run, read or write.
+
+mod command;
+mod parse;
+mod redirect;
+mod run;
+mod walk;
+mod word;
+mod wrapper;
+
+use std::{path::PathBuf, thread};
+
+pub(crate) use command::{Command, base_name, git_subcommand, has_option};
+use walk::Walker;
+use word::Word;
+
+const MAX_BYTES: usize = 64 << 10;
+const MAX_LEVELS: usize = 64;
+/// Room for the deepest recursion that `parse` lets through. Only touched pages cost memory.
+const STACK_BYTES: usize = 64 << 20;
+
+pub(crate) struct Line {
+    pub steps: Vec<Step>,
+    /// Where a `cd` in the line may lead, as far as it is written out.
+    pub folders: Vec<PathBuf>,
+}
+
+pub(crate) enum Step {
+    Run(Command),
+    Redirect {
+        /// `read` or `write`.
+        tool: &'static str,
+        target: Word,
+        may_have_moved: bool,
+    },
+    /// Something whose effect cannot be told from the line, and why.
+    Doubt(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Trouble {
+    #[error("the line cannot be parsed as bash")]
+    Syntax,
+    #[error("the line is over the limit of 64 KiB")]
+    TooLong,
+    #[error("the line is nested past the limit of 64 levels, or too intricately to parse")]
+    TooDeep,
+}
+
+impl Line {
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Run(command) => Some(command),
+            _ => None,
+        })
+    }
+}
+
+/// Fails only past the limits. Bad syntax is a [`Step::Doubt`].
+pub(crate) fn read(text: &str) -> Result<Line, Trouble> {
+    if text.len() > MAX_BYTES {
+        return Err(Trouble::TooLong);
+    }
+    // The parser recurses, and the caller's stack may be small.
+    let mut line = thread::scope(|scope| {
+        let walker = thread::Builder::new().stack_size(STACK_BYTES);
+        walker.spawn_scoped(scope, || Walker::read(text)).ok()?.join().ok()
+    })
+    .unwrap_or(Err(Trouble::TooDeep))?;
+    // A line such as `x=1` still starts a shell.
+    if line.commands().next().is_none() {
+        line.steps.push(Step::Run(Command::from_plain_words(text)));
+    }
+    Ok(line)
+}

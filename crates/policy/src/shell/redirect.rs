@@ -1,0 +1,71 @@
+//! Finds the files that redirections open, and the text that they feed to a command.
+
+use brush_parser::ast::{
+    self, IoFileRedirectKind as Direction, IoFileRedirectTarget as Target, IoRedirect,
+};
+
+use super::{
+    Step, Word,
+    walk::{Outcome, Walker},
+    word::Quoting,
+};
+
+const STREAMS: &[&str] = &["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
+
+impl Walker {
+    pub(super) fn redirects(&mut self, redirects: &Option<ast::RedirectList>) -> Outcome {
+        let mut redirects = redirects.iter().flat_map(|list| &list.0);
+        redirects.try_for_each(|redirect| self.redirect(redirect, &mut None))
+    }
+
+    /// Leaves in `input` the text that standard input now holds, if the line spells it out.
+    pub(super) fn redirect(&mut self, redirect: &IoRedirect, input: &mut Option<Word>) -> Outcome {
+        let (descriptor, text) = match redirect {
+            IoRedirect::OutputAndError(file, _) => return self.open(&["write"], file, false),
+            IoRedirect::HereString(descriptor, word) => {
+                (descriptor, Some(self.word(&word.value, Quoting::Bare)?))
+            }
+            IoRedirect::HereDocument(descriptor, here) if here.requires_expansion => {
+                (descriptor, Some(self.word(&here.doc.value, Quoting::Document)?))
+            }
+            IoRedirect::HereDocument(descriptor, here) => {
+                (descriptor, Some(Word::literal(&here.doc.value)))
+            }
+            IoRedirect::File(descriptor, direction, target) => {
+                let tools: &[_] = match direction {
+                    Direction::Read | Direction::DuplicateInput => &["read"],
+                    Direction::ReadAndWrite => &["read", "write"],
+                    _ => &["write"],
+                };
+                match target {
+                    Target::Fd(_) => {}
+                    Target::Filename(file) => self.open(tools, file, false)?,
+                    Target::Duplicate(file) => self.open(tools, file, true)?,
+                    Target::ProcessSubstitution(_, subshell) => {
+                        self.deeper(|walker| walker.list(&subshell.list))?;
+                    }
+                }
+                if descriptor.is_none() && tools == ["write"] {
+                    return Ok(());
+                }
+                (descriptor, None)
+            }
+        };
+        if matches!(descriptor, None | Some(0)) {
+            *input = text;
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, tools: &[&'static str], file: &ast::Word, duplicates: bool) -> Outcome {
+        let target = self.word(&file.value, Quoting::Bare)?;
+        let number = target.text.strip_suffix('-').unwrap_or(&target.text);
+        let is_descriptor = duplicates && number.bytes().all(|byte| byte.is_ascii_digit());
+        if !is_descriptor && !STREAMS.contains(&target.text.as_str()) {
+            let may_have_moved = self.has_moved;
+            let step = |&tool| Step::Redirect { tool, target: target.clone(), may_have_moved };
+            self.line.steps.extend(tools.iter().map(step));
+        }
+        Ok(())
+    }
+}

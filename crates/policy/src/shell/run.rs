@@ -1,0 +1,113 @@
+//! Follows a command into whatever it runs in turn.
+
+use std::path::PathBuf;
+
+use super::{
+    Command, Step, Trouble, Word, base_name, has_option,
+    walk::Walker,
+    word::Quoting,
+    wrapper::{self, Inner},
+};
+use crate::{danger, judge::quoted};
+
+/// Bounds the places against which each later redirection is checked.
+const MAX_FOLDERS: usize = 16;
+const INTERPRETERS: &[&str] = &["fish", "node", "perl", "php", "python", "python3", "ruby"];
+
+impl Walker {
+    /// `input` is the here-document or here-string that the command reads, if any.
+    pub(super) fn run(&mut self, command: Command, input: Option<&Word>) -> Result<(), Trouble> {
+        let Some((name, arguments)) = command.own().split_first() else { return Ok(()) };
+        self.parser.spend(arguments.len())?;
+        self.line.steps.push(Step::Run(command.clone()));
+        let program = base_name(&name.text);
+        self.note_effects(program, arguments)?;
+
+        for inner in wrapper::inner(command.own()) {
+            match (inner, input) {
+                (Inner::Command(words), _) => {
+                    let mut inner = command.part(words);
+                    inner.open_ended |= program == "xargs";
+                    self.deeper(|walker| walker.run(inner, input))?;
+                }
+                (Inner::Script(words), _) => self.code(&words)?,
+                (Inner::Input, Some(input)) => self.code(std::slice::from_ref(input))?,
+                (Inner::Input, None) => self.doubt_input(program),
+            }
+        }
+        Ok(())
+    }
+
+    /// `assignment` is a variable's name, with or without a value after it.
+    pub(super) fn assign(&mut self, assignment: &str) -> Result<(), Trouble> {
+        let variable = assignment.split(['=', '+', '[']).next().unwrap_or_default();
+        if danger::steers_programs(variable) {
+            self.doubt(format!("setting {} can change what runs", quoted(variable)));
+        }
+        self.subscripts(assignment)
+    }
+
+    /// Bash expands `a[$(x)]` wherever it wants a number or a name, even if it was quoted.
+    pub(super) fn subscripts(&mut self, text: &str) -> Result<(), Trouble> {
+        match text.find("[$(").or_else(|| text.find("[`")) {
+            Some(start) => self.word(&text[start..], Quoting::Document).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn note_effects(&mut self, program: &str, arguments: &[Word]) -> Result<(), Trouble> {
+        let operands = || arguments.iter().filter(|word| !word.text.starts_with('-'));
+        let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
+        match program {
+            "cd" | "pushd" | "popd" => self.change_folder(operands().next()),
+            "find" if arguments.iter().any(|word| matches!(&*word.text, "-execdir" | "-okdir")) => {
+                self.change_folder(None);
+            }
+            "env" | "sudo" => {
+                if has(&[if program == "env" { "-C" } else { "-D" }, "--chdir"]) {
+                    self.change_folder(operands().next());
+                }
+                let mut assignments = operands().filter(|word| word.text.contains('='));
+                assignments.try_for_each(|word| self.assign(&word.text))?;
+            }
+            "declare" | "export" | "local" | "read" | "readonly" | "typeset" | "unset" => {
+                operands().try_for_each(|word| self.assign(&word.text))?;
+            }
+            "printf" if has(&["-v"]) => {
+                operands().take(1).try_for_each(|word| self.assign(&word.text))?;
+            }
+            "let" | "test" | "[" => operands().try_for_each(|word| self.subscripts(&word.text))?,
+            "curl" | "wget" => self.has_download = true,
+            _ if self.has_download
+                && INTERPRETERS.contains(&program)
+                && arguments.first().is_none_or(|word| word.text == "-") =>
+            {
+                self.doubt_input(program);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn change_folder(&mut self, target: Option<&Word>) {
+        self.has_moved = true;
+        let folders = &mut self.line.folders;
+        if let Some(target) = target.filter(|_| folders.len() < MAX_FOLDERS) {
+            // An earlier `cd` may have been in a subshell, or may have failed.
+            let onward = folders.last().map(|last| last.join(&target.text));
+            folders.extend([PathBuf::from(&target.text)].into_iter().chain(onward));
+        }
+    }
+
+    fn code(&mut self, words: &[Word]) -> Result<(), Trouble> {
+        let code = words.iter().map(Word::as_ref).collect::<Vec<&str>>().join(" ");
+        if !words.iter().all(Word::is_known) {
+            self.doubt(format!("the script {} is only known when it runs", quoted(&code)));
+        }
+        self.deeper(|walker| walker.script(&code))
+    }
+
+    fn doubt_input(&mut self, program: &str) {
+        self.doubt(format!("{} runs its input as a script", quoted(program)));
+    }
+}

@@ -42,6 +42,9 @@ fn an_envelope_anywhere_else_is_only_text() {
         let s = story([reply, says("Done")]);
         s.write("example", TOUCH);
         s.run(&["--yes", "-p", prompt]).exits(0);
+        assert!(
+            s.model.last_request().last_user_text().contains(prompt.trim_start_matches("/coder "))
+        );
         assert!(!s.exists("it ran"), "{prompt}");
     }
 }

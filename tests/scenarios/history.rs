@@ -45,6 +45,7 @@ fn a_call_cut_off_by_the_token_limit_is_not_run() {
         let cut_off = s.task(&["--yes"]);
         assert!(matches!(cut_off.code, Some(0 | 1)), "{cut_off}");
         s.run(&["-c", "--yes", "-p", "/coder Go on"]).exits(0);
+        assert!(s.model.last_request().mentions("Go on"));
         assert!(!s.exists("ran"));
     });
 }

@@ -73,6 +73,7 @@ fn a_project_may_tighten_the_rules() {
     let rules = json!({"rules": [{"pattern": "@coder exec --cmd touch", "action": "deny"}]});
     s.write("coder_policy.json", format!("\u{feff}{rules}\r\n"));
     s.task(&["--yes"]).exits(0);
+    assert_eq!(s.results().len(), 1);
     assert!(!s.exists("ran"));
 }
 

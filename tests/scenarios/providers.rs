@@ -99,5 +99,6 @@ fn no_proxy_goes_around_it() {
     s.set("HTTP_PROXY", proxy.url());
     s.set("NO_PROXY", "127.0.0.1");
     s.task(&["--yes"]).exits(0);
+    s.assert_woke("for_url", "matched");
     assert!(proxy.hits().is_empty());
 }

@@ -41,7 +41,10 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> i
 /// Reads a regular file. One of more than `limit` bytes is refused unread.
 pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let too_large = || {
-        io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {}", size(limit)))
+        io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {}", size(limit)),
+        )
     };
     // Checked before opening, because opening a named pipe blocks.
     let metadata = fs::metadata(path)?;
@@ -70,6 +73,11 @@ pub fn decode_text(bytes: Vec<u8>) -> io::Result<String> {
             .map(Into::into)
             .ok_or_else(|| invalid(encoding)),
     }
+}
+
+/// Like [`decode_text`], for input where a stray byte should not stop the work.
+pub fn decode_text_lossily(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    UTF_8.decode(bytes).0
 }
 
 /// [`read_within`] and [`decode_text`] for a file that need not exist.

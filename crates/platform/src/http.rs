@@ -19,8 +19,10 @@ pub fn client_for(url: &Url) -> reqwest::Result<&'static Client> {
     if let Some(client) = shared.get() {
         return Ok(client);
     }
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
+    let cryptography = rustls::crypto::ring::default_provider();
     // An error means that it is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = cryptography.install_default();
     let builder = Client::builder()
         .user_agent(concat!("chatcli/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)

@@ -1,7 +1,22 @@
 //! The log of a conversation, and what follows from it. No clock and no I/O.
+//!
+//! A [`Transcript`] is the fold of a conversation's [`Entry`]s. It says what to do next
+//! ([`Transcript::next_step`]) and what a model gets to see ([`Transcript::view`]).
 
+mod entry;
+pub mod envelope;
+mod fold;
+mod history;
 mod message;
+mod step;
 mod view;
 
+pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Terms, Wake};
+pub use fold::Transcript;
+pub use history::{CallState, Message, Note, Round, Speaker};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
+pub use step::Step;
 pub use view::{Exchange, Turn, View};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,136 @@
+//! What the log records. These types are a stored format: add to them, and never rename.
+
+use std::{fmt, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Output, Reply, ToolSpec};
+
+/// One thing that happened in a conversation. Calls are named by id and parks by token.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Prefix(Prefix),
+    Prompt(Prompt),
+    Reply(Reply),
+    /// The user answered a question about a call. The first answer counts.
+    Decided {
+        call: String,
+        decision: Decision,
+    },
+    /// Committed before the tool runs.
+    Started {
+        call: String,
+    },
+    Answered {
+        call: String,
+        output: Output,
+        /// A file that the call read or wrote, with a fingerprint of its content.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        seen: Option<(PathBuf, String)>,
+    },
+    Parked {
+        call: String,
+        token: String,
+    },
+    /// A park ended. Any process may append this at any moment, so it only joins a queue.
+    Woke(Wake),
+    /// A queued wake has its turn.
+    Resumed {
+        token: String,
+        /// Restates the mode, in case a prompt in another mode came between.
+        instructions: String,
+    },
+    /// Something that the model must hear, and that the user did not say.
+    Notice(String),
+    /// The provider refused the reasoning so far, so it is no longer sent.
+    ReasoningDropped,
+    /// The current turn ends here, unfinished.
+    Stopped,
+}
+
+/// What precedes the messages in every request.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prefix {
+    pub system: String,
+    /// Empty when the system prompt teaches the text envelope instead.
+    pub tools: Vec<ToolSpec>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Prompt {
+    pub text: String,
+    /// The mode's instructions and the time of day, sent after the text.
+    pub instructions: String,
+    pub terms: Terms,
+}
+
+/// What the user granted with a prompt. It holds for that prompt's wakes, and for no other's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub mode: Mode,
+    pub model: Model,
+    pub yes: bool,
+    pub allow: Vec<String>,
+    pub max_turns: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub provider: String,
+    pub id: String,
+    /// Where it is served, in the provider's own terms.
+    pub endpoint: Value,
+    /// A salted hash of the key in use, by which another host can tell the right one.
+    pub key_hash: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Chat,
+    Coder,
+    Agent,
+}
+
+impl Mode {
+    pub const ALL: [Self; 3] = [Self::Chat, Self::Coder, Self::Agent];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chat => "chat",
+            Self::Coder => "coder",
+            Self::Agent => "agent",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Approve,
+    Refuse { message: Option<String> },
+}
+
+/// How a park ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wake {
+    pub token: String,
+    pub outcome: String,
+    /// What the model is told.
+    pub report: String,
+    /// A cancelled park is recorded, but causes no model call.
+    pub cancelled: bool,
+}

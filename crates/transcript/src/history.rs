@@ -1,0 +1,106 @@
+//! The messages of a conversation, in a form that cannot hold a result without its call.
+
+use crate::{Call, Mode, Output, Reply};
+
+// The model's answers for calls that the conversation moved past. They are part of the frozen
+// prefix, so rewording one costs every open conversation its cache and its reasoning.
+const NOT_RUN: &str = "not run: the conversation moved on. Call it again if it is still needed.";
+pub(crate) const NOT_RUN_AFTER_PARK: &str =
+    "not run: it came after a park in the same reply. Call it again if it is still needed.";
+pub(crate) const INTERRUPTED: &str =
+    "interrupted: it may or may not have run. Check its effects before you repeat it.";
+
+#[derive(Debug)]
+pub enum Message {
+    Note(Note),
+    Round(Round),
+}
+
+/// A message on the user's side of the conversation.
+#[derive(Debug)]
+pub struct Note {
+    pub speaker: Speaker,
+    pub text: String,
+    /// Sent to the model after the text, and kept out of session files.
+    pub instructions: String,
+    pub mode: Mode,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Speaker {
+    User,
+    /// The scheduler, or chatcli itself.
+    Program,
+}
+
+/// A reply, and how far each of its calls has come.
+#[derive(Debug)]
+pub struct Round {
+    pub reply: Reply,
+    pub mode: Mode,
+    pub(crate) states: Vec<CallState>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CallState {
+    Proposed,
+    Approved,
+    Started,
+    Parked { token: String },
+    Answered(Output),
+}
+
+impl CallState {
+    pub fn output(&self) -> Option<&Output> {
+        match self {
+            Self::Answered(output) => Some(output),
+            _ => None,
+        }
+    }
+}
+
+impl Round {
+    pub(crate) fn new(reply: Reply, mode: Mode) -> Self {
+        Self { states: vec![CallState::Proposed; reply.calls.len()], reply, mode }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, &CallState)> {
+        self.reply.calls.iter().zip(&self.states)
+    }
+
+    /// Calls are taken in order, so this is the only one that can change.
+    pub(crate) fn open_call(&self) -> Option<(&Call, &CallState)> {
+        self.calls().find(|(_, state)| state.output().is_none())
+    }
+
+    /// Moves the open call to `next`, if that is the call named. Says whether it did.
+    pub(crate) fn advance(&mut self, id: &str, next: CallState) -> bool {
+        let mut calls = self.reply.calls.iter().zip(&mut self.states);
+        match calls.find(|(_, state)| state.output().is_none()) {
+            Some((call, state)) if call.id == id => *state = next,
+            _ => return false,
+        }
+        true
+    }
+
+    pub(crate) fn skip_proposed(&mut self, reason: &str) {
+        for state in self.states.iter_mut().filter(|state| **state == CallState::Proposed) {
+            *state = CallState::Answered(Output::error(reason));
+        }
+    }
+
+    /// Answers every call that is still open, so that another message can follow.
+    pub(crate) fn close(&mut self) {
+        for state in &mut self.states {
+            *state = CallState::Answered(match state {
+                CallState::Proposed | CallState::Approved => Output::error(NOT_RUN),
+                CallState::Started => Output::error(INTERRUPTED),
+                CallState::Parked { token } => Output::ok(format!(
+                    "still parked (token {token}). Do not park for it again: its outcome will \
+                     come later, in a message from the scheduler."
+                )),
+                CallState::Answered(_) => continue,
+            });
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What to do next, decided from the log alone.
+
+use crate::{Call, CallState, Output, Terms, Transcript, Wake, history::INTERRUPTED};
+
+#[derive(Debug, PartialEq)]
+pub enum Step<'a> {
+    AskModel(&'a Terms),
+    OutOfTurns(&'a Terms),
+    /// Judge the call, and run it if it may run. `approved` says that the user said yes to it.
+    Run {
+        call: &'a Call,
+        terms: &'a Terms,
+        approved: bool,
+    },
+    /// The call is answered without running.
+    Answer {
+        call: &'a Call,
+        output: Output,
+    },
+    Resume {
+        wake: &'a Wake,
+        terms: &'a Terms,
+    },
+    Wait,
+    Idle,
+}
+
+impl Transcript {
+    /// A new prompt, a wake and a restart after a crash all go through here.
+    pub fn next_step(&self) -> Step<'_> {
+        let Some(task) = self.tasks.get(self.active) else { return Step::Idle };
+        let terms = &task.terms;
+        match self.open_call() {
+            Some((call, CallState::Proposed)) => Step::Run { call, terms, approved: false },
+            Some((call, CallState::Approved)) => Step::Run { call, terms, approved: true },
+            // It may have taken effect before the crash, so it never runs again.
+            Some((call, CallState::Started)) => {
+                Step::Answer { call, output: Output::error(INTERRUPTED) }
+            }
+            None if self.awaits_model && task.turns < terms.max_turns => Step::AskModel(terms),
+            None if self.awaits_model => Step::OutOfTurns(terms),
+            _ => self.step_at_rest(),
+        }
+    }
+
+    fn step_at_rest(&self) -> Step<'_> {
+        // The wake of the open call goes first, or that call would be answered "still parked".
+        let own = self.parked_call().and_then(|(_, token)| self.queued_wake(token));
+        let next = own.or(self.wakes.front()).and_then(|wake| {
+            let task = self.tasks.get(*self.parks.get(&wake.token)?)?;
+            Some(Step::Resume { wake, terms: &task.terms })
+        });
+        next.unwrap_or(if self.parks.is_empty() { Step::Idle } else { Step::Wait })
+    }
+}

@@ -1,1 +1,26 @@
 //! The journal and the files that hold conversations.
+
+mod conversations;
+mod error;
+mod hosts;
+mod journal;
+mod parks;
+mod seal;
+mod session_message;
+mod snapshot;
+mod trail;
+
+pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
+pub use error::{Error, Result};
+pub use hosts::HostLock;
+pub use journal::Journal;
+pub use parks::{Park, Plan};
+pub use snapshot::Snapshots;
+pub use trail::TrailLine;
+
+/// `bytes` bytes from the system's random source, as hex digits.
+pub fn random_id(bytes: usize) -> Result<String> {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).map_err(Error::Random)?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}

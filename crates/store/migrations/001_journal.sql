@@ -1,0 +1,60 @@
+-- Times are nanoseconds since 1970. Every BLOB but a directory has passed through the seal.
+
+CREATE TABLE entries (
+    id     INTEGER PRIMARY KEY,
+    parent INTEGER,
+    body   BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE conversations (
+    id          TEXT PRIMARY KEY,
+    directory   BLOB NOT NULL,
+    head        INTEGER,
+    state       TEXT NOT NULL,
+    failure     BLOB,
+    held        INTEGER NOT NULL DEFAULT 0,
+    owner       TEXT,
+    updated_at  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX conversations_by_directory ON conversations (directory, updated_at);
+CREATE INDEX conversations_by_owner ON conversations (owner, state);
+
+-- Apart from the conversation's row, which every step rewrites.
+CREATE TABLE environments (
+    conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    body         BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE parks (
+    token        TEXT PRIMARY KEY,
+    job_id       TEXT NOT NULL UNIQUE,
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    owner        TEXT,
+    plan         BLOB NOT NULL,
+    created_at   INTEGER NOT NULL,
+    due_at       INTEGER NOT NULL,
+    probing      INTEGER NOT NULL DEFAULT 0,
+    probes       INTEGER NOT NULL DEFAULT 0,
+    last_probe   BLOB,
+    outcome      TEXT,
+    ended_at     INTEGER
+) STRICT;
+CREATE INDEX parks_by_conversation ON parks (conversation);
+CREATE INDEX parks_by_due_time ON parks (owner, due_at) WHERE outcome IS NULL AND NOT probing;
+
+-- A park repeats its conversation's owner, so that a host finds its next one in a single seek.
+CREATE TRIGGER parks_follow_owner AFTER UPDATE OF owner ON conversations
+WHEN new.owner IS NOT old.owner
+BEGIN
+    UPDATE parks SET owner = new.owner, probing = 0 WHERE conversation = new.id AND outcome IS NULL;
+END;
+
+CREATE TABLE trail (
+    id       INTEGER PRIMARY KEY,
+    token    TEXT NOT NULL REFERENCES parks ON DELETE CASCADE,
+    first_at INTEGER NOT NULL,
+    last_at  INTEGER NOT NULL,
+    count    INTEGER NOT NULL DEFAULT 1,
+    line     BLOB NOT NULL
+) STRICT;
+CREATE INDEX trail_by_park ON trail (token);

@@ -1,0 +1,213 @@
+//! Conversations and their logs.
+
+use std::{
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use serde::{Serialize, de::DeserializeOwned};
+use transcript::Entry;
+
+use crate::{
+    Error, HostLock, Journal, Result,
+    journal::{from_sql_time, the_one, to_sql_time},
+};
+
+pub type EntryId = i64;
+
+/// What the log came to when it was last stepped, so that lists need not read any log.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// There are steps to take. With no live owner, the conversation was cut off.
+    Running,
+    Parked,
+    Blocked,
+    Failed,
+    Done,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Parked => "parked",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Done => "done",
+        }
+    }
+
+    fn named(name: &str) -> Self {
+        let settled = [Self::Parked, Self::Blocked, Self::Failed, Self::Done];
+        settled.into_iter().find(|state| state.name() == name).unwrap_or(Self::Running)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct ConversationRow {
+    pub id: String,
+    pub directory: PathBuf,
+    pub head: Option<EntryId>,
+    pub state: State,
+    /// The user stopped it, and only the user starts it again.
+    pub held: bool,
+    pub owner: Option<String>,
+    pub updated_at: Timestamp,
+}
+
+pub struct NewConversation<'a, E> {
+    pub id: &'a str,
+    pub directory: &'a Path,
+    pub environment: &'a E,
+    pub owner: &'a HostLock,
+}
+
+/// Entries to add to a log.
+pub struct Append<'a> {
+    pub conversation: &'a str,
+    /// Must still be the owner. Only an answer to a question comes from anyone else.
+    pub owner: Option<&'a HostLock>,
+    /// The last entry that the writer knows of.
+    pub after: Option<EntryId>,
+    pub entries: &'a [Entry],
+    pub now: Timestamp,
+}
+
+impl Journal {
+    pub fn create_conversation(&self, new: NewConversation<'_, impl Serialize>) -> Result<()> {
+        self.commit(|| {
+            self.execute(
+                "INSERT INTO conversations (id, directory, state, owner, updated_at)
+                 VALUES (?1, ?2, 'done', ?3, 0)",
+                (new.id, new.directory.as_os_str().as_bytes(), new.owner.id()),
+            )?;
+            self.set_environment(new.id, new.environment)
+        })
+    }
+
+    pub fn set_environment(&self, id: &str, environment: &impl Serialize) -> Result<()> {
+        let body = self.seal.close(environment)?;
+        self.execute("INSERT OR REPLACE INTO environments VALUES (?1, ?2)", (id, body)).map(drop)
+    }
+
+    pub fn environment<E: DeserializeOwned>(&self, id: &str) -> Result<E> {
+        let sql = "SELECT body FROM environments WHERE conversation = ?1";
+        the_one(self.rows(sql, [id], |row| self.unsealed(row, "body"))?, "conversation", id)
+    }
+
+    pub fn conversation(&self, id: &str) -> Result<ConversationRow> {
+        let found = self.rows("SELECT * FROM conversations WHERE id = ?1", [id], read_row)?;
+        the_one(found, "conversation", id)
+    }
+
+    /// By its id or by the token of one of its parks; a unique prefix of either will do.
+    pub fn find_conversation(&self, name: &str) -> Result<ConversationRow> {
+        let sql = "SELECT * FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f' OR id IN (
+                       SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'
+                   ) LIMIT 2";
+        the_one(self.rows(sql, [name], read_row)?, "conversation", name)
+    }
+
+    pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 ORDER BY updated_at DESC";
+        self.first(sql, [directory.as_os_str().as_bytes()], read_row)
+    }
+
+    /// The latest comes first.
+    pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
+                   ORDER BY updated_at DESC";
+        self.rows(sql, [directory.as_os_str().as_bytes()], read_row)
+    }
+
+    /// Gives the entries that other processes appended since `after`, and the new head.
+    pub fn append(&self, append: Append<'_>) -> Result<(Vec<Entry>, Option<EntryId>)> {
+        self.commit(|| {
+            let row = self.conversation(append.conversation)?;
+            if append.owner.is_some_and(|owner| row.owner.as_deref() != Some(owner.id())) {
+                return Err(Error::Owned(row.id));
+            }
+            let mut missed = Vec::new();
+            self.read_log(append.after, row.head, |entry| missed.push(entry))?;
+            Ok((missed, self.extend_log(&row, append.entries, State::Running, append.now)?))
+        })
+    }
+
+    pub(crate) fn extend_log(
+        &self,
+        conversation: &ConversationRow,
+        entries: &[Entry],
+        state: State,
+        now: Timestamp,
+    ) -> Result<Option<EntryId>> {
+        let mut head = conversation.head;
+        for entry in entries {
+            let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
+            head = Some(self.insert(sql, (head, self.seal.close(entry)?))?);
+        }
+        self.execute(
+            "UPDATE conversations SET head = ?2, state = ?3, updated_at = ?4 WHERE id = ?1",
+            (&conversation.id, head, state.name(), to_sql_time(now)),
+        )?;
+        Ok(head)
+    }
+
+    /// Visits, oldest first, the entries that follow `after` on the way to `head`.
+    pub fn read_log(
+        &self,
+        after: Option<EntryId>,
+        head: Option<EntryId>,
+        mut visit: impl FnMut(Entry),
+    ) -> Result<()> {
+        if after == head {
+            return Ok(());
+        }
+        // A parent's id is below its child's, so the order of ids is the order of the log.
+        let sql = "WITH RECURSIVE chain (id) AS (
+                       VALUES (?2)
+                       UNION ALL SELECT parent FROM entries JOIN chain USING (id)
+                       WHERE parent > ?1 AND parent < id
+                   )
+                   SELECT body FROM entries WHERE id IN chain ORDER BY id";
+        let read = |row: &Row<'_>| self.unsealed(row, "body").map(&mut visit);
+        self.rows(sql, (after.unwrap_or(0), head), read).map(drop)
+    }
+
+    /// Records where the loop paused, unless the log has grown past `head`. Says whether it did.
+    pub fn settle(&self, id: &str, head: Option<EntryId>, state: State) -> Result<bool> {
+        let row = self.conversation(id)?;
+        if row.head == head && row.state == state {
+            return Ok(true);
+        }
+        self.commit_unsynced(|| {
+            let sql = "UPDATE conversations SET state = ?3 WHERE id = ?1 AND head IS ?2";
+            Ok(self.execute(sql, (id, head, state.name()))? == 1)
+        })
+    }
+
+    pub fn record_failure(&self, id: &str, reason: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET state = 'failed', failure = ?2 WHERE id = ?1";
+        self.execute(sql, (id, self.seal.close(&reason)?)).map(drop)
+    }
+
+    /// Why the conversation last failed.
+    pub fn failure(&self, id: &str) -> Result<Option<String>> {
+        let sql = "SELECT failure FROM conversations WHERE id = ?1";
+        Ok(self.first(sql, [id], |row| self.unsealed(row, "failure"))?.flatten())
+    }
+}
+
+fn read_row(row: &Row<'_>) -> Result<ConversationRow> {
+    Ok(ConversationRow {
+        id: row.get("id")?,
+        directory: OsString::from_vec(row.get("directory")?).into(),
+        head: row.get("head")?,
+        state: State::named(&row.get::<_, String>("state")?),
+        held: row.get("held")?,
+        owner: row.get("owner")?,
+        updated_at: from_sql_time(row.get("updated_at")?),
+    })
+}

@@ -1,0 +1,53 @@
+use std::{io, path::PathBuf};
+
+use rusqlite::ErrorCode;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {source}", .path.display())]
+    File { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("cannot use the journal (state.db in chatcli's home): {0}")]
+    Database(#[from] rusqlite::Error),
+    #[error("{} has schema {found}, and this chatcli knows only up to {known}", .path.display())]
+    NewerSchema { path: PathBuf, found: usize, known: usize },
+    #[error("a record in the journal cannot be read: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("no {kind} matches `{name}`")]
+    Unknown { kind: &'static str, name: String },
+    #[error("`{name}` matches more than one {kind}")]
+    Ambiguous { kind: &'static str, name: String },
+    #[error("conversation {0} is being driven by another chatcli")]
+    Owned(String),
+    #[error("the system's random source failed: {0}")]
+    Random(getrandom::Error),
+}
+
+impl Error {
+    pub(crate) fn file(
+        action: &'static str,
+        path: impl Into<PathBuf>,
+    ) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.into(), source }
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Database(error) => match error.sqlite_error_code()? {
+                ErrorCode::DiskFull => "free some disk space, then try again",
+                ErrorCode::DatabaseBusy => "another program has it locked; close that one",
+                ErrorCode::ReadOnly | ErrorCode::CannotOpen => {
+                    "make the home writable, or point CHATCLI_HOME at another folder"
+                }
+                _ => return None,
+            },
+            Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
+            Self::Unknown { kind: "park", .. } => "`chatcli parked` lists the open parks",
+            Self::Ambiguous { .. } => "type more of it",
+            Self::Owned(_) => "follow it with `chatcli wait`",
+            _ => return None,
+        })
+    }
+}

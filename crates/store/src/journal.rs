@@ -1,0 +1,154 @@
+//! The database itself: opening, migrating and transactions.
+
+use std::{
+    fs::{File, OpenOptions},
+    io::ErrorKind,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result, seal::Seal};
+
+/// Migration N brings the schema from version N - 1 to N. A released one is never edited.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_journal.sql")];
+const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// The truth about every conversation and park, shared by all processes that use one home.
+pub struct Journal {
+    db: Connection,
+    pub(crate) home: PathBuf,
+    pub(crate) seal: Seal,
+}
+
+impl Journal {
+    pub fn open(home: &Path) -> Result<Self> {
+        platform::file::create_private_folder(home).map_err(Error::file("create", home))?;
+        let path = home.join("state.db");
+        // SQLite would make it readable by all, and gives its WAL the same mode.
+        match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                return Err(Error::file("create", path)(error));
+            }
+            _ => {}
+        }
+        let db = Connection::open(&path)?;
+        db.busy_timeout(BUSY_TIMEOUT)?;
+        db.set_prepared_statement_cache_capacity(32);
+        db.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+             PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
+        )?;
+        let journal = Self { db, home: home.to_owned(), seal: Seal };
+        if journal.schema(&path)? < MIGRATIONS.len() {
+            journal.migrate(&path)?;
+        }
+        Ok(journal)
+    }
+
+    fn schema(&self, path: &Path) -> Result<usize> {
+        let found: u32 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let (found, known) = (found as usize, MIGRATIONS.len());
+        if found > known {
+            return Err(Error::NewerSchema { path: path.to_owned(), found, known });
+        }
+        Ok(found)
+    }
+
+    fn migrate(&self, path: &Path) -> Result<()> {
+        // SQLite does not wait for others while it switches to WAL, so first starts take turns.
+        let turn = File::open(&self.home).map_err(Error::file("open", &self.home))?;
+        turn.lock().map_err(Error::file("lock", &self.home))?;
+        self.db.pragma_update(None, "journal_mode", "WAL")?;
+        self.commit(|| {
+            for migration in &MIGRATIONS[self.schema(path)?..] {
+                self.db.execute_batch(migration)?;
+            }
+            Ok(self.db.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+        })
+    }
+
+    /// A number that changes whenever another process commits.
+    pub fn version(&self) -> Result<i64> {
+        Ok(self.db.prepare_cached("PRAGMA data_version")?.query_row((), |row| row.get(0))?)
+    }
+
+    /// Does `work` as one transaction that is on the disk when this returns. Inside another
+    /// transaction it becomes a part of that one.
+    pub fn commit<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let value = work()?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    /// Like [`Self::commit`] without the wait for the disk, for what a host can work out again
+    /// after a power cut.
+    pub(crate) fn commit_unsynced<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        self.db.pragma_update(None, "synchronous", "NORMAL")?;
+        let outcome = self.commit(work);
+        self.db.pragma_update(None, "synchronous", "FULL")?;
+        outcome
+    }
+
+    /// Gives the number of rows changed.
+    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Gives the id of the new row.
+    pub(crate) fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        Ok(self.db.prepare_cached(sql)?.insert(params)?)
+    }
+
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+
+    pub(crate) fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.next().transpose()
+    }
+
+    pub(crate) fn unsealed<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
+        let stored = row.get_ref(column)?.as_blob_or_null().map_err(rusqlite::Error::from)?;
+        stored.map_or_else(|| Ok(serde_json::from_str("null")?), |stored| self.seal.open(stored))
+    }
+}
+
+/// The only one of `found`, which `name` was meant to pick.
+pub(crate) fn the_one<T>(mut found: Vec<T>, kind: &'static str, name: &str) -> Result<T> {
+    match found.pop() {
+        Some(one) if found.is_empty() && !name.is_empty() => Ok(one),
+        Some(_) if !name.is_empty() => Err(Error::Ambiguous { kind, name: name.to_owned() }),
+        _ => Err(Error::Unknown { kind, name: name.to_owned() }),
+    }
+}
+
+pub(crate) fn to_sql_time(time: Timestamp) -> i64 {
+    let nanoseconds = time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into());
+    nanoseconds as i64
+}
+
+pub(crate) fn from_sql_time(nanoseconds: i64) -> Timestamp {
+    Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default()
+}

@@ -1,0 +1,195 @@
+//! Parks: the jobs that end a conversation's waits.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use scheduler::{Observation, Outcome, Wait};
+use serde::{Deserialize, Serialize};
+use transcript::{Entry, Mode, Wake};
+
+use crate::{
+    HostLock, Journal, Result, State,
+    journal::{from_sql_time, the_one, to_sql_time},
+    random_id,
+};
+
+#[derive(Clone)]
+pub struct Park {
+    pub token: String,
+    pub job_id: String,
+    pub conversation: String,
+    pub plan: Plan,
+    pub created_at: Timestamp,
+    /// When the timer ends, or the next probe starts.
+    pub due_at: Timestamp,
+    pub probing: bool,
+    pub probes: u32,
+    pub last_probe: Option<Observation>,
+    pub ended: Option<(Outcome, Timestamp)>,
+}
+
+/// What a park waits for, and who asked.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub wait: Wait,
+    pub call: String,
+    pub mode: Mode,
+    pub provider: String,
+    pub model: String,
+}
+
+impl Park {
+    pub fn new(conversation: &str, plan: Plan, now: Timestamp) -> Result<Self> {
+        Ok(Self {
+            token: random_id(16)?,
+            job_id: random_id(8)?,
+            conversation: conversation.to_owned(),
+            due_at: plan.wait.first_due(now),
+            plan,
+            created_at: now,
+            probing: false,
+            probes: 0,
+            last_probe: None,
+            ended: None,
+        })
+    }
+}
+
+impl Journal {
+    /// Belongs in one [`Journal::commit`] with the entry that records the park.
+    pub fn insert_park(&self, park: &Park, owner: &HostLock) -> Result<()> {
+        self.execute(
+            "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            (
+                &park.token,
+                &park.job_id,
+                &park.conversation,
+                owner.id(),
+                self.seal.close(&park.plan)?,
+                to_sql_time(park.created_at),
+                to_sql_time(park.due_at),
+            ),
+        )
+        .map(drop)
+    }
+
+    /// By its job's id or a prefix of its token. An open park goes before ended ones.
+    pub fn find_park(&self, name: &str) -> Result<Park> {
+        let sql = "SELECT * FROM parks WHERE job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f'
+                   ORDER BY outcome IS NOT NULL LIMIT 2";
+        let mut found = self.rows(sql, [name], |row| self.read_park(row))?;
+        if found.first().is_some_and(|park| park.ended.is_none()) {
+            found.retain(|park| park.ended.is_none());
+        }
+        the_one(found, "park", name)
+    }
+
+    pub fn all_parks(&self) -> Result<Vec<Park>> {
+        self.rows("SELECT * FROM parks ORDER BY created_at", (), |row| self.read_park(row))
+    }
+
+    pub fn open_parks(&self) -> Result<Vec<Park>> {
+        let sql = "SELECT * FROM parks WHERE outcome IS NULL ORDER BY created_at";
+        self.rows(sql, (), |row| self.read_park(row))
+    }
+
+    pub fn open_parks_of(&self, conversation: &str) -> Result<Vec<Park>> {
+        let sql = "SELECT * FROM parks WHERE conversation = ?1 AND outcome IS NULL
+                   ORDER BY created_at";
+        self.rows(sql, [conversation], |row| self.read_park(row))
+    }
+
+    /// The token of the host's park that is due first, and when. One in mid-probe is left out.
+    pub fn next_due(&self, host: &HostLock) -> Result<Option<(String, Timestamp)>> {
+        let sql = "SELECT token, due_at FROM parks
+                   WHERE owner = ?1 AND outcome IS NULL AND NOT probing ORDER BY due_at";
+        self.first(sql, [host.id()], |row| Ok((row.get(0)?, from_sql_time(row.get(1)?))))
+    }
+
+    pub fn begin_probe(&self, token: &str) -> Result<()> {
+        let sql = "UPDATE parks SET probing = 1 WHERE token = ?1";
+        self.commit_unsynced(|| self.execute(sql, [token]).map(drop))
+    }
+
+    /// False once the park has ended or changed hands, when its probe is no longer wanted.
+    pub fn is_probing(&self, token: &str, host: &HostLock) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing";
+        Ok(self.first(sql, (token, host.id()), |_| Ok(()))?.is_some())
+    }
+
+    pub fn record_probe(
+        &self,
+        token: &str,
+        observation: &Observation,
+        next_due: Timestamp,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.commit_unsynced(|| {
+            let open = self.execute(
+                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3
+                 WHERE token = ?1 AND outcome IS NULL",
+                (token, self.seal.close(observation)?, to_sql_time(next_due)),
+            )?;
+            if open == 1 {
+                self.add_to_trail(token, &format!("probe: {}", observation.summary()), now)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Ends a park and puts its outcome in the log, as one transaction. Of several callers that
+    /// race, exactly one gets `true`.
+    pub fn end_park(
+        &self,
+        park: &Park,
+        outcome: Outcome,
+        report: String,
+        now: Timestamp,
+    ) -> Result<bool> {
+        self.commit(|| {
+            let won = self.execute(
+                "UPDATE parks SET outcome = ?2, ended_at = ?3, probing = 0
+                 WHERE token = ?1 AND outcome IS NULL",
+                (&park.token, outcome.to_string(), to_sql_time(now)),
+            )? == 1;
+            if !won {
+                return Ok(false);
+            }
+            let cancelled = outcome == Outcome::Cancelled;
+            let conversation = self.conversation(&park.conversation)?;
+            let state = match conversation.state {
+                State::Parked | State::Failed if !cancelled => State::Running,
+                State::Parked if self.open_parks_of(&conversation.id)?.is_empty() => State::Done,
+                state => state,
+            };
+            let wake =
+                Wake { token: park.token.clone(), outcome: outcome.to_string(), report, cancelled };
+            self.extend_log(&conversation, &[Entry::Woke(wake)], state, now)?;
+            self.add_to_trail(&park.token, &format!("ended: {outcome}"), now)?;
+            Ok(true)
+        })
+    }
+
+    /// Removes an ended park and its trail.
+    pub fn forget_park(&self, token: &str) -> Result<()> {
+        self.execute("DELETE FROM parks WHERE token = ?1 AND outcome IS NOT NULL", [token])
+            .map(drop)
+    }
+
+    fn read_park(&self, row: &Row<'_>) -> Result<Park> {
+        let outcome = row.get::<_, Option<String>>("outcome")?;
+        let outcome = outcome.map(|name| name.parse().unwrap_or(Outcome::Error));
+        Ok(Park {
+            token: row.get("token")?,
+            job_id: row.get("job_id")?,
+            conversation: row.get("conversation")?,
+            plan: self.unsealed(row, "plan")?,
+            created_at: from_sql_time(row.get("created_at")?),
+            due_at: from_sql_time(row.get("due_at")?),
+            probing: row.get("probing")?,
+            probes: row.get("probes")?,
+            last_probe: self.unsealed(row, "last_probe")?,
+            ended: outcome.zip(row.get::<_, Option<i64>>("ended_at")?.map(from_sql_time)),
+        })
+    }
+}

@@ -1,1 +1,26 @@
-//! The loop, and the host that runs it.
+//! The loop, and the host that runs it. It emits events and never prints.
+
+mod calls;
+mod conversation;
+mod dotenv;
+mod drive;
+mod environment;
+mod error;
+mod event;
+mod host;
+mod model;
+mod parks;
+mod prompts;
+mod settings;
+mod timekeeper;
+
+pub use calls::{Approval, Request};
+pub use conversation::{Conversation, Orders, PROMPT_LIMIT};
+pub use drive::Pause;
+pub use error::{Error, Result};
+pub use event::{Event, Observer};
+pub use host::Host;
+pub use model::Choice;
+pub use parks::Listed;
+pub use prompts::Protocol;
+pub use settings::Settings;

@@ -1,0 +1,211 @@
+//! From a model's call to its result: parse, judge, run.
+
+use std::path::Path;
+
+use jiff::ZonedDateTime;
+use platform::Workplace;
+use policy::{Act, Pattern, Policy, Verdict};
+use scheduler::Wait;
+use store::{Park, Plan};
+use tools::{Change, Context, Tool};
+use transcript::{Call, CallState, Entry, Output, Step, Terms};
+
+use crate::{Conversation, Error, Event, Observer, Result, settings::positive_duration};
+
+/// What a call asks for.
+pub enum Request {
+    Tool(Tool),
+    Park(Wait),
+}
+
+/// A call that may run only if the user says so.
+pub struct Approval {
+    pub call: Call,
+    pub request: Request,
+    /// What a write or an edit would do.
+    pub change: Option<Change>,
+    pub reason: String,
+    /// Rules that would allow it for good.
+    pub rules: Vec<Pattern>,
+}
+
+enum Ruling {
+    Go { request: Request, policy: Policy, by: String },
+    Refuse(Output),
+    Ask(Box<Approval>),
+}
+
+impl Request {
+    /// An error is the answer that the model gets.
+    pub fn parse(call: &Call, now: &ZonedDateTime) -> Result<Self, Output> {
+        let refuse = |error: &dyn ToString| Output::error(error.to_string());
+        if call.name.trim_start_matches('@').eq_ignore_ascii_case("park") {
+            Wait::from_arguments(&call.arguments, now)
+                .map(Self::Park)
+                .map_err(|error| refuse(&error))
+        } else {
+            let tool = Tool::parse(&call.name, &call.arguments, positive_duration);
+            tool.map(Self::Tool).map_err(|error| refuse(&error))
+        }
+    }
+
+    pub fn act(&self) -> Act<'_> {
+        match self {
+            Self::Tool(Tool::Exec { cmd, .. }) => Act::Exec(cmd),
+            Self::Tool(Tool::Read { path, .. }) => Act::Read(path),
+            Self::Tool(Tool::Search { path, .. }) => Act::Search(path),
+            Self::Tool(Tool::Write { path, .. }) => Act::Write(path),
+            Self::Tool(Tool::Edit { path, .. }) => Act::Edit(path),
+            Self::Park(wait) => park_act(wait),
+        }
+    }
+}
+
+pub(crate) fn park_act(wait: &Wait) -> Act<'_> {
+    Act::Park { mode: wait.mode(), target: wait.target() }
+}
+
+impl Conversation<'_> {
+    /// The question that the conversation is stopped at, if any.
+    pub fn pending_approval(&self) -> Result<Option<Box<Approval>>> {
+        let Step::Run { call, terms, approved } = self.transcript.next_step() else {
+            return Ok(None);
+        };
+        Ok(match self.rule_on(call, terms, approved)? {
+            Ruling::Ask(approval) => Some(approval),
+            Ruling::Go { .. } | Ruling::Refuse(_) => None,
+        })
+    }
+
+    pub(crate) async fn take_call(
+        &mut self,
+        call: &Call,
+        terms: &Terms,
+        approved: bool,
+        on: &mut Observer<'_>,
+    ) -> Result<Option<Box<Approval>>> {
+        match self.rule_on(call, terms, approved)? {
+            Ruling::Ask(approval) => return Ok(Some(approval)),
+            Ruling::Refuse(output) => self.answer(&call.id, output, on)?,
+            Ruling::Go { request: Request::Park(wait), by, .. } => {
+                self.park(call, wait, terms, &by, on)?;
+            }
+            Ruling::Go { request: Request::Tool(tool), policy, .. } => {
+                self.run(call, &tool, terms, &policy, on).await?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The rules are read anew for each call, so a deny rule also stops one approved earlier.
+    fn rule_on(&self, call: &Call, terms: &Terms, approved: bool) -> Result<Ruling> {
+        let request = match Request::parse(call, &self.host.now()) {
+            Ok(request) => request,
+            Err(output) => return Ok(Ruling::Refuse(output)),
+        };
+        let allowed: Result<Vec<Pattern>, _> =
+            terms.allow.iter().map(|text| text.parse()).collect();
+        let allowed = allowed.map_err(Error::setting)?;
+        let policy = Policy::load(&self.host.settings.home, &self.directory, &allowed)?;
+        let by = match policy.judge(request.act()) {
+            Verdict::Deny { reason } => {
+                return Ok(Ruling::Refuse(Output::error(format!("not run: denied. {reason}"))));
+            }
+            Verdict::Allow { by } => by,
+            Verdict::Ask { .. } if approved => "the user".to_owned(),
+            Verdict::Ask { .. } if terms.yes => "--yes".to_owned(),
+            Verdict::Ask { reason, rules } => {
+                return Ok(match self.preview(&request, terms) {
+                    Ok(change) => {
+                        let call = call.clone();
+                        Ruling::Ask(Box::new(Approval { call, request, change, reason, rules }))
+                    }
+                    Err(output) => Ruling::Refuse(output),
+                });
+            }
+        };
+        Ok(Ruling::Go { request, policy, by })
+    }
+
+    fn preview(&self, request: &Request, terms: &Terms) -> Result<Option<Change>, Output> {
+        let Request::Tool(tool) = request else { return Ok(None) };
+        tool.preview(&Context {
+            workplace: &self.workplace(terms),
+            last_seen: &|path| self.last_seen(path),
+            may_search: &|_| false,
+        })
+    }
+
+    async fn run(
+        &mut self,
+        call: &Call,
+        tool: &Tool,
+        terms: &Terms,
+        policy: &Policy,
+        on: &mut Observer<'_>,
+    ) -> Result<()> {
+        self.record(vec![Entry::Started { call: call.id.clone() }], on)?;
+        // A refusal from another process may have come first.
+        if self.transcript.open_call() != Some((call, &CallState::Started)) {
+            return Ok(());
+        }
+        let context = Context {
+            workplace: &self.workplace(terms),
+            last_seen: &|path| self.last_seen(path),
+            may_search: &|path| policy.may_search(path),
+        };
+        let mut finished = tool.run(&context, &mut |piece| on(Event::OutputPiece(piece))).await;
+        self.environment.redact(&mut finished.output.text);
+        let (call, output, seen) = (call.id.clone(), finished.output, finished.seen);
+        self.record(vec![Entry::Answered { call, output, seen }], on)?;
+        if let Some(change) = &finished.change {
+            on(Event::Changed(change));
+        }
+        Ok(())
+    }
+
+    fn park(
+        &mut self,
+        call: &Call,
+        wait: Wait,
+        terms: &Terms,
+        approved_by: &str,
+        on: &mut Observer<'_>,
+    ) -> Result<()> {
+        let host = self.host;
+        let secrets = wait.secret_variables();
+        let has_secrets = !secrets.is_empty();
+        secrets.into_iter().for_each(|name| self.environment.mask(name));
+        let parked = format!("parked: {}", wait.describe(&host.zone));
+        let plan = Plan {
+            wait,
+            call: call.id.clone(),
+            mode: terms.mode,
+            provider: terms.model.provider.clone(),
+            model: terms.model.id.clone(),
+        };
+        let now = host.now().timestamp();
+        let park = Park::new(&self.id, plan, now)?;
+        let entry = Entry::Parked { call: call.id.clone(), token: park.token.clone() };
+        let schedule = |conversation: &Self| {
+            if has_secrets {
+                host.journal.set_environment(&conversation.id, &conversation.environment)?;
+            }
+            host.journal.insert_park(&park, &host.lock)?;
+            host.journal.add_to_trail(&park.token, &parked, now)?;
+            host.journal.add_to_trail(&park.token, &format!("approved by {approved_by}"), now)
+        };
+        self.record_with(vec![entry], schedule, on)?;
+        self.write_snapshot(&park, on);
+        host.reschedule.notify_one();
+        Ok(())
+    }
+
+    fn workplace(&self, terms: &Terms) -> Workplace {
+        self.environment.workplace(&self.directory, &terms.model.provider)
+    }
+
+    fn last_seen(&self, path: &Path) -> Option<String> {
+        self.transcript.last_seen(path).map(str::to_owned)
+    }
+}

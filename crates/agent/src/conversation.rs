@@ -1,0 +1,235 @@
+//! One conversation in a host's hands: its log, in memory and in the journal.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use policy::Pattern;
+use store::{Append, ConversationRow, EntryId, NewConversation, Park};
+use tokio::sync::watch;
+use transcript::{CallState, Decision, Entry, Mode, Output, Prompt, Terms, Transcript};
+
+use crate::{
+    Choice, Error, Event, Host, Observer, Protocol, Result, environment::Environment, prompts,
+};
+
+pub const PROMPT_LIMIT: u64 = 10 << 20;
+
+pub struct Conversation<'h> {
+    pub(crate) host: &'h Host,
+    pub(crate) id: String,
+    pub(crate) directory: PathBuf,
+    pub(crate) environment: Environment,
+    pub(crate) transcript: Transcript,
+    /// `None` until the first entry, and so far nothing of it is on disk.
+    pub(crate) head: Option<EntryId>,
+    pub(crate) owned: bool,
+    /// Taken over from another host, and the model has not yet heard what that lost.
+    pub(crate) inherited: bool,
+    pub(crate) changes: watch::Receiver<()>,
+}
+
+/// How a prompt is to be carried out.
+#[derive(Clone)]
+pub struct Orders {
+    pub mode: Mode,
+    pub choice: Choice,
+    pub yes: bool,
+    pub allow: Vec<Pattern>,
+    pub max_turns: u32,
+    /// `None` keeps the conversation's.
+    pub protocol: Option<Protocol>,
+}
+
+impl Host {
+    pub fn new_conversation(&self, directory: &Path) -> Result<Conversation<'_>> {
+        let environment = Environment::capture(&self.settings)?;
+        Ok(Conversation { owned: true, ..self.blank(store::random_id(8)?, directory, environment) })
+    }
+
+    /// Reads a conversation without taking it from its owner.
+    pub fn open(&self, row: &ConversationRow) -> Result<Conversation<'_>> {
+        let environment = self.environment(&row.id, &row.directory)?;
+        let mut conversation = self.blank(row.id.clone(), &row.directory, environment);
+        self.journal.read_log(None, row.head, |entry| conversation.transcript.push(entry))?;
+        conversation.head = row.head;
+        Ok(conversation)
+    }
+
+    fn blank(&self, id: String, directory: &Path, environment: Environment) -> Conversation<'_> {
+        Conversation {
+            host: self,
+            id,
+            directory: directory.to_owned(),
+            environment,
+            transcript: Transcript::default(),
+            head: None,
+            owned: false,
+            inherited: false,
+            changes: self.changes.subscribe(),
+        }
+    }
+}
+
+impl Conversation<'_> {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    pub fn transcript(&self) -> &Transcript {
+        &self.transcript
+    }
+
+    pub fn is_owned(&self) -> bool {
+        self.owned
+    }
+
+    pub fn open_parks(&self) -> Result<Vec<Park>> {
+        Ok(self.host.journal.open_parks_of(&self.id)?)
+    }
+
+    /// Becomes the owner. Refused while another host lives that owns it.
+    pub fn claim(&mut self, on: &mut Observer<'_>) -> Result<()> {
+        if self.owned {
+            return Ok(());
+        }
+        self.host.journal.claim(&self.id, &self.host.lock)?;
+        (self.owned, self.inherited) = (true, true);
+        self.host.reschedule.notify_one();
+        self.catch_up(on)?;
+        for park in self.open_parks()? {
+            if !self.host.snapshots().exists(&park) {
+                self.write_snapshot(&park, on);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn prompt(&mut self, text: String, orders: &Orders, on: &mut Observer<'_>) -> Result<()> {
+        if text.len() as u64 > PROMPT_LIMIT {
+            return Err(Error::PromptTooLarge);
+        }
+        self.claim(on)?;
+        let current = self.transcript.prefix();
+        let protocol = orders.protocol.unwrap_or_else(|| Protocol::of(current));
+        let prefix = Some(prompts::prefix(protocol, &self.directory)).filter(|new| new != current);
+        let terms = Terms {
+            mode: orders.mode,
+            model: orders.choice.stored(&self.environment)?,
+            yes: orders.yes,
+            allow: orders.allow.iter().map(Pattern::to_string).collect(),
+            max_turns: orders.max_turns,
+        };
+        let instructions = prompts::instructions(orders.mode, &self.host.now());
+        let prompt = Entry::Prompt(Prompt { text, instructions, terms });
+        self.record(prefix.map(Entry::Prefix).into_iter().chain([prompt]).collect(), on)
+    }
+
+    /// Answers the question about a call. It need not be this host that runs it.
+    pub fn decide(&mut self, call: &str, decision: Decision, on: &mut Observer<'_>) -> Result<()> {
+        self.record(vec![Entry::Decided { call: call.to_owned(), decision }], on)
+    }
+
+    /// Leaves it so that nothing probes or fires until the user carries it on.
+    pub fn hold(&mut self) -> Result<()> {
+        self.owned = false;
+        Ok(self.host.journal.hold(&self.id, &self.host.lock)?)
+    }
+
+    pub(crate) fn answer(
+        &mut self,
+        call: &str,
+        output: Output,
+        on: &mut Observer<'_>,
+    ) -> Result<()> {
+        self.record(vec![Entry::Answered { call: call.to_owned(), output, seen: None }], on)
+    }
+
+    pub(crate) fn record(&mut self, entries: Vec<Entry>, on: &mut Observer<'_>) -> Result<()> {
+        self.record_with(entries, |_| Ok(()), on)
+    }
+
+    /// Commits `entries` and the writes of `also` as one, and only then shows them.
+    pub(crate) fn record_with(
+        &mut self,
+        entries: Vec<Entry>,
+        also: impl FnOnce(&Self) -> store::Result<()>,
+        on: &mut Observer<'_>,
+    ) -> Result<()> {
+        let Host { journal, lock, .. } = self.host;
+        let (missed, head) = journal.commit(|| {
+            if self.head.is_none() {
+                journal.create_conversation(NewConversation {
+                    id: &self.id,
+                    directory: &self.directory,
+                    environment: &self.environment,
+                    owner: lock,
+                })?;
+            }
+            also(self)?;
+            journal.append(Append {
+                conversation: &self.id,
+                owner: self.owned.then_some(lock),
+                after: self.head,
+                entries: &entries,
+                now: Timestamp::now(),
+            })
+        })?;
+        self.head = head;
+        for entry in missed.into_iter().chain(entries) {
+            self.take_in(entry, on);
+        }
+        Ok(())
+    }
+
+    /// Takes in what the timekeeper and other processes have appended.
+    pub(crate) fn catch_up(&mut self, on: &mut Observer<'_>) -> Result<ConversationRow> {
+        self.changes.mark_unchanged();
+        let row = self.host.journal.conversation(&self.id)?;
+        let mut missed = Vec::new();
+        self.host.journal.read_log(self.head, row.head, |entry| missed.push(entry))?;
+        self.head = row.head;
+        for entry in missed {
+            self.take_in(entry, on);
+        }
+        Ok(row)
+    }
+
+    /// Events come from entries, so a follower shows the same as the owner.
+    fn take_in(&mut self, entry: Entry, on: &mut Observer<'_>) {
+        match (&entry, self.transcript.open_call()) {
+            (Entry::Reply(reply), _) => on(Event::Replied(reply)),
+            (Entry::Started { .. }, Some((call, _))) => on(Event::Calling(call)),
+            (Entry::Answered { output, .. }, Some((call, state))) => {
+                if *state != CallState::Started {
+                    on(Event::Calling(call));
+                }
+                on(Event::Answered { call, output });
+            }
+            (Entry::Parked { token, .. }, Some((call, _))) => {
+                on(Event::Calling(call));
+                if let Ok(park) = self.host.journal.find_park(token) {
+                    on(Event::Parked(&park));
+                }
+            }
+            (Entry::Woke(wake), _) if wake.cancelled => on(Event::Woke(wake)),
+            (Entry::Resumed { token, .. }, _) => {
+                if let Some(wake) = self.transcript.queued_wake(token) {
+                    on(Event::Woke(wake));
+                }
+            }
+            _ => {}
+        }
+        self.transcript.push(entry);
+    }
+
+    /// The journal has the park either way, so a failure is only a warning.
+    pub(crate) fn write_snapshot(&self, park: &Park, on: &mut Observer<'_>) {
+        if let Err(error) = self.host.snapshots().write(park, self.transcript.messages()) {
+            on(Event::Warning(&format!("the park is saved, but has no snapshot: {error}")));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+use std::{io, path::PathBuf};
+
+use providers::Provider;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Provider(#[from] providers::Error),
+    #[error(transparent)]
+    Policy(#[from] policy::Error),
+    #[error("{0}")]
+    Setting(String),
+    #[error("cannot read {}: {source}", .path.display())]
+    SettingsFile { path: PathBuf, source: io::Error },
+    #[error("no provider key is set, and no local Ollama or llama-server answers")]
+    NoProvider,
+    #[error("there is no key for {0}")]
+    NoKey(Provider),
+    #[error("{0} has no default model")]
+    NoModel(Provider),
+    #[error("the prompt is over the limit of {}", platform::file::size(crate::PROMPT_LIMIT))]
+    PromptTooLarge,
+    #[error("the conversation's directory {} is gone", .0.display())]
+    DirectoryGone(PathBuf),
+    #[error("the task used all of its {0} model calls")]
+    OutOfTurns(u32),
+    /// What another host recorded when it failed.
+    #[error("{0}")]
+    Elsewhere(String),
+}
+
+impl Error {
+    pub(crate) fn setting(cause: impl ToString) -> Self {
+        Self::Setting(cause.to_string())
+    }
+
+    /// Whether the settings are at fault, and not the task.
+    pub fn is_setting(&self) -> bool {
+        matches!(
+            self,
+            Self::Setting(_)
+                | Self::SettingsFile { .. }
+                | Self::Policy(_)
+                | Self::NoProvider
+                | Self::NoKey(_)
+                | Self::NoModel(_)
+                | Self::PromptTooLarge
+        )
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<String> {
+        let variable = |provider: &Provider| provider.key_variables().first().copied();
+        Some(match self {
+            Self::Store(error) => error.hint()?.to_owned(),
+            Self::Provider(error) => error.hint()?,
+            Self::NoProvider => {
+                let hosted = Provider::ALL.iter().filter(|&&provider| provider != Provider::Ollama);
+                let names: Vec<_> = hosted.filter_map(variable).collect();
+                format!(
+                    "set one of {}; or OLLAMA_HOST or OPENAI_BASE_URL for a server of your own",
+                    names.join(", ")
+                )
+            }
+            Self::NoKey(provider) => {
+                format!(
+                    "set {}, in the environment or in .env in chatcli's home",
+                    variable(provider)?
+                )
+            }
+            Self::NoModel(provider) => {
+                format!("name one with --model, CHATCLI_MODEL or {}", provider.model_variable())
+            }
+            Self::PromptTooLarge => {
+                "put the text in a file, and let the agent search it".to_owned()
+            }
+            Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
+            Self::OutOfTurns(_) => {
+                "a new prompt has a new budget, and --max-turns sets its size".to_owned()
+            }
+            _ => return None,
+        })
+    }
+}

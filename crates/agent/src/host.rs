@@ -1,0 +1,52 @@
+//! A process that owns conversations and drives them.
+
+use std::path::Path;
+
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
+use store::{HostLock, Journal, Snapshots};
+use tokio::sync::{Notify, watch};
+
+use crate::{Result, Settings, environment::Environment};
+
+/// The terminal, a one-shot run and the daemon are each a host with another front end. For its
+/// parks to fire, [`Host::keep_time`] must be running.
+pub struct Host {
+    pub settings: Settings,
+    pub journal: Journal,
+    pub zone: TimeZone,
+    pub(crate) lock: HostLock,
+    /// Rung when a park may be due sooner than the timekeeper thinks.
+    pub(crate) reschedule: Notify,
+    /// Rung when a log may have grown behind its conversation's back.
+    pub(crate) changes: watch::Sender<()>,
+}
+
+impl Host {
+    pub fn start(settings: Settings, zone: TimeZone) -> Result<Self> {
+        let journal = Journal::open(&settings.home)?;
+        let lock = journal.register_host()?;
+        Ok(Self {
+            settings,
+            journal,
+            zone,
+            lock,
+            reschedule: Notify::new(),
+            changes: watch::Sender::new(()),
+        })
+    }
+
+    pub fn now(&self) -> ZonedDateTime {
+        Timestamp::now().to_zoned_datetime(self.zone.clone())
+    }
+
+    pub(crate) fn snapshots(&self) -> Snapshots<'_> {
+        self.journal.snapshots(&self.settings.park_folder)
+    }
+
+    /// A stored conversation's environment, with the secrets that this host can fill in.
+    pub(crate) fn environment(&self, conversation: &str, directory: &Path) -> Result<Environment> {
+        let mut environment: Environment = self.journal.environment(conversation)?;
+        environment.find_secrets(&self.settings, directory);
+        Ok(environment)
+    }
+}

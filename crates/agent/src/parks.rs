@@ -1,0 +1,85 @@
+//! What any process can do to parks: list them, end them, and tidy up after them.
+
+use jiff::Timestamp;
+use scheduler::{Outcome, Wake};
+use store::{ConversationRow, Park};
+
+use crate::{Host, Result};
+
+/// A park with what its conversation adds to the picture.
+pub struct Listed {
+    pub park: Park,
+    pub conversation: ConversationRow,
+    pub has_host: bool,
+}
+
+impl Listed {
+    pub fn status(&self) -> &'static str {
+        match self.park.ended {
+            Some((outcome, _)) => outcome.job_status(),
+            None if self.conversation.held => "held",
+            None if self.park.probing && self.has_host => "running",
+            None => "queued",
+        }
+    }
+}
+
+impl Host {
+    /// Says whether this was the one caller that ended it. The owner of its conversation finds
+    /// the outcome in the log.
+    pub fn end_park(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
+        let now = self.now();
+        let report = Wake {
+            wait: &park.plan.wait,
+            outcome,
+            parked_at: park.created_at,
+            now: &now,
+            probes: park.probes.into(),
+            last: park.last_probe.as_ref(),
+            remark,
+        };
+        let won = self.journal.end_park(park, outcome, report.to_string(), now.timestamp())?;
+        // One that cannot be removed now is left for `prune`, which reports why.
+        let _ = self.snapshots().remove(park);
+        self.changes.send_replace(());
+        self.reschedule.notify_one();
+        Ok(won)
+    }
+
+    pub fn listed(&self, park: Park) -> Result<Listed> {
+        let conversation = self.journal.conversation(&park.conversation)?;
+        let has_host = self.journal.live_owner(&conversation).is_some();
+        Ok(Listed { park, conversation, has_host })
+    }
+
+    /// Writes an open park's snapshot again if it is missing.
+    pub fn mend_snapshot(&self, listed: &Listed) -> Result<()> {
+        if !self.snapshots().exists(&listed.park) {
+            let conversation = self.open(&listed.conversation)?;
+            self.snapshots().write(&listed.park, conversation.transcript().messages())?;
+        }
+        Ok(())
+    }
+
+    /// Removes the snapshots of parks that have ended, and counts them.
+    pub fn prune_snapshots(&self) -> Result<usize> {
+        let mut removed = 0;
+        for park in self.journal.all_parks()?.iter().filter(|park| park.ended.is_some()) {
+            removed += usize::from(self.snapshots().remove(park)?);
+        }
+        Ok(removed)
+    }
+
+    /// Removes the parks made before `cutoff`, and gives them as they were. Open ones are
+    /// cancelled first.
+    pub fn remove_parks_before(&self, cutoff: Timestamp) -> Result<Vec<Park>> {
+        let mut parks = self.journal.all_parks()?;
+        parks.retain(|park| park.created_at < cutoff);
+        for park in &parks {
+            self.end_park(park, Outcome::Cancelled, None)?;
+            self.snapshots().remove(park)?;
+            self.journal.forget_park(&park.token)?;
+        }
+        Ok(parks)
+    }
+}

@@ -1,0 +1,146 @@
+//! The command line.
+
+use agent::{Orders, Protocol};
+use clap::{
+    Parser, Subcommand, ValueEnum,
+    builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser},
+};
+use policy::Pattern;
+use providers::Provider;
+use transcript::Mode;
+
+use crate::{App, commands::Shared, failure::Failure};
+
+const DEFAULT_MAX_TURNS: u32 = 100;
+const EXAMPLES: &str = "\
+Examples:
+  chatcli --yes -p \"/coder start the server, wait until /healthz answers, then run the smoke test\"
+  git diff | chatcli -p \"review this\"
+  chatcli wait
+
+Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 75 parked, 77 needs approval,
+130 interrupted";
+
+/// A terminal AI agent that can wait
+#[derive(Parser)]
+#[command(name = "chatcli", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Do one task and exit. A leading /coder, /agent or /run sets the mode; piped input is appended
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+
+    /// What the model may do: chat only answers, coder and agent use tools
+    #[arg(long, ignore_case = true, value_parser = mode_parser())]
+    pub mode: Option<Mode>,
+
+    /// anthropic, openai, gemini, openrouter, xai, deepseek or ollama
+    #[arg(long, value_name = "NAME")]
+    pub provider: Option<Provider>,
+
+    /// The provider's name for the model
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    pub model: Option<String>,
+
+    /// Answer yes wherever the policy would ask. Deny rules still hold
+    #[arg(short, long, alias = "agent-auto-exec")]
+    pub yes: bool,
+
+    /// Allow this for the task and its wakes, such as 'git push'; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    pub allow: Vec<Pattern>,
+
+    /// Model calls for one prompt, across its wakes [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_turns: Option<u32>,
+
+    /// Continue this directory's latest conversation, or the one named
+    #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
+    pub continued: Option<Option<String>>,
+
+    /// How the model writes its calls; text is for models without native tools
+    #[arg(long, value_name = "PROTOCOL", ignore_case = true, value_parser = protocol_parser())]
+    pub tool_protocol: Option<Protocol>,
+
+    /// At a park, print its token and exit 75
+    #[arg(long, global = true)]
+    pub no_wait: bool,
+
+    /// json prints one event a line
+    #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
+    pub output: Format,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Carry an unfinished conversation on to its end, or follow the process that does
+    Wait {
+        /// A conversation's id or one of its park tokens [default: this directory's latest]
+        id: Option<String>,
+    },
+    #[command(flatten)]
+    Shared(Shared),
+}
+
+impl Arguments {
+    /// Refuses flags that a command would silently ignore.
+    pub fn check(&self) -> Result<(), Failure> {
+        let for_a_prompt = [
+            ("--prompt", self.prompt.is_some()),
+            ("--mode", self.mode.is_some()),
+            ("--provider", self.provider.is_some()),
+            ("--model", self.model.is_some()),
+            ("--yes", self.yes),
+            ("--allow", !self.allow.is_empty()),
+            ("--max-turns", self.max_turns.is_some()),
+            ("--continue", self.continued.is_some()),
+            ("--tool-protocol", self.tool_protocol.is_some()),
+        ];
+        match for_a_prompt.into_iter().find(|&(_, given)| given && self.command.is_some()) {
+            Some((flag, _)) => Err(Failure::usage(format!("{flag} cannot go with a command"))
+                .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn orders(&self, app: &App, mode: Mode) -> Result<Orders, Failure> {
+        let model = self.model.as_deref();
+        Ok(Orders {
+            mode,
+            choice: app.host.settings.choose_model(self.provider, model, &app.directory).await?,
+            yes: self.yes,
+            allow: self.allow.clone(),
+            max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
+            protocol: self.tool_protocol,
+        })
+    }
+}
+
+/// Splits a leading `/coder`, `/agent`, `/run` or `/chat` from a prompt.
+pub fn split_mode(prompt: &str) -> (Option<Mode>, &str) {
+    let trimmed = prompt.trim_start();
+    let (word, rest) = trimmed.split_once(char::is_whitespace).unwrap_or((trimmed, ""));
+    let mode = word.strip_prefix('/').and_then(|name| {
+        if name.eq_ignore_ascii_case("run") { Some(Mode::Agent) } else { Mode::named(name) }
+    });
+    (mode, if mode.is_some() { rest.trim_start() } else { prompt })
+}
+
+fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::ALL.map(Mode::name))
+        .map(|name| Mode::named(&name).unwrap_or_default())
+}
+
+fn protocol_parser() -> impl TypedValueParser<Value = Protocol> {
+    PossibleValuesParser::new(["native", "text"]).map(|name| {
+        if name.eq_ignore_ascii_case("text") { Protocol::Text } else { Protocol::Native }
+    })
+}

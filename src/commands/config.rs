@@ -1,0 +1,91 @@
+//! `config`.
+
+use clap::{Args, Subcommand};
+use policy::{Action, Pattern, Policy};
+
+use crate::{App, console, failure::Failure};
+
+#[derive(Subcommand)]
+pub enum Config {
+    /// List and edit the permission rules
+    Security {
+        #[command(subcommand)]
+        action: Option<Security>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Security {
+    /// List the rules that hold in this directory
+    Rules,
+    /// Run what begins with this pattern unasked
+    Allow(Words),
+    /// Never run what begins with this pattern
+    Deny(Words),
+    /// Remove the rule with this pattern
+    Forget(Words),
+}
+
+#[derive(Args)]
+pub struct Words {
+    /// A command such as `git push`, or a long form such as `@coder write --file docs/`
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    pattern: Vec<String>,
+}
+
+impl Words {
+    fn pattern(&self) -> Result<Pattern, Failure> {
+        self.pattern.join(" ").parse().map_err(Failure::usage)
+    }
+}
+
+impl Config {
+    pub fn run(&self, app: &App) -> Result<(), Failure> {
+        match self {
+            Self::Security { action } => action.as_ref().unwrap_or(&Security::Rules).run(app),
+        }
+    }
+}
+
+impl Security {
+    fn run(&self, app: &App) -> Result<(), Failure> {
+        let home = &app.host.settings.home;
+        let save = |words: &Words, action| {
+            let pattern = words.pattern()?;
+            policy::save_rule(home, &pattern, action)?;
+            console::say(&format!("saved: {action} {pattern}"));
+            Ok(())
+        };
+        match self {
+            Self::Rules => list_rules(app),
+            Self::Allow(words) => save(words, Action::Allow),
+            Self::Deny(words) => save(words, Action::Deny),
+            Self::Forget(words) => {
+                let pattern = words.pattern()?;
+                if !policy::forget_rule(home, &pattern)? {
+                    return Err(Failure::new(format!("none of your rules is `{pattern}`"))
+                        .hint("`config security rules` lists them"));
+                }
+                console::say(&format!("forgot: {pattern}"));
+                Ok(())
+            }
+        }
+    }
+}
+
+fn list_rules(app: &App) -> Result<(), Failure> {
+    let policy = Policy::load(&app.host.settings.home, &app.directory, &[])?;
+    let rows: Vec<_> = policy
+        .rules()
+        .iter()
+        .map(|rule| [rule.action.to_string(), rule.source.to_string(), rule.pattern.to_string()])
+        .collect();
+    if rows.is_empty() {
+        console::say(
+            "no rules: timers and reading inside the project are allowed, and all else asks",
+        );
+    } else {
+        console::say_table(["ACTION", "FROM", "PATTERN"], rows);
+    }
+    Ok(())
+}

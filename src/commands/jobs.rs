@@ -1,0 +1,93 @@
+//! `jobs`: the audit trail.
+
+use clap::Subcommand;
+use store::Park;
+
+use crate::{
+    App, console,
+    failure::Failure,
+    wording::{self, clock, short},
+};
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// List every job, open or ended
+    List,
+    /// Show one job and its trail
+    Show { id: String },
+    /// Show what happened to a job
+    Logs { id: String },
+    /// Cancel a job's park
+    Cancel { id: String },
+}
+
+impl Action {
+    pub fn run(&self, app: &App) -> Result<(), Failure> {
+        match self {
+            Self::List => list(app),
+            Self::Show { id } => show(app, app.host.journal.find_park(id)?),
+            Self::Logs { id } => logs(app, &app.host.journal.find_park(id)?),
+            Self::Cancel { id } => super::parked::cancel(app, id),
+        }
+    }
+}
+
+fn list(app: &App) -> Result<(), Failure> {
+    let now = app.host.now();
+    let mut rows = Vec::new();
+    for park in app.host.journal.all_parks()? {
+        let listed = app.host.listed(park)?;
+        let park = &listed.park;
+        rows.push([
+            park.job_id.clone(),
+            short(&park.token).to_owned(),
+            job_type(park).to_owned(),
+            listed.status().to_owned(),
+            clock(park.created_at, &now),
+            wording::purpose(park, &now),
+        ]);
+    }
+    if rows.is_empty() {
+        console::say("no jobs");
+    } else {
+        console::say_table(["JOB", "TOKEN", "TYPE", "STATUS", "CREATED", "WAIT"], rows);
+    }
+    Ok(())
+}
+
+fn show(app: &App, park: Park) -> Result<(), Failure> {
+    let listed = app.host.listed(park)?;
+    let park = &listed.park;
+    let mut facts = vec![
+        ("job", park.job_id.clone()),
+        ("type", job_type(park).to_owned()),
+        ("status", listed.status().to_owned()),
+        ("token", park.token.clone()),
+        ("conversation", park.conversation.clone()),
+        ("directory", listed.conversation.directory.display().to_string()),
+        ("mode", park.plan.wait.mode().to_owned()),
+    ];
+    facts.extend(park.plan.wait.details(&app.host.zone));
+    facts.extend(park.ended.map(|(outcome, _)| ("outcome", outcome.to_string())));
+    for (name, value) in facts {
+        console::say(&format!("{name:<13} {value}"));
+    }
+    console::say("");
+    logs(app, park)
+}
+
+fn logs(app: &App, park: &Park) -> Result<(), Failure> {
+    let now = app.host.now();
+    for line in app.host.journal.trail(&park.token)? {
+        let repeats = match line.count {
+            1 => String::new(),
+            times => format!(" ({times} times, the last at {})", clock(line.last_at, &now)),
+        };
+        console::say(&format!("{}  {}{repeats}", clock(line.first_at, &now), line.text));
+    }
+    Ok(())
+}
+
+fn job_type(park: &Park) -> &'static str {
+    if park.plan.wait.poll().is_some() { "park_poll" } else { "agent_resume" }
+}

@@ -1,0 +1,79 @@
+//! Writing to stdout and stderr. No text that passes here can command the terminal.
+
+use std::{
+    io::{self, ErrorKind, Write},
+    process,
+};
+
+use platform::text::strip_escapes;
+use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use crate::failure::{Exit, Failure};
+
+/// What a shell reports for a program that a closed pipe stopped.
+const CLOSED_PIPE: i32 = 141;
+
+/// A line on stdout.
+pub fn say(text: &str) {
+    write_out(&format!("{}\n", strip_escapes(text)), Exit::Done as i32);
+}
+
+/// A part of a line on stdout.
+pub fn say_piece(text: &str) {
+    write_out(&strip_escapes(text), CLOSED_PIPE);
+}
+
+pub fn say_json(value: &Value) {
+    write_out(&format!("{value:#}\n"), Exit::Done as i32);
+}
+
+/// One event of a task that may be unfinished, so a closed pipe does not count as success.
+pub fn say_event(event: &Value) {
+    write_out(&format!("{event}\n"), CLOSED_PIPE);
+}
+
+/// A line on stderr. The task matters more than its commentary, so a failure is ignored.
+pub fn note(text: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", strip_escapes(text)).as_bytes());
+}
+
+pub fn warn(text: &str) {
+    note(&format!("warning: {text}"));
+}
+
+pub fn report(failure: &Failure) {
+    note(&format!("error: {}", failure.message));
+    if let Some(hint) = &failure.hint {
+        note(&format!("hint: {hint}"));
+    }
+}
+
+/// Aligned columns. A cell is kept to one line.
+pub fn say_table<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) {
+    let flatten = |cell: String| strip_escapes(&cell).replace(['\n', '\t'], " ");
+    let rows: Vec<_> =
+        [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(flatten)).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    for row in &rows {
+        let padded = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
+        say(padded.collect::<String>().trim_end());
+    }
+}
+
+/// All is in the journal before it is shown, so the process may simply end here.
+fn write_out(text: &str, exit_if_closed: i32) {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => process::exit(exit_if_closed),
+        Err(error) => {
+            note(&format!("error: cannot write the output: {error}"));
+            process::exit(Exit::Failed as i32);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! How the program ends.
+
+use std::io;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Parked = 75,
+    NeedsApproval = 77,
+    Interrupted = 130,
+}
+
+impl Exit {
+    /// The `status` of the last JSON event.
+    pub fn status(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Failed | Self::Usage => "failed",
+            Self::Parked => "parked",
+            Self::NeedsApproval => "needs_approval",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// What went wrong, and what to do about it.
+#[derive(Debug)]
+pub struct Failure {
+    pub message: String,
+    pub hint: Option<String>,
+    pub exit: Exit,
+}
+
+impl Failure {
+    pub fn new(message: impl ToString) -> Self {
+        Self { message: message.to_string(), hint: None, exit: Exit::Failed }
+    }
+
+    pub fn usage(message: impl ToString) -> Self {
+        Self { exit: Exit::Usage, ..Self::new(message) }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<agent::Error> for Failure {
+    fn from(error: agent::Error) -> Self {
+        let exit = if error.is_setting() { Exit::Usage } else { Exit::Failed };
+        Self { message: error.to_string(), hint: error.hint(), exit }
+    }
+}
+
+impl From<store::Error> for Failure {
+    fn from(error: store::Error) -> Self {
+        agent::Error::from(error).into()
+    }
+}
+
+impl From<policy::Error> for Failure {
+    fn from(error: policy::Error) -> Self {
+        agent::Error::from(error).into()
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::new(error)
+    }
+}

@@ -1,0 +1,57 @@
+//! `--output json`: one event a line. Scripts depend on these names.
+
+use agent::{Approval, Event, Host};
+use serde_json::json;
+use transcript::Usage;
+
+use crate::{
+    console::say_event,
+    failure::{Exit, Failure},
+};
+
+pub fn show(event: Event<'_>, host: &Host) {
+    say_event(&match event {
+        Event::Replied(reply) if !reply.text.is_empty() => {
+            json!({"type": "text", "text": reply.text})
+        }
+        Event::Calling(call) => {
+            json!({"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.arguments})
+        }
+        Event::Answered { call, output } => json!({
+            "type": "tool_result", "id": call.id, "output": output.text, "is_error": output.is_error,
+        }),
+        Event::Parked(park) => json!({
+            "type": "parked",
+            "token": park.token,
+            "mode": park.plan.wait.mode(),
+            "description": park.plan.wait.describe(&host.zone),
+            "note": park.plan.wait.note.as_deref().unwrap_or_default(),
+            "resume_at": park.plan.wait.ends_by(),
+            "job_id": park.job_id,
+        }),
+        Event::Woke(wake) => json!({
+            "type": "woke", "token": wake.token, "outcome": wake.outcome, "report": wake.report,
+        }),
+        _ => return,
+    });
+}
+
+pub fn approval_needed(Approval { call, reason, .. }: &Approval) {
+    say_event(&json!({
+        "type": "approval_needed",
+        "id": call.id,
+        "name": call.name,
+        "arguments": call.arguments,
+        "reason": reason,
+    }));
+}
+
+pub fn error(failure: &Failure) {
+    say_event(&json!({"type": "error", "message": failure.message, "hint": failure.hint}));
+}
+
+pub fn done(exit: Exit, conversation: Option<&str>, usage: Usage) {
+    say_event(&json!({
+        "type": "done", "status": exit.status(), "conversation": conversation, "usage": usage,
+    }));
+}

@@ -1,0 +1,70 @@
+//! The `chatcli` program: arguments, commands and front ends.
+
+mod approval;
+mod arguments;
+mod commands;
+mod console;
+mod failure;
+mod headless;
+mod wording;
+
+use std::{env, path::PathBuf, process::ExitCode};
+
+use agent::{Host, Settings};
+use clap::Parser;
+use jiff::tz::TimeZone;
+
+use crate::{
+    arguments::{Arguments, Command},
+    failure::{Exit, Failure},
+};
+
+/// Runs the program with this process's arguments and environment.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Failure::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(&arguments));
+        // A thread may still be blocked on a name lookup that nobody waits for.
+        runtime.shutdown_background();
+        outcome
+    });
+    let exit = outcome.unwrap_or_else(|failure| {
+        headless::report_early_failure(arguments.output, &failure);
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// This process as a host, and the directory that it was started in.
+pub(crate) struct App {
+    host: Host,
+    directory: PathBuf,
+}
+
+impl App {
+    fn start() -> Result<Self, Failure> {
+        let directory = env::current_dir().and_then(|directory| directory.canonicalize());
+        let directory = directory
+            .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
+        let variables = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let settings = Settings::load(variables.collect(), &directory)?;
+        Ok(Self { host: Host::start(settings, TimeZone::system())?, directory })
+    }
+}
+
+async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
+    arguments.check()?;
+    let app = App::start()?;
+    match (&arguments.command, &arguments.prompt) {
+        (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
+        (Some(Command::Shared(command)), _) => match command.run(&app)? {
+            Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
+            None => Ok(Exit::Done),
+        },
+        (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
+        (None, None) => Err(Failure::usage("there is no task").hint("give one with -p")),
+    }
+}

@@ -1,0 +1,71 @@
+//! Phrases that more than one command or front end uses.
+
+use agent::Request;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use store::Park;
+use transcript::{Call, Output};
+
+const LONGEST_SUMMARY: usize = 160;
+
+/// The part of a token or an id that lists show.
+pub fn short(id: &str) -> &str {
+    id.get(..8).unwrap_or(id)
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The time of day, with the date unless that is today's.
+pub fn clock(time: Timestamp, now: &ZonedDateTime) -> String {
+    let local = time.to_zoned_datetime(now.time_zone().clone());
+    local
+        .strftime(if local.date() == now.date() { "%H:%M:%S" } else { "%Y-%m-%d %H:%M:%S" })
+        .to_string()
+}
+
+/// `in 5m` or `5m ago`, to the second.
+pub fn relative(time: Timestamp, now: &ZonedDateTime) -> String {
+    let seconds = now.timestamp().duration_until(time).as_secs_f64().round() as i64;
+    let distance = scheduler::format_duration(SignedDuration::from_secs(seconds.abs()));
+    match seconds {
+        0 => "now".to_owned(),
+        1.. => format!("in {distance}"),
+        _ => format!("{distance} ago"),
+    }
+}
+
+/// What a park waits for, with its note.
+pub fn purpose(park: &Park, now: &ZonedDateTime) -> String {
+    let wait = &park.plan.wait;
+    let description = wait.describe(now.time_zone());
+    wait.note.as_ref().map_or(description.clone(), |note| format!("{description} — {note}"))
+}
+
+/// When a timer ends, or a poll gives up.
+pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
+    let wait = &park.plan.wait;
+    let verb = if wait.poll().is_some() { "deadline" } else { "resumes" };
+    format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now))
+}
+
+/// A call on one line, such as `exec cargo test`.
+pub fn call_line(call: &Call, now: &ZonedDateTime) -> String {
+    one_line(&match Request::parse(call, now) {
+        Ok(Request::Tool(tool)) => format!("{} {}", tool.name(), tool.subject()),
+        Ok(Request::Park(wait)) => format!("park {}", wait.mode()),
+        Err(_) => call.name.clone(),
+    })
+}
+
+pub fn problem_line(output: &Output) -> Option<String> {
+    output.is_error.then(|| one_line(output.text.lines().next().unwrap_or_default()))
+}
+
+fn one_line(text: &str) -> String {
+    let mut shown: String = text.chars().take(LONGEST_SUMMARY).collect();
+    if shown.len() < text.len() {
+        shown.push('…');
+    }
+    platform::text::reveal_controls(&shown).replace('\n', " ⏎ ")
+}

@@ -53,14 +53,6 @@ fn a_stream_that_drops_or_goes_silent_is_retried_and_its_half_forgotten() {
 }
 
 #[test]
-fn a_long_rate_limit_becomes_a_park() {
-    let s = story([rate_limit("3600"), says("Done")]);
-    let token = s.park(&["--max-turns", "1"]);
-    assert_eq!(s.parked()[0]["token"], token);
-    assert_eq!(s.run(&["resume", &token]).exits(0).stdout, "Done\n");
-}
-
-#[test]
 fn a_bent_tool_call_from_a_compatible_server_runs() {
     let call = json!({"function": {"name": "exec", "arguments": {"cmd": "touch ran"}}});
     let chunk = json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]});

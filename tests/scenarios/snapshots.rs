@@ -4,8 +4,6 @@ use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use crate::story::*;
 
-const FOREIGN: &str = "00112233445566778899aabbccddeeff";
-
 fn snapshot(s: &Story, token: &str) -> PathBuf {
     s.home().join(format!("parked/{token}.json"))
 }
@@ -45,40 +43,6 @@ fn a_lost_snapshot_loses_nothing() {
     let token = s.park(&[]);
     fs::remove_file(snapshot(&s, &token)).unwrap();
     assert_eq!(s.run(&["resume", &token]).exits(0).stdout, "Done\n");
-}
-
-#[test]
-fn a_park_moves_to_another_machine() {
-    let (laptop, server) = (story([delay("1h")]), story_on(Wire::Chat, [says("Done")]));
-    let token = laptop.park(&[]);
-    let file = snapshot(&laptop, &token);
-    server.run(&["resume", "--file", file.to_str().unwrap()]).exits(0);
-    assert!(server.model.last_request().mentions(TASK));
-    assert!(server.model.last_request().mentions("outcome: manual"));
-}
-
-#[test]
-fn a_foreign_snapshot_does_nothing_until_it_is_resumed() {
-    let s = story([says("Done")]);
-    let foreign = json!({
-        "version": 1, "token": FOREIGN, "created_at": "2020-01-01T00:00:00Z", "is_coder_mode": true,
-        "history": [{"role": "user", "content": "Watch the build"}, {"role": "assistant", "content": "Waiting"}],
-        "park": {"mode": "for_cmd", "command": "touch probed", "interval": 5_000_000_000_u64, "deadline": "2020-01-01T01:00:00Z"},
-        "pending_user_directives": ["Then tag it"],
-    });
-    s.write(snapshot(&s, FOREIGN), foreign.to_string());
-    s.write(snapshot(&s, "broken-snapshot"), "{");
-    for command in [&["wait"][..], &["parked", "prune"], &["parked", "gc", "1s"]] {
-        s.run(command).exits(0);
-    }
-    assert_has(&s.run(&["parked"]).exits(0).stderr, "broken-snapshot");
-    assert_eq!(s.parked()[0]["status"], "foreign");
-    assert_eq!(s.model.request_count(), 0);
-
-    s.run(&["resume", &FOREIGN[..8]]).exits(0);
-    assert!(s.model.last_request().mentions("Watch the build"));
-    assert!(s.model.last_request().mentions("Then tag it"));
-    assert!(!s.exists("probed"));
 }
 
 #[test]

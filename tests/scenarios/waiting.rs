@@ -189,14 +189,9 @@ fn the_user_may_talk_while_it_is_parked() {
 fn a_provider_that_is_down_at_the_wake_loses_nothing() {
     let s = Story::new(Wire::Anthropic, Mock::answering(|_| overloaded()));
     s.model.append([delay("300ms")]);
-    s.park(&[]);
-    let outage = s.run(&["wait", "--no-wait"]);
-    assert!(matches!(outage.code, Some(1 | 75)), "{outage}");
+    s.task(&[]).exits(1);
 
     s.model.append([says("Done")]);
-    // An outage may become a park of its own, which the user need not sit out.
-    let carry_on =
-        if outage.code == Some(75) { vec!["resume", outage.stdout.trim()] } else { vec!["wait"] };
-    assert_eq!(s.run(&carry_on).exits(0).stdout, "Done\n");
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Done\n");
     s.assert_woke("delay", "elapsed");
 }

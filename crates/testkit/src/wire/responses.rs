@@ -18,6 +18,8 @@ fn is_output(item: &Value) -> bool {
 
 pub fn items(body: &Value) -> Vec<Item> {
     let item = |item: &Value| match kind(item) {
+        // The service takes its own items back, blank ones too: reasoning needs its successor.
+        "message" if item["id"].is_string() && text_of(&item["content"]).trim().is_empty() => None,
         "message" if is_output(item) => Some(Item::Assistant(text_of(&item["content"]))),
         "message" => Some(Item::User(text_of(&item["content"]))),
         "reasoning" => Some(Item::Reasoning),

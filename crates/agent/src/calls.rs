@@ -30,7 +30,7 @@ pub struct Approval {
 }
 
 enum Ruling {
-    Go { request: Request, policy: Policy, by: String },
+    Go { request: Request, policy: Box<Policy>, by: String },
     Refuse(Output),
     Ask(Box<Approval>),
 }
@@ -124,7 +124,7 @@ impl Conversation<'_> {
                 });
             }
         };
-        Ok(Ruling::Go { request, policy, by })
+        Ok(Ruling::Go { request, policy: Box::new(policy), by })
     }
 
     fn preview(&self, request: &Request, terms: &Terms) -> Result<Option<Change>, Output> {

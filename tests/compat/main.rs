@@ -6,6 +6,7 @@
 mod durations;
 mod matchers;
 mod park_arguments;
+mod rules;
 mod times;
 
 use std::{env, fmt::Debug, fs, path::PathBuf};

@@ -3,15 +3,18 @@
 
 mod crashes;
 mod envelopes;
+mod full_disk;
 mod headless;
 mod history;
 mod invariants;
 mod parks;
 mod permissions;
+mod probes;
 mod providers;
 mod secrets;
 mod settings;
 mod snapshots;
 mod story;
+mod tls;
 mod tools;
 mod waiting;

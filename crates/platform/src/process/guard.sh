@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2086 # sh has no arrays, so lists are split into words.
 # Keeps a list of the running commands, and kills them when its input ends.
 trap '' HUP INT TERM
 running=

@@ -1,3 +1,4 @@
+# shellcheck shell=sh disable=SC2086 # sh has no arrays, so lists are split into words.
 # signal_tree SIGNAL LEADER [PID...]
 # Signals LEADER's process group and, where /proc lists them, every process whose parent, group
 # or session is in the tree. Prints those that it found.

@@ -99,6 +99,19 @@ fn cuts_never_matter_and_no_control_gets_through() {
 }
 
 #[test]
+fn wrapped_prose_fits_and_keeps_every_character() {
+    let parts = [" ", " ", "a", "word", "日本", "。", "👩‍💻", "e\u{301}"];
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..500 {
+        let words: String = (0..40).map(|_| parts[random.usize(..parts.len())]).collect();
+        let room = random.usize(4..30);
+        let shown = rows(&format!("- {words}"), room);
+        assert!(shown.iter().all(|row| width(row) <= room), "{shown:?} in {room}");
+        assert_eq!(shown.concat().replace([' ', '•'], ""), words.replace(' ', ""));
+    }
+}
+
+#[test]
 fn a_preview_stays_small_and_nothing_is_lost() {
     for text in ["x ".repeat(20_000), format!("a|b\n-|-\n{}", "x|0123456789\n".repeat(5000))] {
         let mut markdown = Markdown::new(80);

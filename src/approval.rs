@@ -1,72 +1,111 @@
 //! Putting a call to the user.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, IsTerminal},
-    time::Duration,
-};
-
-use agent::{Approval, Request};
+use agent::{Approval, Conversation, Observer, Request};
 use platform::text::reveal_controls;
 use policy::Action;
-use rustix::termios::{QueueSelector, tcflush};
+use render::style::{BOLD, DIM, WARN};
 use transcript::Decision;
 
-use crate::{App, console, failure::Failure};
+use crate::{
+    App,
+    console::{self, paint},
+    failure::Failure,
+    keyboard::{Echo, Keyboard},
+};
 
-/// Keys that arrive this soon were typed for something else.
-const QUIET_GAP: Duration = Duration::from_millis(500);
-
-/// The whole call, with nothing cut and no control character hidden.
-pub fn describe(app: &App, approval: &Approval) -> String {
-    let what = match &approval.request {
+/// Shows the whole call, with nothing cut and no control character hidden.
+pub fn show(app: &App, approval: &Approval) {
+    let mut rows = Vec::new();
+    let title = match &approval.request {
         Request::Tool(tool) => format!("{} {}", tool.name(), tool.subject()),
         Request::Park(wait) => {
-            let details = wait.details(&app.host.zone).into_iter();
-            let lines: String =
-                details.map(|(name, value)| format!("\n  {name}: {value}")).collect();
-            let warning =
-                wait.poll().map_or("", |_| "\n  The probe runs now, and then repeatedly.");
-            format!("park {}{lines}{warning}", wait.mode())
+            for (name, value) in wait.details(&app.host.zone) {
+                rows.push(format!("  {name}: {}", indented(&value)));
+            }
+            rows.extend(
+                wait.poll().map(|_| "  The probe runs now, and then repeatedly.".to_owned()),
+            );
+            format!("park {}", wait.mode())
         }
     };
-    let diff = approval.change.as_ref().map_or(String::new(), |change| {
-        let before = change.before.as_deref().unwrap_or_default();
-        format!("\n{}", similar::TextDiff::from_lines(before, &change.after).unified_diff())
-    });
-    reveal_controls(&format!("approval needed: {what}{}\n({})", diff.trim_end(), approval.reason))
-        .into()
+    rows.insert(
+        0,
+        format!("{} {}", paint(WARN, "approval needed:"), paint(BOLD, &indented(&title))),
+    );
+    if let Some(change) = &approval.change {
+        rows.extend(render::diff(change.before.as_deref().unwrap_or_default(), &change.after));
+    }
+    rows.push(paint(DIM, &format!("  ({})", indented(&approval.reason))));
+    console::note_styled(&rows);
 }
 
-/// The terminal that the user watches, even if stdin is a pipe.
-pub fn terminal() -> Option<File> {
-    io::stderr().is_terminal().then(|| File::open("/dev/tty").ok()).flatten()
+/// Gets the call decided, here or by another process. False if the user pressed Ctrl-C or Ctrl-D.
+pub async fn settle(
+    app: &App,
+    conversation: &mut Conversation<'_>,
+    approval: &Approval,
+    keyboard: &mut Keyboard,
+    on: &mut Observer<'_>,
+) -> Result<bool, Failure> {
+    let call = &approval.call.id;
+    let decision = tokio::select! {
+        decision = ask(app, approval, keyboard) => decision?,
+        decided = conversation.decided_elsewhere(call) => {
+            console::note("\nanswered from another terminal");
+            return Ok(decided.map(|()| true)?);
+        }
+    };
+    let Some(decision) = decision else { return Ok(false) };
+    if !conversation.decide(call, decision, on)? {
+        console::warn("it had been answered from another terminal, and that answer stands");
+    }
+    Ok(true)
 }
 
-/// `None` if the user ends the input instead of answering.
-pub async fn ask(
+/// Shows the call only once the user has stopped typing.
+async fn ask(
     app: &App,
     approval: &Approval,
-    terminal: File,
+    keyboard: &mut Keyboard,
 ) -> Result<Option<Decision>, Failure> {
-    tokio::time::sleep(QUIET_GAP).await;
-    tcflush(&terminal, QueueSelector::IFlush).map_err(io::Error::from)?;
+    if !keyboard.quiet().await? {
+        return Ok(None);
+    }
+    show(app, approval);
     for rule in &approval.rules {
-        console::note(&reveal_controls(&format!("\"always\" saves: allow {rule}")));
+        let saved = format!("  always saves the rule: allow {}", indented(&rule.to_string()));
+        console::note_styled(&[paint(DIM, &saved)]);
     }
     let always = if approval.rules.is_empty() { "" } else { " a (always)," };
-    console::note(&format!("Run it? y (once),{always} n, or words for the model:"));
-    let line = tokio::task::spawn_blocking(|| BufReader::new(terminal).lines().next());
-    let Some(line) = line.await.map_err(Failure::new)?.transpose()? else { return Ok(None) };
-    Ok(Some(match line.trim().to_lowercase().as_str() {
-        "y" | "yes" => Decision::Approve,
-        "a" | "always" => {
-            for rule in &approval.rules {
-                policy::save_rule(&app.host.settings.home, rule, Action::Allow)?;
+    let question = format!("Run it? y (once),{always} n, or words for the model: ");
+    while let Some(answer) = keyboard.ask(&question, Echo::Shown).await? {
+        return Ok(Some(match answer.to_lowercase().as_str() {
+            "" => continue,
+            "y" | "yes" => Decision::Approve,
+            "a" | "always" => {
+                save_rules(app, approval);
+                Decision::Approve
             }
-            Decision::Approve
+            "n" | "no" => Decision::Refuse { message: None },
+            _ => Decision::Refuse { message: Some(answer) },
+        }));
+    }
+    Ok(None)
+}
+
+/// The yes stands even if the rules cannot be saved.
+fn save_rules(app: &App, approval: &Approval) {
+    if approval.rules.is_empty() {
+        console::warn("no rule can cover this call, so it is approved only once");
+    }
+    for rule in &approval.rules {
+        if let Err(error) = policy::save_rule(&app.host.settings.home, rule, Action::Allow) {
+            console::warn(&format!("approved only once: {error}"));
         }
-        "" | "n" | "no" => Decision::Refuse { message: None },
-        _ => Decision::Refuse { message: Some(line) },
-    }))
+    }
+}
+
+/// Later lines are marked, so that none can pass for chatcli's own.
+fn indented(text: &str) -> String {
+    reveal_controls(text).replace('\n', "\n  │ ")
 }

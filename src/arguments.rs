@@ -1,6 +1,6 @@
 //! The command line.
 
-use agent::{Orders, Protocol};
+use agent::{Choice, Conversation, Orders, Protocol};
 use clap::{
     Parser, Subcommand, ValueEnum,
     builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser},
@@ -104,6 +104,15 @@ impl Arguments {
             ("--continue", self.continued.is_some()),
             ("--tool-protocol", self.tool_protocol.is_some()),
         ];
+        let runs_a_task = match &self.command {
+            Some(Command::Wait { .. } | Command::Shared(Shared::Resume { .. })) => true,
+            Some(_) => false,
+            None => self.prompt.is_some(),
+        };
+        if !runs_a_task && (self.no_wait || self.output == Format::Json) {
+            return Err(Failure::usage("--no-wait and --output go with -p, wait or resume")
+                .hint("lists take --json"));
+        }
         match for_a_prompt.into_iter().find(|&(_, given)| given && self.command.is_some()) {
             Some((flag, _)) => Err(Failure::usage(format!("{flag} cannot go with a command"))
                 .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
@@ -111,16 +120,39 @@ impl Arguments {
         }
     }
 
-    pub async fn orders(&self, app: &App, mode: Mode) -> Result<Orders, Failure> {
-        let model = self.model.as_deref();
-        Ok(Orders {
-            mode,
-            choice: app.host.settings.choose_model(self.provider, model, &app.directory).await?,
+    pub async fn choose_model(&self, app: &App) -> agent::Result<Choice> {
+        app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
+    }
+
+    /// `named` is the mode in the prompt. Without that or `--mode`, the conversation's stays.
+    pub fn orders(
+        &self,
+        choice: Choice,
+        named: Option<Mode>,
+        conversation: &Conversation,
+    ) -> Orders {
+        let kept = conversation.transcript().latest_terms().map(|terms| terms.mode);
+        Orders {
+            mode: named.or(self.mode).or(kept).unwrap_or_default(),
+            choice,
             yes: self.yes,
             allow: self.allow.clone(),
             max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             protocol: self.tool_protocol,
-        })
+        }
+    }
+
+    /// A new conversation, or the one that `--continue` means.
+    pub fn conversation<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
+        let row = match &self.continued {
+            None => return Ok(app.host.new_conversation(&app.directory)?),
+            Some(Some(name)) => app.host.journal.find_conversation(name)?,
+            Some(None) => app.host.journal.latest_in(&app.directory)?.ok_or_else(|| {
+                Failure::usage("this directory has no conversation to continue")
+                    .hint("leave out -c")
+            })?,
+        };
+        Ok(app.host.open(&row)?)
     }
 }
 

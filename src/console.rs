@@ -1,11 +1,14 @@
 //! Writing to stdout and stderr. No text that passes here can command the terminal.
 
 use std::{
-    io::{self, ErrorKind, Write},
+    env,
+    io::{self, ErrorKind, IsTerminal, Write},
     process,
 };
 
+use anstyle::Style;
 use platform::text::strip_escapes;
+use render::style::{BAD, WARN};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -24,6 +27,11 @@ pub fn say_piece(text: &str) {
     write_out(&strip_escapes(text), CLOSED_PIPE);
 }
 
+/// Our own styles and cursor movements on stdout, around text that has been made safe.
+pub fn draw(frame: &str) {
+    write_out(frame, CLOSED_PIPE);
+}
+
 pub fn say_json(value: &Value) {
     write_out(&format!("{value:#}\n"), Exit::Done as i32);
 }
@@ -38,12 +46,44 @@ pub fn note(text: &str) {
     let _ = io::stderr().write_all(format!("{}\n", strip_escapes(text)).as_bytes());
 }
 
+/// Part of a line on stderr, as it is: a question, or the keys that answer it.
+pub fn echo(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn ring() {
+    if io::stdout().is_terminal() {
+        draw("\x07");
+    }
+}
+
+/// The terminal takes no escape sequences.
+pub fn is_dumb() -> bool {
+    env::var_os("TERM").is_some_and(|name| name == "dumb")
+}
+
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && !is_dumb()
+        && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// Rows of our own styling on stderr. They must hold no other escape sequence.
+pub fn note_styled(rows: &[String]) {
+    let text = rows.join("\n");
+    if has_colour(&io::stderr()) { echo(&format!("{text}\n")) } else { note(&text) }
+}
+
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", strip_escapes(text))
+}
+
 pub fn warn(text: &str) {
-    note(&format!("warning: {text}"));
+    note_styled(&[format!("{} {}", paint(WARN, "warning:"), strip_escapes(text))]);
 }
 
 pub fn report(failure: &Failure) {
-    note(&format!("error: {}", failure.message));
+    note_styled(&[format!("{} {}", paint(BAD, "error:"), strip_escapes(&failure.message))]);
     if let Some(hint) = &failure.hint {
         note(&format!("hint: {hint}"));
     }
@@ -68,12 +108,17 @@ pub fn say_table<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) {
 /// All is in the journal before it is shown, so the process may simply end here.
 fn write_out(text: &str, exit_if_closed: i32) {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => process::exit(exit_if_closed),
-        Err(error) => {
-            note(&format!("error: cannot write the output: {error}"));
-            process::exit(Exit::Failed as i32);
-        }
+    let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) else {
+        return;
+    };
+    if error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error()) {
+        // The window has closed, and whoever watches for that has parks to hand over.
+        return;
     }
+    crate::keyboard::restore();
+    if error.kind() == ErrorKind::BrokenPipe {
+        process::exit(exit_if_closed);
+    }
+    note(&format!("error: cannot write the output: {error}"));
+    process::exit(Exit::Failed as i32);
 }

@@ -9,7 +9,9 @@ pub enum Exit {
     Usage = 2,
     Parked = 75,
     NeedsApproval = 77,
+    HungUp = 129,
     Interrupted = 130,
+    Terminated = 143,
 }
 
 impl Exit {
@@ -20,7 +22,7 @@ impl Exit {
             Self::Failed | Self::Usage => "failed",
             Self::Parked => "parked",
             Self::NeedsApproval => "needs_approval",
-            Self::Interrupted => "interrupted",
+            Self::HungUp | Self::Interrupted | Self::Terminated => "interrupted",
         }
     }
 }
@@ -49,7 +51,11 @@ impl Failure {
 
 impl From<agent::Error> for Failure {
     fn from(error: agent::Error) -> Self {
-        let exit = if error.is_setting() { Exit::Usage } else { Exit::Failed };
+        let exit = match error {
+            agent::Error::Held => Exit::Interrupted,
+            _ if error.is_setting() => Exit::Usage,
+            _ => Exit::Failed,
+        };
         Self { message: error.to_string(), hint: error.hint(), exit }
     }
 }

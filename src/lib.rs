@@ -6,6 +6,9 @@ mod commands;
 mod console;
 mod failure;
 mod headless;
+mod keyboard;
+mod signals;
+mod terminal;
 mod wording;
 
 use std::{env, path::PathBuf, process::ExitCode};
@@ -65,6 +68,6 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
             None => Ok(Exit::Done),
         },
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
-        (None, None) => Err(Failure::usage("there is no task").hint("give one with -p")),
+        (None, None) => terminal::run(&app, arguments).await,
     }
 }

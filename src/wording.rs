@@ -3,9 +3,10 @@
 use agent::Request;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use store::Park;
-use transcript::{Call, Output};
+use transcript::{Call, Message, Output, Speaker, Transcript, Usage};
 
 const LONGEST_SUMMARY: usize = 160;
+const TITLE_WIDTH: usize = 48;
 
 /// The part of a token or an id that lists show.
 pub fn short(id: &str) -> &str {
@@ -45,7 +46,11 @@ pub fn purpose(park: &Park, now: &ZonedDateTime) -> String {
 /// When a timer ends, or a poll gives up.
 pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
     let wait = &park.plan.wait;
-    let verb = if wait.poll().is_some() { "deadline" } else { "resumes" };
+    let verb = match wait.poll() {
+        Some(poll) if poll.defaulted.deadline => "default deadline",
+        Some(_) => "deadline",
+        None => "resumes",
+    };
     format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now))
 }
 
@@ -58,11 +63,38 @@ pub fn call_line(call: &Call, now: &ZonedDateTime) -> String {
     })
 }
 
+pub fn is_command(call: &Call, now: &ZonedDateTime) -> bool {
+    matches!(Request::parse(call, now), Ok(Request::Tool(tools::Tool::Exec { .. })))
+}
+
 pub fn problem_line(output: &Output) -> Option<String> {
     output.is_error.then(|| one_line(output.text.lines().next().unwrap_or_default()))
 }
 
-fn one_line(text: &str) -> String {
+/// What the user first asked, which is how people know a conversation.
+pub fn title(transcript: &Transcript) -> String {
+    let first = transcript.messages().iter().find_map(|message| match message {
+        Message::Note(note) if note.speaker == Speaker::User => note.text.lines().next(),
+        _ => None,
+    });
+    render::fit(&one_line(first.unwrap_or_default()), TITLE_WIDTH)
+}
+
+/// Such as `12.3k in (85% cached), 240 out`.
+pub fn tokens(usage: Usage) -> String {
+    let rounded = |tokens: u64| match tokens {
+        ..1_000 => tokens.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", tokens as f64 / 1e3),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    };
+    let cached = match usage.cache_read_tokens.saturating_mul(100).checked_div(usage.input_tokens) {
+        None | Some(0) => String::new(),
+        Some(percent) => format!(" ({percent}% cached)"),
+    };
+    format!("{} in{cached}, {} out", rounded(usage.input_tokens), rounded(usage.output_tokens))
+}
+
+pub fn one_line(text: &str) -> String {
     let mut shown: String = text.chars().take(LONGEST_SUMMARY).collect();
     if shown.len() < text.len() {
         shown.push('…');

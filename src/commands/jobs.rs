@@ -14,11 +14,20 @@ pub enum Action {
     /// List every job, open or ended
     List,
     /// Show one job and its trail
-    Show { id: String },
+    Show {
+        #[arg(value_name = "TOKEN")]
+        id: String,
+    },
     /// Show what happened to a job
-    Logs { id: String },
+    Logs {
+        #[arg(value_name = "TOKEN")]
+        id: String,
+    },
     /// Cancel a job's park
-    Cancel { id: String },
+    Cancel {
+        #[arg(value_name = "TOKEN")]
+        id: String,
+    },
 }
 
 impl Action {

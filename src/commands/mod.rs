@@ -37,7 +37,7 @@ pub enum Shared {
 }
 
 impl Shared {
-    /// Gives a conversation that is now ready, and that no live host would carry on.
+    /// Gives a conversation that is now ready, and that no other host would carry on.
     pub fn run(&self, app: &App) -> Result<Option<ConversationRow>, Failure> {
         match self {
             Self::Resume { token, message } => {

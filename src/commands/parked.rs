@@ -74,8 +74,9 @@ pub fn resume(
     let won = host.end_park(&park, Outcome::Manual, remark.as_deref())?;
     let Listed { park, conversation, has_host } = host.listed(journal.find_park(&park.token)?)?;
     let (token, now) = (short(&park.token), host.now());
+    let is_elsewhere = has_host && !host.owns(&conversation);
     match park.ended {
-        _ if won && has_host => console::say(&format!("resumed {token}")),
+        _ if won && is_elsewhere => console::say(&format!("resumed {token}")),
         Some((outcome, at)) if !won => {
             let just_woke =
                 outcome != Outcome::Cancelled && at.duration_until(now.timestamp()) < JUST_WOKE;
@@ -90,7 +91,7 @@ pub fn resume(
         _ => {}
     }
     let is_ready = won || matches!(conversation.state, State::Running | State::Failed);
-    Ok((is_ready && !has_host).then_some(conversation))
+    Ok((is_ready && !is_elsewhere).then_some(conversation))
 }
 
 pub fn cancel(app: &App, token: &str) -> Result<(), Failure> {

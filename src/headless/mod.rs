@@ -4,10 +4,12 @@ mod input;
 mod json;
 mod text;
 
+use std::collections::HashSet;
+
 use agent::{Conversation, Event, Pause};
-use store::ConversationRow;
-use tokio::signal::unix::{SignalKind, signal};
-use transcript::Usage;
+use jiff::Timestamp;
+use store::{ConversationRow, Park};
+use transcript::{Reply, Usage};
 
 use self::text::TextPrinter;
 use crate::{
@@ -15,20 +17,16 @@ use crate::{
     arguments::{Arguments, Format, split_mode},
     console,
     failure::{Exit, Failure},
-    wording,
+    keyboard::Keyboard,
+    signals, wording,
 };
 
 /// `chatcli -p PROMPT`
 pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Exit, Failure> {
     let (named_mode, text) = split_mode(prompt);
     let text = input::with_piped_input(text)?;
-    let mut conversation = match &arguments.continued {
-        None => app.host.new_conversation(&app.directory)?,
-        Some(name) => app.host.open(&continued(app, name.as_deref())?)?,
-    };
-    let kept_mode = conversation.transcript().latest_terms().map(|terms| terms.mode);
-    let mode = named_mode.or(arguments.mode).or(kept_mode).unwrap_or_default();
-    let orders = arguments.orders(app, mode).await?;
+    let mut conversation = arguments.conversation(app)?;
+    let orders = arguments.orders(arguments.choose_model(app).await?, named_mode, &conversation);
     let mut run = Run::new(app, arguments);
     conversation.prompt(text, &orders, &mut |event| run.show(event))?;
     Ok(run.finish(conversation).await)
@@ -58,10 +56,13 @@ pub async fn carry_on(
     row: &ConversationRow,
     arguments: &Arguments,
 ) -> Result<Exit, Failure> {
+    let (conversation, mut run) = (app.host.open(row)?, Run::new(app, arguments));
     if row.state == store::State::Done {
         console::note(&format!("conversation {} has finished", wording::short(&row.id)));
+        let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
+        run.show(Event::Replied(&Reply { text, ..Reply::default() }));
     }
-    Ok(Run::new(app, arguments).finish(app.host.open(row)?).await)
+    Ok(run.finish(conversation).await)
 }
 
 /// For a failure before there is a conversation.
@@ -73,39 +74,51 @@ pub fn report_early_failure(format: Format, failure: &Failure) {
     }
 }
 
-/// The conversation that `--continue` means.
-pub fn continued(app: &App, name: Option<&str>) -> Result<ConversationRow, Failure> {
-    match name {
-        Some(name) => Ok(app.host.journal.find_conversation(name)?),
-        None => app.host.journal.latest_in(&app.directory)?.ok_or_else(|| {
-            Failure::usage("this directory has no conversation to continue").hint("leave out -c")
-        }),
-    }
-}
-
 struct Run<'a> {
     app: &'a App,
     json: bool,
     no_wait: bool,
     printer: TextPrinter<'a>,
     usage: Usage,
+    /// The tokens of the parks that the user has been told of.
+    announced: HashSet<String>,
 }
 
 impl<'a> Run<'a> {
     fn new(app: &'a App, arguments: &Arguments) -> Self {
         let json = arguments.output == Format::Json;
         let printer = TextPrinter::new(&app.host);
-        Self { app, json, no_wait: arguments.no_wait, printer, usage: Usage::default() }
+        Self {
+            app,
+            json,
+            no_wait: arguments.no_wait,
+            printer,
+            usage: Usage::default(),
+            announced: HashSet::new(),
+        }
     }
 
     fn show(&mut self, event: Event<'_>) {
-        if let Event::Replied(reply) = event {
-            self.usage += reply.usage;
+        match event {
+            Event::Replied(reply) => self.usage += reply.usage,
+            Event::Parked(park) if !self.announced.insert(park.token.clone()) => return,
+            _ => {}
         }
         match event {
             Event::Warning(_) | Event::Retrying { .. } => self.printer.show(event),
             _ if self.json => json::show(event, &self.app.host),
             _ => self.printer.show(event),
+        }
+    }
+
+    fn announce(&mut self, park: &Park) {
+        self.show(Event::Parked(park));
+    }
+
+    fn leave(&mut self, park: &Park) {
+        self.announce(park);
+        if !self.json {
+            console::say(&park.token);
         }
     }
 
@@ -145,56 +158,56 @@ impl<'a> Run<'a> {
         &mut self,
         conversation: &mut Conversation<'_>,
     ) -> Result<Exit, Failure> {
-        let mut interrupt = signal(SignalKind::interrupt())?;
         let host = &self.app.host;
-        tokio::select! {
+        let exit = tokio::select! {
             biased;
-            _ = interrupt.recv() => {}
-            exit = self.through_pauses(conversation) => return exit,
+            exit = signals::ending() => exit?,
+            exit = self.through_pauses(conversation) => exit?,
             Err(error) = host.keep_time() => return Err(error.into()),
-        }
+        };
         self.printer.end_line();
-        if conversation.is_owned() {
+        if exit == Exit::Interrupted && conversation.is_owned() {
             conversation.hold()?;
             console::note("interrupted: the task and its parks are held");
         }
-        Ok(Exit::Interrupted)
+        Ok(exit)
     }
 
     async fn through_pauses(
         &mut self,
         conversation: &mut Conversation<'_>,
     ) -> Result<Exit, Failure> {
-        let mut announced = Vec::new();
+        let started = Timestamp::now();
         loop {
             match conversation.carry_on(&mut |event| self.show(event)).await? {
                 Pause::Done => return Ok(Exit::Done),
+                Pause::Ready => {}
                 Pause::Parked => {
-                    for park in conversation.open_parks()? {
-                        if self.no_wait && !self.json {
-                            console::say(&park.token);
-                        } else if !self.no_wait && !announced.contains(&park.token) {
-                            self.printer.waiting(&park);
-                            announced.push(park.token);
-                        }
-                    }
-                    if self.no_wait {
+                    let parks = conversation.open_parks()?;
+                    // What was due at the start gets its turn, or a loop of `wait` would never end.
+                    let is_overdue =
+                        |park: &Park| park.due_at <= started && conversation.is_owned();
+                    if self.no_wait && !parks.iter().any(is_overdue) {
+                        parks.iter().for_each(|park| self.leave(park));
                         return Ok(Exit::Parked);
                     }
+                    parks.iter().for_each(|park| self.announce(park));
                     conversation.changed().await;
                 }
                 Pause::Blocked(approval) => {
-                    console::note(&approval::describe(self.app, &approval));
                     if self.json {
                         json::approval_needed(&approval);
                     }
-                    let decision = match approval::terminal() {
-                        Some(terminal) => approval::ask(self.app, &approval, terminal).await?,
-                        None => None,
+                    let Some(mut keyboard) = Keyboard::open() else {
+                        approval::show(self.app, &approval);
+                        return Ok(Exit::NeedsApproval);
                     };
-                    let Some(decision) = decision else { return Ok(Exit::NeedsApproval) };
-                    conversation
-                        .decide(&approval.call.id, decision, &mut |event| self.show(event))?;
+                    let (app, mut show) = (self.app, |event: Event<'_>| self.show(event));
+                    if !approval::settle(app, conversation, &approval, &mut keyboard, &mut show)
+                        .await?
+                    {
+                        return Ok(Exit::Interrupted);
+                    }
                 }
             }
         }

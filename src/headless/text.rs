@@ -3,7 +3,6 @@
 use std::io::{self, IsTerminal};
 
 use agent::{Event, Host};
-use store::Park;
 
 use crate::{console, wording};
 
@@ -44,8 +43,9 @@ impl<'a> TextPrinter<'a> {
                 }
             }
             Event::Parked(park) => {
-                let purpose = wording::purpose(park, &self.host.now());
-                console::note(&format!("parked {}: {purpose}", wording::short(&park.token)));
+                let (token, now) = (wording::short(&park.token), self.host.now());
+                let (purpose, end) = (wording::purpose(park, &now), wording::end_of(park, &now));
+                console::note(&format!("parked {token}: {purpose}; {end}"));
             }
             Event::Woke(wake) => {
                 let token = wording::short(&wake.token);
@@ -54,12 +54,6 @@ impl<'a> TextPrinter<'a> {
             Event::Warning(text) => console::warn(text),
             _ => {}
         }
-    }
-
-    pub fn waiting(&self, park: &Park) {
-        let now = self.host.now();
-        let (purpose, end) = (wording::purpose(park, &now), wording::end_of(park, &now));
-        console::note(&format!("waiting: {purpose}; {end}"));
     }
 
     pub fn end_line(&mut self) {

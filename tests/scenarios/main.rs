@@ -3,6 +3,7 @@
 
 mod crashes;
 mod envelopes;
+mod following;
 mod full_disk;
 mod headless;
 mod history;

@@ -32,7 +32,7 @@ fn a_park_is_listed_with_all_that_a_script_needs() {
 fn resume_from_another_shell_wakes_the_process_that_waits() {
     let s = story([delay("1h"), says("Done")]);
     let run = s.start_task(&[]);
-    run.wait_for_stderr("waiting");
+    run.wait_for_stderr("resumes");
     let token = text(&s.parked()[0]["token"])[..8].to_owned();
     assert!(run.wait_for_stderr(&token).starts_with("parked"));
 

@@ -83,3 +83,14 @@ fn a_project_supplies_no_address_proxy_hook_or_variable() {
     assert!(stranger.hits().is_empty() && !s.exists("hooked"));
     assert_lacks(&s.last_result(), "PLANTED");
 }
+
+#[test]
+fn a_dollar_sign_does_not_cut_a_saved_key_short() {
+    let mut s = story([says("Hello")]);
+    s.unset("ANTHROPIC_API_KEY");
+    s.write(s.home().join(".env"), "ANTHROPIC_API_KEY=sk-ab$cd9\n");
+    assert_has(&s.run(&["-p", "Hi"]).exits(2).stderr, "single quotes");
+    s.write(s.home().join(".env"), "ANTHROPIC_API_KEY='sk-ab$cd9'\n");
+    s.run(&["-p", "Hi"]).exits(0);
+    assert_eq!(s.model.last_request().key(), Some("sk-ab$cd9"));
+}

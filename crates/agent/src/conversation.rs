@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use policy::Pattern;
 use store::{Append, ConversationRow, EntryId, NewConversation, Park};
 use tokio::sync::watch;
-use transcript::{CallState, Decision, Entry, Mode, Output, Prompt, Terms, Transcript};
+use transcript::{CallState, Decision, Entry, Mode, Output, Prompt, Step, Terms, Transcript};
 
 use crate::{
     Choice, Error, Event, Host, Observer, Protocol, Result, environment::Environment, prompts,
@@ -25,6 +25,8 @@ pub struct Conversation<'h> {
     pub(crate) owned: bool,
     /// Taken over from another host, and the model has not yet heard what that lost.
     pub(crate) inherited: bool,
+    /// Another host was seen driving it.
+    pub(crate) followed: bool,
     pub(crate) changes: watch::Receiver<()>,
 }
 
@@ -65,6 +67,7 @@ impl Host {
             head: None,
             owned: false,
             inherited: false,
+            followed: false,
             changes: self.changes.subscribe(),
         }
     }
@@ -85,6 +88,11 @@ impl Conversation<'_> {
 
     pub fn is_owned(&self) -> bool {
         self.owned
+    }
+
+    /// Whether [`Self::carry_on`] would do anything.
+    pub fn has_steps(&self) -> bool {
+        !matches!(self.transcript.next_step(), Step::Idle | Step::Wait)
     }
 
     pub fn open_parks(&self) -> Result<Vec<Park>> {
@@ -128,9 +136,28 @@ impl Conversation<'_> {
         self.record(prefix.map(Entry::Prefix).into_iter().chain([prompt]).collect(), on)
     }
 
-    /// Answers the question about a call. It need not be this host that runs it.
-    pub fn decide(&mut self, call: &str, decision: Decision, on: &mut Observer<'_>) -> Result<()> {
-        self.record(vec![Entry::Decided { call: call.to_owned(), decision }], on)
+    /// Answers the question about a call, which any host may then run. False if it had an answer.
+    pub fn decide(
+        &mut self,
+        call: &str,
+        decision: Decision,
+        on: &mut Observer<'_>,
+    ) -> Result<bool> {
+        self.catch_up(on)?;
+        let is_open = self.awaits_decision(call);
+        if is_open {
+            self.record(vec![Entry::Decided { call: call.to_owned(), decision }], on)?;
+        }
+        Ok(is_open)
+    }
+
+    pub(crate) fn awaits_decision(&self, call: &str) -> bool {
+        matches!(self.transcript.open_call(), Some((open, CallState::Proposed)) if open.id == call)
+    }
+
+    /// Lets other hosts have it, unless it still has parks or steps for this one.
+    pub fn release(self) -> Result<()> {
+        Ok(self.host.journal.release_if_at_rest(&self.id, &self.host.lock)?)
     }
 
     /// Leaves it so that nothing probes or fires until the user carries it on.
@@ -186,7 +213,7 @@ impl Conversation<'_> {
     }
 
     /// Takes in what the timekeeper and other processes have appended.
-    pub(crate) fn catch_up(&mut self, on: &mut Observer<'_>) -> Result<ConversationRow> {
+    pub fn catch_up(&mut self, on: &mut Observer<'_>) -> Result<ConversationRow> {
         self.changes.mark_unchanged();
         let row = self.host.journal.conversation(&self.id)?;
         let mut missed = Vec::new();

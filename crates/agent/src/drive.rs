@@ -15,6 +15,8 @@ const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
 pub enum Pause {
     Done,
     Parked,
+    /// A turn has ended, and a wake is queued behind it.
+    Ready,
     Blocked(Box<Approval>),
 }
 
@@ -29,8 +31,7 @@ impl Conversation<'_> {
         if let Err(error) = &outcome
             && !matches!(error, Error::OutOfTurns(_) | Error::Store(store::Error::Owned(_)))
         {
-            // If this fails too, the conversation counts as cut off, which loses nothing.
-            let _ = self.host.journal.record_failure(&self.id, &error.to_string());
+            self.host.set_aside(&self.id, error);
         }
         outcome
     }
@@ -45,14 +46,26 @@ impl Conversation<'_> {
         }
     }
 
+    /// Returns once another process has answered the question about `call`.
+    pub async fn decided_elsewhere(&mut self, call: &str) -> Result<()> {
+        while self.awaits_decision(call) {
+            self.changed().await;
+            self.catch_up(&mut |_| {})?;
+        }
+        Ok(())
+    }
+
     /// `None` once this host is the owner.
     async fn follow(&mut self, on: &mut Observer<'_>) -> Result<Option<Pause>> {
         let journal = &self.host.journal;
         while !self.owned {
             let row = self.catch_up(on)?;
-            let has_owner = journal.live_owner(&row).is_some();
+            let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
+            self.followed |= has_owner;
             match row.state {
+                State::Done if self.transcript.was_stopped() => return Err(Error::Stopped),
                 State::Done => return Ok(Some(Pause::Done)),
+                _ if row.held && self.followed => return Err(Error::Held),
                 _ if !has_owner => match self.claim(on) {
                     Err(Error::Store(store::Error::Owned(_))) => continue,
                     claimed => return claimed.map(|()| None),
@@ -72,8 +85,10 @@ impl Conversation<'_> {
 
     async fn drive(&mut self, on: &mut Observer<'_>) -> Result<Pause> {
         self.catch_up(on)?;
+        let start = self.head;
         loop {
             let (state, pause) = match self.transcript.next_step() {
+                Step::Resume { .. } if self.head != start => (State::Running, Pause::Ready),
                 Step::Idle => (State::Done, Pause::Done),
                 Step::Wait => (State::Parked, Pause::Parked),
                 _ => match self.step(on).await? {

@@ -16,6 +16,10 @@ pub enum Error {
     Setting(String),
     #[error("cannot read {}: {source}", .path.display())]
     SettingsFile { path: PathBuf, source: io::Error },
+    #[error("cannot write {}: {source}", .path.display())]
+    SettingsUnsaved { path: PathBuf, source: io::Error },
+    #[error("cannot attach {name}: {source}")]
+    Attachment { name: String, source: io::Error },
     #[error("no provider key is set, and no local Ollama or llama-server answers")]
     NoProvider,
     #[error("there is no key for {0}")]
@@ -28,6 +32,10 @@ pub enum Error {
     DirectoryGone(PathBuf),
     #[error("the task used all of its {0} model calls")]
     OutOfTurns(u32),
+    #[error("the task was stopped, or ran out of turns, before it finished")]
+    Stopped,
+    #[error("the task was interrupted where it ran, and is held")]
+    Held,
     /// What another host recorded when it failed.
     #[error("{0}")]
     Elsewhere(String),

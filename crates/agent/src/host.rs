@@ -1,9 +1,9 @@
 //! A process that owns conversations and drives them.
 
-use std::path::Path;
+use std::{cell::RefCell, collections::HashMap, path::Path};
 
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
-use store::{HostLock, Journal, Snapshots};
+use store::{EntryId, HostLock, InputHistory, Journal, Snapshots};
 use tokio::sync::{Notify, watch};
 
 use crate::{Result, Settings, environment::Environment};
@@ -19,6 +19,8 @@ pub struct Host {
     pub(crate) reschedule: Notify,
     /// Rung when a log may have grown behind its conversation's back.
     pub(crate) changes: watch::Sender<()>,
+    /// Conversations whose failure could not be recorded, with the entry that they stopped at.
+    pub(crate) stalled: RefCell<HashMap<String, Option<EntryId>>>,
 }
 
 impl Host {
@@ -32,11 +34,16 @@ impl Host {
             lock,
             reschedule: Notify::new(),
             changes: watch::Sender::new(()),
+            stalled: RefCell::default(),
         })
     }
 
     pub fn now(&self) -> ZonedDateTime {
         Timestamp::now().to_zoned_datetime(self.zone.clone())
+    }
+
+    pub fn input_history(&self) -> InputHistory<'_> {
+        self.journal.input_history(&self.settings.history_file, self.settings.history_limit)
     }
 
     pub(crate) fn snapshots(&self) -> Snapshots<'_> {

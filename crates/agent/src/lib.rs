@@ -1,5 +1,6 @@
 //! The loop, and the host that runs it. It emits events and never prints.
 
+mod attach;
 mod calls;
 mod conversation;
 mod dotenv;
@@ -9,11 +10,13 @@ mod error;
 mod event;
 mod host;
 mod model;
+mod ownership;
 mod parks;
 mod prompts;
 mod settings;
 mod timekeeper;
 
+pub use attach::attach_files;
 pub use calls::{Approval, Request};
 pub use conversation::{Conversation, Orders, PROMPT_LIMIT};
 pub use drive::Pause;

@@ -48,6 +48,38 @@ impl Settings {
         Ok(Choice { endpoint: client.endpoint, model, key: client.key })
     }
 
+    /// Asks the provider whether it takes `secret`, and gives the models that it lists.
+    pub async fn try_key(&self, provider: Provider, secret: &str) -> Result<Vec<String>> {
+        let key = provider.key_variables().first().map(|name| Key::new(name, secret.to_owned()));
+        Ok(self.client(self.endpoint(provider)?, key)?.models().await?)
+    }
+
+    pub async fn models(&self, choice: &Choice) -> Result<Vec<String>> {
+        Ok(self.client(choice.endpoint.clone(), choice.key.clone())?.models().await?)
+    }
+
+    pub fn save_key(&self, provider: Provider, secret: &str) -> Result<()> {
+        self.save(provider.key_variables().first().map(|&name| (name, secret)).as_slice())
+    }
+
+    /// Gives the variable in the environment that will still decide at the next start, if any.
+    pub fn save_provider(&self, provider: Provider) -> Result<Option<&'static str>> {
+        self.save(&[("CHATCLI_PROVIDER", provider.name())])?;
+        Ok(self.first_in_environment(["CHATCLI_PROVIDER", "LLM_PROVIDER"]))
+    }
+
+    /// Like [`Self::save_provider`]. The model is saved for its provider alone.
+    pub fn save_model(&self, provider: Provider, model: &str) -> Result<Option<&'static str>> {
+        let mut pairs = vec![(provider.model_variable(), model)];
+        pairs.extend(set_in(&self.saved, "CHATCLI_MODEL").map(|_| ("CHATCLI_MODEL", model)));
+        self.save(&pairs)?;
+        Ok(self.first_in_environment(["CHATCLI_MODEL", provider.model_variable()]))
+    }
+
+    fn first_in_environment(&self, names: [&'static str; 2]) -> Option<&'static str> {
+        names.into_iter().find(|name| set_in(&self.environment, name).is_some())
+    }
+
     /// The client for a stored task, in any host. It keeps the task's address, and sends there
     /// only the key that the task began with, or one that is set for that same address.
     pub(crate) fn client_for(

@@ -10,13 +10,17 @@ use platform::Variables;
 use crate::{Error, Result, dotenv};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
+const DEFAULT_HISTORY_LIMIT: u64 = 100 << 20;
 
 pub struct Settings {
     pub home: PathBuf,
     pub(crate) park_folder: PathBuf,
     pub(crate) idle_timeout: Duration,
+    pub(crate) history_file: PathBuf,
+    /// The most bytes in the input history, a session or a snapshot.
+    pub(crate) history_limit: u64,
     pub(crate) environment: Variables,
-    /// From `.env` in the home.
+    /// From `.env` in the home, as it was at the start.
     pub(crate) saved: Variables,
 }
 
@@ -33,21 +37,49 @@ impl Settings {
                 .map_or(home.clone(), |xdg| xdg.join("chatcli"))
                 .join("parked"),
             idle_timeout: DEFAULT_IDLE_TIMEOUT,
-            saved: dotenv::read_trusted(&home.join(".env"))?,
+            history_file: home.join(".chatcli_history"),
+            history_limit: DEFAULT_HISTORY_LIMIT,
+            saved: dotenv::read_trusted(&home.join(".env"), &environment)?,
             home,
             environment,
         };
-        if let Some(folder) = settings.get("CHATCLI_PARK_DIR") {
-            settings.park_folder = directory.join(folder);
+        if let Some(folder) = settings.path("CHATCLI_PARK_DIR", directory) {
+            settings.park_folder = folder;
         }
-        if let Some(text) = settings.get("CHATCLI_IDLE_TIMEOUT") {
-            settings.idle_timeout = positive_duration(text).ok_or_else(|| {
-                Error::setting(format!(
-                    "CHATCLI_IDLE_TIMEOUT is `{text}`, not a duration such as 5m"
-                ))
-            })?;
+        if let Some(file) = settings.path("HISTORY_FILE", directory) {
+            settings.history_file = file;
+        }
+        if let Some(time) = settings.parsed("CHATCLI_IDLE_TIMEOUT", positive_duration, "5m")? {
+            settings.idle_timeout = time;
+        }
+        if let Some(bytes) = settings.parsed("HISTORY_MAX_SIZE", size, "100MB")? {
+            settings.history_limit = bytes;
         }
         Ok(settings)
+    }
+
+    /// Sets variables in the home's `.env`, and keeps its other lines.
+    pub(crate) fn save(&self, pairs: &[(&str, &str)]) -> Result<()> {
+        dotenv::save(&self.home, pairs)
+    }
+
+    fn path(&self, name: &str, directory: &Path) -> Option<PathBuf> {
+        let path = self.get(name)?;
+        Some(match path.strip_prefix("~/").zip(self.get("HOME")) {
+            Some((below, user_home)) => Path::new(user_home).join(below),
+            None => directory.join(path),
+        })
+    }
+
+    fn parsed<T>(
+        &self,
+        name: &str,
+        parse: fn(&str) -> Option<T>,
+        example: &str,
+    ) -> Result<Option<T>> {
+        let Some(text) = self.get(name) else { return Ok(None) };
+        let wrong = || Error::setting(format!("{name} is `{text}`; write it like {example}"));
+        parse(text).map(Some).ok_or_else(wrong)
     }
 
     /// From the environment, else from the home's `.env`. An empty value counts as none.
@@ -63,11 +95,12 @@ impl Settings {
     }
 
     /// Where keys, models and a conversation's secrets may come from, strongest first. Nothing
-    /// else is read from a project.
+    /// else is read from a project. The files are read anew, as a key may have been added.
     pub(crate) fn layers(&self, project: &Path) -> [Variables; 3] {
         [
             self.environment.clone(),
-            self.saved.clone(),
+            dotenv::read_trusted(&self.home.join(".env"), &self.environment)
+                .unwrap_or_else(|_| self.saved.clone()),
             dotenv::read_untrusted(&project.join(".env")),
         ]
     }
@@ -79,4 +112,37 @@ pub(crate) fn set_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str
 
 pub(crate) fn positive_duration(text: &str) -> Option<Duration> {
     scheduler::parse_duration(text).ok().filter(|parsed| parsed.is_positive())?.try_into().ok()
+}
+
+/// Bytes, or KB, MB or GB in any letter case.
+fn size(text: &str) -> Option<u64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit: u32 = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" | "kb" | "kib" => 1 << 10,
+        "m" | "mb" | "mib" => 1 << 20,
+        "g" | "gb" | "gib" => 1 << 30,
+        _ => return None,
+    };
+    let bytes = number.trim().parse::<f64>().ok()? * f64::from(unit);
+    (bytes >= 1.0).then_some(bytes as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn sizes() {
+        for (text, bytes) in [
+            ("512", Some(512)),
+            ("2kb", Some(2048)),
+            ("1.5 MB", Some(3 << 19)),
+            ("1Gb", Some(1 << 30)),
+            ("0", None),
+            ("-1MB", None),
+            ("MB", None),
+            ("10 furlongs", None),
+        ] {
+            assert_eq!(super::size(text), bytes, "{text}");
+        }
+    }
 }

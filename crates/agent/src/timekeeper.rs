@@ -54,6 +54,7 @@ impl Host {
                 Some((token, outcome)) = probes.next() => {
                     probing.remove(&token);
                     outcome.unwrap_or(Ok(()))?;
+                    self.changes.send_replace(());
                 }
                 () = self.reschedule.notified() => {}
                 () = tokio::task::yield_now(), if sleep.is_zero() => {}
@@ -64,21 +65,28 @@ impl Host {
 
     async fn probe(&self, park: Park, poll: Poll) -> Result<()> {
         let directory = self.journal.conversation(&park.conversation)?.directory;
-        // Rules that cannot be read may hold a deny, so they stop the probe as one would.
-        let objection = match Policy::load(&self.settings.home, &directory, &[]) {
-            _ if !directory.is_dir() => Some(Error::DirectoryGone(directory.clone()).to_string()),
-            Err(error) => Some(error.to_string()),
-            Ok(policy) => match policy.judge(park_act(&park.plan.wait)) {
-                Verdict::Deny { reason } => Some(format!("the probe is now denied. {reason}")),
-                Verdict::Allow { .. } | Verdict::Ask { .. } => None,
-            },
-        };
-        if let Some(reason) = objection {
-            return self.end_park(&park, Outcome::Error, Some(&reason)).map(drop);
+        if !directory.is_dir() {
+            return self.abandon(&park, &Error::DirectoryGone(directory).to_string());
+        }
+        let verdict = Policy::load(&self.settings.home, &directory, &[])
+            .map(|policy| policy.judge(park_act(&park.plan.wait)));
+        let now = Timestamp::now();
+        match verdict {
+            Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => {}
+            Ok(Verdict::Deny { reason }) => {
+                return self.abandon(&park, &format!("the probe is now denied. {reason}"));
+            }
+            // Rules that cannot be read may hold a deny, and may be in the middle of an edit.
+            Err(error) if now < poll.deadline => {
+                let due = poll.due_after(now);
+                return Ok(self.journal.skip_probe(&park.token, &error.to_string(), due, now)?);
+            }
+            Err(error) => return self.abandon(&park, &error.to_string()),
         }
         let environment = self.environment(&park.conversation, &directory)?;
         let workplace = environment.workplace(&directory, &park.plan.provider);
-        let (observation, next) = poll.probe(&workplace).await;
+        let (mut observation, next) = poll.probe(&workplace).await;
+        observation.redact(|output| environment.redact(output));
         let now = Timestamp::now();
         match next {
             Next::ProbeAt(due) => {
@@ -89,5 +97,9 @@ impl Host {
                 self.end_park(&self.journal.find_park(&park.token)?, outcome, None).map(drop)
             }
         }
+    }
+
+    fn abandon(&self, park: &Park, reason: &str) -> Result<()> {
+        self.end_park(park, Outcome::Error, Some(reason)).map(drop)
     }
 }

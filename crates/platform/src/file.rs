@@ -14,6 +14,13 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Waits until no other process holds a turn in this folder. The turn ends with the handle.
+pub fn take_turn(folder: &Path) -> io::Result<File> {
+    let turn = File::open(folder)?;
+    turn.lock()?;
+    Ok(turn)
+}
+
 /// Replaces a file, or the file that a link points to, with one that only this user can read.
 /// If anything fails, the old file stays whole.
 pub fn replace_private(

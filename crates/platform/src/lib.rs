@@ -1,5 +1,6 @@
 //! Processes, files and HTTP clients, as the operating system gives them.
 
+pub mod fault;
 pub mod file;
 pub mod http;
 pub mod process;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl Wait {
-    /// One line, without the note.
+    /// One line, without the note or the deadline.
     pub fn describe(&self, zone: &TimeZone) -> String {
         let end = local_time(self.ends_by(), zone);
         match &self.kind {
@@ -22,9 +22,9 @@ impl Wait {
                     Probe::Url { url, method, .. } => format!("{method} {}", without_password(url)),
                     Probe::Command(command) => format!("run `{command}`"),
                 };
-                let interval = format_duration(poll.interval);
+                let interval = marked(&format_duration(poll.interval), poll.defaulted.interval);
                 let condition = poll.condition();
-                one_line(&format!("{action} every {interval} until {condition}, deadline {end}"))
+                one_line(&format!("{action} every {interval} until {condition}"))
             }
         }
     }
@@ -113,11 +113,11 @@ mod tests {
             (json!({"mode": "until", "when": "18:00"}), "wait until 2026-05-04 18:00:00 -03"),
             (
                 json!({"mode": "for_cmd", "cmd": "a\nb\u{1b}", "success_when": "done"}),
-                r"run `a\nb\u{1b}` every 30s until done, deadline 2026-05-04 13:32:00 -03",
+                r"run `a\nb\u{1b}` every 30s (default) until done",
             ),
             (
                 json!({"mode": "for_url", "url": "http://token@localhost", "headers": {"A": "b"}}),
-                "GET http://***@localhost/ every 30s until status=200..299, deadline 2026-05-04 13:32:00 -03",
+                "GET http://***@localhost/ every 30s (default) until status=200..299",
             ),
         ] {
             assert_eq!(wait(call).describe(now().time_zone()), expected);

@@ -62,6 +62,11 @@ impl Observation {
         format!("{ending}: {}{ellipsis}", one_line(&start))
     }
 
+    /// For secrets that only the conversation knows of.
+    pub fn redact(&mut self, redact: impl FnOnce(&mut String)) {
+        redact(&mut self.output);
+    }
+
     /// The last 8 KiB of the output.
     pub fn output(&self) -> &str {
         &self.output

@@ -84,6 +84,10 @@ impl Poll {
         (Observation::new(answer.ending, &answer.output, &secrets), next)
     }
 
+    pub fn due_after(&self, last_probe: Timestamp) -> Timestamp {
+        later_by(last_probe, self.interval).min(self.deadline)
+    }
+
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
         let usual = match self.probe {
             Probe::Url { .. } => URL_TIME,
@@ -104,8 +108,8 @@ impl Poll {
         } else if answer.is_hopeless() {
             Next::End(Outcome::Error)
         } else if ended < self.deadline {
-            let due = later_by(ended, self.interval).max(answer.retry_at.unwrap_or(ended));
-            Next::ProbeAt(due.min(self.deadline))
+            let asked_for = answer.retry_at.unwrap_or(ended).min(self.deadline);
+            Next::ProbeAt(self.due_after(ended).max(asked_for))
         } else if started < self.deadline && ended > later_by(self.deadline, SLEPT) {
             // This answer is from before the sleep.
             Next::ProbeAt(ended)

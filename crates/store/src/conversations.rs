@@ -123,6 +123,13 @@ impl Journal {
         self.rows(sql, [directory.as_os_str().as_bytes()], read_row)
     }
 
+    /// The host's conversations that have steps to take, the one that waited longest first.
+    pub fn running_under(&self, host: &HostLock) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state = 'running'
+                   ORDER BY updated_at";
+        self.rows(sql, [host.id()], read_row)
+    }
+
     /// Gives the entries that other processes appended since `after`, and the new head.
     pub fn append(&self, append: Append<'_>) -> Result<(Vec<Entry>, Option<EntryId>)> {
         self.commit(|| {

@@ -75,6 +75,15 @@ impl Journal {
         })
     }
 
+    /// Gives a conversation up, unless it has steps to take or an open park.
+    pub fn release_if_at_rest(&self, id: &str, host: &HostLock) -> Result<()> {
+        let sql = "UPDATE conversations SET owner = NULL
+                   WHERE id = ?1 AND owner = ?2 AND state != 'running' AND NOT EXISTS (
+                       SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL
+                   )";
+        self.commit_unsynced(|| self.execute(sql, (id, &host.id)).map(drop))
+    }
+
     /// Gives a conversation up so that nothing carries it on until the user says so.
     pub fn hold(&self, id: &str, host: &HostLock) -> Result<()> {
         let sql = "UPDATE conversations SET owner = NULL, held = 1 WHERE id = ?1 AND owner = ?2";

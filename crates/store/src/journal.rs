@@ -1,7 +1,7 @@
 //! The database itself: opening, migrating and transactions.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::OpenOptions,
     io::ErrorKind,
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
@@ -61,8 +61,8 @@ impl Journal {
 
     fn migrate(&self, path: &Path) -> Result<()> {
         // SQLite does not wait for others while it switches to WAL, so first starts take turns.
-        let turn = File::open(&self.home).map_err(Error::file("open", &self.home))?;
-        turn.lock().map_err(Error::file("lock", &self.home))?;
+        let _turn =
+            platform::file::take_turn(&self.home).map_err(Error::file("lock", &self.home))?;
         self.db.pragma_update(None, "journal_mode", "WAL")?;
         self.commit(|| {
             for migration in &MIGRATIONS[self.schema(path)?..] {

@@ -3,6 +3,7 @@
 mod conversations;
 mod error;
 mod hosts;
+mod input_history;
 mod journal;
 mod parks;
 mod seal;
@@ -13,6 +14,7 @@ mod trail;
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
 pub use error::{Error, Result};
 pub use hosts::HostLock;
+pub use input_history::InputHistory;
 pub use journal::Journal;
 pub use parks::{Park, Plan};
 pub use snapshot::Snapshots;

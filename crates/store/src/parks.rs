@@ -99,6 +99,16 @@ impl Journal {
         self.rows(sql, [conversation], |row| self.read_park(row))
     }
 
+    pub fn open_parks_under(&self, host: &HostLock) -> Result<Vec<Park>> {
+        let sql = "SELECT * FROM parks WHERE owner = ?1 AND outcome IS NULL ORDER BY created_at";
+        self.rows(sql, [host.id()], |row| self.read_park(row))
+    }
+
+    pub fn has_ever_parked(&self, conversation: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE conversation = ?1";
+        Ok(self.first(sql, [conversation], |_| Ok(()))?.is_some())
+    }
+
     /// The token of the host's park that is due first, and when. One in mid-probe is left out.
     pub fn next_due(&self, host: &HostLock) -> Result<Option<(String, Timestamp)>> {
         let sql = "SELECT token, due_at FROM parks
@@ -134,6 +144,20 @@ impl Journal {
                 self.add_to_trail(token, &format!("probe: {}", observation.summary()), now)?;
             }
             Ok(())
+        })
+    }
+
+    pub fn skip_probe(
+        &self,
+        token: &str,
+        reason: &str,
+        next_due: Timestamp,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.commit_unsynced(|| {
+            let sql = "UPDATE parks SET probing = 0, due_at = ?2 WHERE token = ?1";
+            self.execute(sql, (token, to_sql_time(next_due)))?;
+            self.add_to_trail(token, &format!("probe skipped: {reason}"), now)
         })
     }
 

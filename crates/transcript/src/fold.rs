@@ -23,6 +23,7 @@ pub struct Transcript {
     /// Reasoning in messages before this one was signed under another prefix.
     pub(crate) signed_from: usize,
     pub(crate) awaits_model: bool,
+    stopped: bool,
     /// One for each prompt, with the one at work in `active`.
     pub(crate) tasks: Vec<Task>,
     pub(crate) active: usize,
@@ -73,7 +74,7 @@ impl Transcript {
                 if self.parked_call().is_none() {
                     self.close_round();
                 }
-                self.awaits_model = false;
+                (self.awaits_model, self.stopped) = (false, true);
             }
         }
     }
@@ -108,6 +109,23 @@ impl Transcript {
         self.wakes.iter().find(|wake| wake.token == token)
     }
 
+    /// Whether the last turn was ended before the model had finished.
+    pub fn was_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    /// The model's last words, if nothing came after them.
+    pub fn answer_text(&self) -> Option<&str> {
+        match self.messages.last()? {
+            Message::Round(round) if round.reply.calls.is_empty() => Some(&round.reply.text),
+            _ => None,
+        }
+    }
+
+    pub fn queued_wakes(&self) -> usize {
+        self.wakes.len()
+    }
+
     /// The first call that has no result yet.
     pub fn open_call(&self) -> Option<(&Call, &CallState)> {
         match self.messages.last()? {
@@ -135,6 +153,7 @@ impl Transcript {
 
     fn begin_round(&mut self, mut reply: Reply) {
         self.close_round();
+        self.stopped = false;
         self.usage += reply.usage;
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;

@@ -1,0 +1,185 @@
+//! Keys, outside the line editor: typed ahead of a prompt, or in answer to a question.
+
+mod modes;
+mod question;
+mod reader;
+
+use std::{
+    collections::VecDeque,
+    io::{self, IsTerminal},
+    mem,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use platform::text::strip_escapes;
+
+use self::modes::Modes;
+pub use self::{
+    modes::{hangup, restore},
+    question::{Echo, Typed},
+    reader::Reader,
+};
+
+const STOP_CHECK: Duration = Duration::from_millis(30);
+
+pub struct Keyboard {
+    /// What has been typed for the next prompt.
+    pub draft: Draft,
+    /// Lines that were entered while a turn ran.
+    pub queued: VecDeque<String>,
+    pub last_key: LastKey,
+    reader: Option<Reader<Option<Key>>>,
+    pub modes: Modes,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub before_cursor: String,
+    pub after_cursor: String,
+}
+
+/// When the user last typed, unless they have entered that line since.
+#[derive(Clone, Default)]
+pub struct LastKey(Arc<Mutex<Option<Instant>>>);
+
+enum Key {
+    Text(String),
+    Backspace,
+    ClearLine,
+    Enter,
+    Interrupt,
+    EndOfInput,
+    Suspend,
+    Other,
+}
+
+impl Keyboard {
+    /// The keyboard of a user who watches stderr, even if stdin is a pipe.
+    pub fn open() -> Option<Self> {
+        let modes = io::stderr().is_terminal().then(Modes::take)?.ok()?;
+        let (draft, queued, last_key) = Default::default();
+        Some(Self { draft, queued, last_key, reader: None, modes })
+    }
+
+    /// Keeps one key for the next prompt. Says whether it was Ctrl-C instead.
+    pub async fn type_ahead(&mut self) -> io::Result<bool> {
+        let key = self.next().await?;
+        self.keep(key)
+    }
+
+    /// Puts queued lines back for editing, when what they followed did not go as expected.
+    pub fn unqueue(&mut self) {
+        let draft = Some(mem::take(&mut self.draft.before_cursor)).filter(|text| !text.is_empty());
+        self.draft.before_cursor =
+            self.queued.drain(..).chain(draft).collect::<Vec<_>>().join("\n");
+    }
+
+    /// Stops reading, so that the line editor can.
+    pub async fn release(&mut self) -> io::Result<()> {
+        if let Some(mut reader) = self.reader.take() {
+            reader.stop();
+            if let Some(key) = reader.result().await? {
+                self.keep(key)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, key: Key) -> io::Result<bool> {
+        match key {
+            Key::Interrupt => return Ok(true),
+            Key::Suspend => self.modes.suspend()?,
+            Key::Enter if !self.draft.text().trim().is_empty() => {
+                self.queued.push_back(mem::take(&mut self.draft).text());
+            }
+            key => key.edit(&mut self.draft.before_cursor),
+        }
+        Ok(false)
+    }
+
+    /// Dropping the future loses no key.
+    async fn next(&mut self) -> io::Result<Key> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            idle => {
+                let stop = Arc::<AtomicBool>::default();
+                idle.insert(Reader::start(stop.clone(), move || read_key(&stop))?)
+            }
+        };
+        let key = reader.result().await;
+        self.reader = None;
+        self.last_key.set(Some(Instant::now()));
+        Ok(key?.unwrap_or(Key::Other))
+    }
+}
+
+impl Draft {
+    pub fn text(&self) -> String {
+        format!("{}{}", self.before_cursor, self.after_cursor)
+    }
+}
+
+impl LastKey {
+    pub fn set(&self, moment: Option<Instant>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = moment;
+    }
+
+    /// How long it is until no key has come for `gap`.
+    pub fn until_quiet(&self, gap: Duration) -> Duration {
+        let moment = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        moment.map_or(Duration::ZERO, |moment| gap.saturating_sub(moment.elapsed()))
+    }
+}
+
+impl Key {
+    fn edit(self, line: &mut String) {
+        match self {
+            Self::Text(text) => line.push_str(&text),
+            Self::Backspace => drop(line.pop()),
+            Self::ClearLine => line.clear(),
+            _ => {}
+        }
+    }
+
+    fn pressed(KeyEvent { code, modifiers, .. }: KeyEvent) -> Self {
+        match (code, modifiers) {
+            (KeyCode::Char('c'), KeyModifiers::CONTROL) => Self::Interrupt,
+            (KeyCode::Char('d'), KeyModifiers::CONTROL) => Self::EndOfInput,
+            (KeyCode::Char('z'), KeyModifiers::CONTROL) => Self::Suspend,
+            (KeyCode::Char('u'), KeyModifiers::CONTROL) => Self::ClearLine,
+            (KeyCode::Char('h'), KeyModifiers::CONTROL) | (KeyCode::Backspace, _) => {
+                Self::Backspace
+            }
+            (KeyCode::Enter, KeyModifiers::ALT) => Self::Text("\n".to_owned()),
+            (KeyCode::Enter, _) => Self::Enter,
+            (KeyCode::Char(_), KeyModifiers::CONTROL | KeyModifiers::ALT) => Self::Other,
+            (KeyCode::Char(character), _) => Self::Text(character.to_string()),
+            _ => Self::Other,
+        }
+    }
+}
+
+fn read_key(stop: &AtomicBool) -> io::Result<Option<Key>> {
+    while !stop.load(Ordering::Relaxed) {
+        if !event::poll(STOP_CHECK)? {
+            continue;
+        }
+        return Ok(Some(match event::read()? {
+            Event::Paste(text) => Key::Text(strip_escapes(&text).into_owned()),
+            Event::Key(key) if key.kind != KeyEventKind::Release => match Key::pressed(key) {
+                // A dumb terminal does not mark a paste, but no typist is this fast.
+                Key::Enter if crate::console::is_dumb() && event::poll(Duration::ZERO)? => {
+                    Key::Text("\n".to_owned())
+                }
+                key => key,
+            },
+            _ => continue,
+        }));
+    }
+    Ok(None)
+}

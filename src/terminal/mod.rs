@@ -1,0 +1,140 @@
+//! The interactive front end: a prompt that is free while the agent waits.
+
+mod completion;
+mod editor;
+mod input;
+mod model;
+mod screen;
+mod setup;
+mod slash;
+mod start;
+mod turn;
+mod view;
+mod wake;
+
+use agent::{Conversation, Orders};
+use render::style::DIM;
+use transcript::Mode;
+
+use self::{
+    input::{Input, Read},
+    slash::{Line, Slash},
+};
+use crate::{
+    App,
+    arguments::Arguments,
+    console::{self, paint},
+    failure::{Exit, Failure},
+    signals,
+    wording::{self, count},
+};
+
+struct Terminal<'a> {
+    app: &'a App,
+    /// The one on the screen. Those in the background are read from the journal when they wake.
+    conversation: Conversation<'a>,
+    orders: Orders,
+    input: Input<'a>,
+    /// What the provider last listed, for completion.
+    listed_models: Vec<String>,
+}
+
+/// `chatcli` with no task.
+pub async fn run(app: &App, arguments: &Arguments) -> Result<Exit, Failure> {
+    let converse = async {
+        match Terminal::start(app, arguments).await? {
+            Some(mut terminal) => terminal.converse().await,
+            None => Ok(Exit::Interrupted),
+        }
+    };
+    let exit = tokio::select! {
+        biased;
+        exit = signals::ending() => exit?,
+        exit = signals::hangup() => exit?,
+        exit = converse => exit?,
+        Err(error) = app.host.keep_time() => return Err(error.into()),
+    };
+    let parks = app.host.own_parks()?.len();
+    if parks > 0 {
+        console::note(&format!(
+            "{} will go on when chatcli starts here again",
+            count(parks, "park")
+        ));
+    }
+    Ok(exit)
+}
+
+impl Terminal<'_> {
+    async fn converse(&mut self) -> Result<Exit, Failure> {
+        loop {
+            let outcome = match self.read().await? {
+                Read::Wake => self.wake_next().await,
+                Read::End => return Ok(Exit::Done),
+                Read::Line(line) => match slash::parse(&line) {
+                    Ok(Line::Command(Slash::Exit)) => return Ok(Exit::Done),
+                    Ok(Line::Command(command)) => self.obey(command).await,
+                    Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
+                    Ok(Line::Help(text)) => {
+                        console::say(text.trim_end());
+                        continue;
+                    }
+                    Err(failure) => Err(failure),
+                },
+            };
+            if let Err(failure) = outcome {
+                console::report(&failure);
+                self.input.unqueue();
+            }
+        }
+    }
+
+    async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
+        match command {
+            Slash::Shared(shared) => {
+                if let Some(ready) = shared.run(self.app)? {
+                    self.wake(&ready).await?;
+                }
+            }
+            Slash::Model { id } => self.model(id).await?,
+            Slash::Provider { name } => self.provider(name).await?,
+            Slash::Usage => self.usage(),
+            Slash::Help => console::say(&slash::help()),
+            // A task is free text, which `slash::parse` keeps whole, and leaving is the caller's.
+            Slash::Coder(_) | Slash::Agent(_) | Slash::Run(_) | Slash::Chat(_) | Slash::Exit => {}
+        }
+        Ok(())
+    }
+
+    async fn submit(&mut self, mode: Option<Mode>, text: &str) -> Result<(), Failure> {
+        self.orders.mode = mode.unwrap_or(self.orders.mode);
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let (text, attached) = agent::attach_files(text, self.conversation.directory())?;
+        if !attached.is_empty() {
+            screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
+        }
+        let prompt = Some((text, &self.orders));
+        turn::run(self.app, &mut self.conversation, prompt, &mut self.input).await
+    }
+
+    fn usage(&self) {
+        let usage = self.conversation.transcript().usage();
+        console::say(&format!("this conversation: {}", wording::tokens(usage)));
+        for (what, tokens) in [
+            ("input", usage.input_tokens),
+            ("  read from the cache", usage.cache_read_tokens),
+            ("  written to the cache", usage.cache_write_tokens),
+            ("output", usage.output_tokens),
+        ] {
+            console::say(&format!("  {what:<24}{tokens:>10}"));
+        }
+    }
+
+    /// The prompt, before the count of queued wakes and the `>`.
+    fn label(&self) -> String {
+        let Orders { mode, choice, .. } = &self.orders;
+        let mode = if *mode == Mode::Chat { String::new() } else { format!(" {mode}") };
+        wording::one_line(&format!("{}{mode}", choice.model))
+    }
+}

@@ -1,0 +1,155 @@
+//! Slash commands: one definition for parsing, help and completion.
+
+use clap::{
+    Args, CommandFactory, FromArgMatches, Parser,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
+use providers::Provider;
+use transcript::Mode;
+
+use crate::{arguments::split_mode, commands::Shared, failure::Failure};
+
+const KEYS: &str = "\
+@path attaches a file. Tab completes. Alt-Enter, or \\ and Enter, adds a line.
+Ctrl-R searches what you typed. Ctrl-C stops a turn. `/COMMAND --help` says more.";
+
+#[derive(Parser)]
+#[command(multicall = true, disable_help_subcommand = true)]
+pub enum Slash {
+    /// Read, edit and run, tuned for code
+    Coder(Task),
+    /// The same tools, tuned for operations
+    Agent(Task),
+    /// The same as /agent
+    Run(Task),
+    /// Only talk, with no tools
+    Chat(Task),
+    #[command(flatten)]
+    Shared(Shared),
+    /// List the models, or switch to one
+    Model {
+        #[arg(value_name = "MODEL")]
+        id: Option<String>,
+    },
+    /// List the providers, or switch to one
+    Provider {
+        #[arg(value_name = "PROVIDER")]
+        name: Option<Provider>,
+    },
+    /// Show this conversation's tokens
+    Usage,
+    /// Show this list
+    Help,
+    /// Leave; Ctrl-D does too
+    #[command(alias = "quit")]
+    Exit,
+}
+
+#[derive(Args)]
+pub struct Task {
+    task: Option<String>,
+}
+
+pub enum Line<'a> {
+    Prompt(Option<Mode>, &'a str),
+    Command(Slash),
+    Help(String),
+}
+
+pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
+    let (mode, text) = split_mode(line);
+    let Some(command) = line.trim().strip_prefix('/').filter(|_| mode.is_none()) else {
+        return Ok(Line::Prompt(mode, text));
+    };
+    let mut words = words(command);
+    let Some(name) = words.first_mut() else { return Ok(Line::Command(Slash::Help)) };
+    if name.contains('/') {
+        // Such as "/etc/hosts is wrong".
+        return Ok(Line::Prompt(None, line));
+    }
+    name.make_ascii_lowercase();
+    let definition = Slash::command().mut_subcommands(|command| {
+        let shown = format!("/{}", command.get_name());
+        command.bin_name(shown)
+    });
+    let is_known = definition.find_subcommand(&name).is_some();
+    // `help` is not parsed as a subcommand here, because that name is `/help`'s.
+    if let [_, second] = &mut words[..]
+        && second == "help"
+    {
+        second.insert_str(0, "--");
+    }
+    match definition.try_get_matches_from(&words).and_then(|found| Slash::from_arg_matches(&found))
+    {
+        Ok(command) => Ok(Line::Command(command)),
+        Err(error) if !is_known => Err(unknown(&words[0], &error)),
+        Err(error) => {
+            let text = error.render().to_string();
+            match error.kind() {
+                ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+                    Ok(Line::Help(text))
+                }
+                _ => {
+                    let cause = text.split("\n\nFor more").next().unwrap_or_default();
+                    Err(Failure::usage(cause.trim_start_matches("error: ").replace("\n\n", "\n")))
+                }
+            }
+        }
+    }
+}
+
+pub fn help() -> String {
+    let mut help = String::new();
+    for command in Slash::command().get_subcommands() {
+        let arguments = command.get_positionals().filter_map(|argument| {
+            let name = argument.get_value_names()?.first()?;
+            Some(if argument.is_required_set() { format!(" {name}") } else { format!(" [{name}]") })
+        });
+        let more = if command.has_subcommands() { " …" } else { "" };
+        let usage = format!("/{}{}{more}", command.get_name(), arguments.collect::<String>());
+        help += &format!("{usage:<23} {}\n", command.get_about().unwrap_or_default());
+    }
+    format!("{help}\n{KEYS}")
+}
+
+fn unknown(name: &str, error: &clap::Error) -> Failure {
+    let nearest = match error.get(ContextKind::SuggestedSubcommand) {
+        Some(ContextValue::Strings(names)) => names.last(),
+        _ => None,
+    };
+    let hint =
+        nearest.map_or("/help lists them".to_owned(), |name| format!("did you mean /{name}?"));
+    Failure::usage(format!("/{name} is not a command")).hint(hint)
+}
+
+/// Quotes count only around a whole word, so that prose can hold apostrophes.
+fn words(line: &str) -> Vec<String> {
+    let (mut words, mut rest) = (Vec::new(), line.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let quoted = rest.strip_prefix(['"', '\'']).and_then(|inside| inside.split_once(first));
+        let (word, after) = quoted
+            .filter(|(_, after)| after.chars().next().is_none_or(char::is_whitespace))
+            .or_else(|| rest.split_once(char::is_whitespace))
+            .unwrap_or((rest, ""));
+        words.push(word.to_owned());
+        rest = after.trim_start();
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::words;
+
+    #[test]
+    fn quotes_group_words_and_apostrophes_stay() {
+        for (line, expected) in [
+            ("allow 'git push'  now", &["allow", "git push", "now"][..]),
+            ("say \"it's\" done", &["say", "it's", "done"]),
+            ("don't, it's late", &["don't,", "it's", "late"]),
+            ("'open é", &["'open", "é"]),
+        ] {
+            assert_eq!(words(line), expected);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! From the start of the program to the first prompt.
+
+use agent::Error;
+use render::style::{BOLD, DIM};
+use store::State;
+use transcript::{Message, Speaker};
+
+use super::{Terminal, input::Input, screen, setup, turn, view};
+use crate::{
+    App,
+    arguments::Arguments,
+    console::{self, paint},
+    failure::Failure,
+    wording::{self, count, short},
+};
+
+impl<'a> Terminal<'a> {
+    /// `None` if the user gave up on the set-up.
+    pub(super) async fn start(
+        app: &'a App,
+        arguments: &Arguments,
+    ) -> Result<Option<Self>, Failure> {
+        let mut conversation = arguments.conversation(app)?;
+        conversation.claim(&mut |_| {})?;
+        let mut input = Input::open(app);
+        let choice = match (arguments.choose_model(app).await, input.keyboard()) {
+            (Err(Error::NoProvider), Some(keyboard)) => setup::run(app, None, keyboard).await?,
+            (Err(Error::NoKey(provider) | Error::NoModel(provider)), Some(keyboard)) => {
+                setup::run(app, Some(provider), keyboard).await?
+            }
+            (choice, _) => Some(choice?),
+        };
+        let Some(choice) = choice else { return Ok(None) };
+        let orders = arguments.orders(choice, None, &conversation);
+        let mut terminal = Self { app, conversation, orders, input, listed_models: Vec::new() };
+        terminal.greet();
+        if let Err(failure) = terminal.take_up_work().await {
+            console::report(&failure);
+        }
+        Ok(Some(terminal))
+    }
+
+    fn greet(&mut self) {
+        if self.input.keyboard().is_some() {
+            let version = format!("chatcli {}", env!("CARGO_PKG_VERSION"));
+            let hint = paint(DIM, "/coder TASK to work, /help for more");
+            screen::print(&[format!("{}  {hint}", paint(BOLD, &version))]);
+        }
+        if self.orders.yes {
+            console::warn("with --yes, every call runs unasked unless a rule denies it");
+        }
+    }
+
+    async fn take_up_work(&mut self) -> Result<(), Failure> {
+        let host = &self.app.host;
+        let adopted = host.adopt_parks_in(&self.app.directory)?;
+        self.recap();
+        let now = host.now();
+        for park in host.own_parks()? {
+            let (purpose, end) = (wording::purpose(&park, &now), wording::end_of(&park, &now));
+            console::say(&format!("took over park {}: {purpose}; {end}", short(&park.token)));
+        }
+        if self.conversation.has_steps() {
+            turn::run(self.app, &mut self.conversation, None, &mut self.input).await?;
+        }
+        for row in adopted.iter().filter(|row| row.state == State::Blocked) {
+            self.wake(row).await?;
+        }
+        Ok(())
+    }
+
+    /// Shows where a conversation stands that the user has come back to.
+    pub(super) fn recap(&self) {
+        let transcript = self.conversation.transcript();
+        let messages = transcript.messages();
+        let last_prompt = messages.iter().rev().find_map(|message| match message {
+            Message::Note(note) if note.speaker == Speaker::User => Some(&note.text),
+            _ => None,
+        });
+        let Some(last_prompt) = last_prompt else { return };
+        let (id, length) = (short(self.conversation.id()), count(messages.len(), "message"));
+        let mut rows = vec![
+            paint(DIM, &format!("conversation {id}, {length}; last you said:")),
+            paint(BOLD, &format!("> {}", wording::one_line(last_prompt))),
+        ];
+        rows.extend(view::folded_markdown(transcript.answer_text().unwrap_or_default()));
+        screen::print(&rows);
+    }
+}

@@ -1,0 +1,201 @@
+//! How the events of a turn look.
+
+use std::{mem, time::Instant};
+
+use agent::{Event, Host};
+use platform::text::strip_escapes;
+use render::{
+    Markdown,
+    style::{ACCENT, BAD, BOLD, DIM, WARN},
+};
+use transcript::{Call, Output, Usage, Wake};
+
+use super::screen::{self, Screen};
+use crate::{
+    console::{self, paint},
+    wording::{self, count, short},
+};
+
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+const OUTPUT_ROWS: usize = 4;
+const OUTPUT_BYTES: usize = 4096;
+const FOLDED_ROWS: usize = 24;
+/// Prose in longer lines is hard to read.
+const WIDEST_TEXT: usize = 110;
+
+pub struct View<'a> {
+    host: &'a Host,
+    screen: Screen,
+    done: Vec<String>,
+    reply: Option<Markdown>,
+    /// The end of what the running command has written.
+    output: Vec<u8>,
+    activity: &'static str,
+    /// What the user has typed ahead, as rows.
+    pub typed: Vec<String>,
+    /// The diff on the screen is that of the call that comes next.
+    pub has_shown_diff: bool,
+    started: Instant,
+    usage: Option<Usage>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(host: &'a Host) -> Self {
+        Self {
+            host,
+            screen: Screen::default(),
+            done: Vec::new(),
+            reply: None,
+            output: Vec::new(),
+            activity: "working",
+            typed: Vec::new(),
+            has_shown_diff: false,
+            started: Instant::now(),
+            usage: None,
+        }
+    }
+
+    /// Streamed pieces wait for the next [`Self::redraw`]; all else is drawn at once.
+    pub fn show(&mut self, event: Event<'_>) {
+        match event {
+            Event::TextPiece(piece) => return self.write(piece),
+            Event::ReasoningPiece(_) => return self.activity = "thinking",
+            Event::OutputPiece(piece) => {
+                self.output.extend(&piece[piece.len().saturating_sub(OUTPUT_BYTES)..]);
+                self.output.drain(..self.output.len().saturating_sub(OUTPUT_BYTES));
+                return;
+            }
+            Event::Asking => {
+                (self.activity, self.has_shown_diff) = ("waiting for the model", false)
+            }
+            Event::Retrying { cause, delay } => {
+                self.end_reply();
+                self.warn(&format!("{cause}; trying again in {:.1}s", delay.as_secs_f64()));
+            }
+            Event::Replied(reply) => {
+                if self.reply.is_none() {
+                    self.write(&reply.text);
+                }
+                self.end_reply();
+                *self.usage.get_or_insert_default() += reply.usage;
+            }
+            Event::Calling(call) => self.calling(call),
+            Event::Answered { call, output } => self.answered(call, output),
+            Event::Changed(_) if mem::take(&mut self.has_shown_diff) => {}
+            Event::Changed(change) => {
+                let before = change.before.as_deref().unwrap_or_default();
+                self.done.extend(folded(render::diff(before, &change.after)));
+            }
+            Event::Parked(park) => {
+                let now = self.host.now();
+                let parked = paint(ACCENT, &format!("parked {}:", short(&park.token)));
+                let purpose = wording::one_line(&wording::purpose(park, &now));
+                self.done.push(format!("  {parked} {purpose}"));
+                self.done.push(paint(DIM, &format!("  {}", wording::end_of(park, &now))));
+            }
+            Event::Woke(wake) => self.woke(wake),
+            Event::Warning(text) => self.warn(text),
+        }
+        self.redraw();
+    }
+
+    pub fn redraw(&mut self) {
+        let mut live = self.reply.as_ref().map(Markdown::preview).unwrap_or_default();
+        live.extend(last_lines(&String::from_utf8_lossy(&self.output)).1);
+        let elapsed = self.started.elapsed();
+        let spinner = SPINNER[elapsed.as_millis() as usize / 80 % SPINNER.len()];
+        let status = format!("{spinner} {} · {}s · Ctrl-C stops", self.activity, elapsed.as_secs());
+        live.push(paint(DIM, &status));
+        live.extend(self.typed.iter().cloned());
+        self.screen.update(&mem::take(&mut self.done), live);
+    }
+
+    /// Clears the live rows, so that something else can write.
+    pub fn settle(&mut self) {
+        self.end_reply();
+        self.output.clear();
+        self.screen.update(&mem::take(&mut self.done), Vec::new());
+    }
+
+    pub fn finish(mut self, remark: Option<&str>) {
+        self.end_reply();
+        self.done.extend(remark.map(|remark| paint(WARN, remark)));
+        if let Some(usage) = self.usage {
+            let seconds = self.started.elapsed().as_secs_f64();
+            self.done.push(paint(DIM, &format!("{} · {seconds:.1}s", wording::tokens(usage))));
+        }
+        self.settle();
+    }
+
+    fn write(&mut self, piece: &str) {
+        self.activity = "writing";
+        self.done.extend(self.reply.get_or_insert_with(markdown).push(piece));
+    }
+
+    fn end_reply(&mut self) {
+        self.done.extend(self.reply.take().into_iter().flat_map(Markdown::finish));
+    }
+
+    fn calling(&mut self, call: &Call) {
+        self.activity = "running";
+        let line = wording::call_line(call, &self.host.now());
+        let (tool, subject) = line.split_once(' ').unwrap_or((&line, ""));
+        self.done.push(format!("{} {} {subject}", paint(ACCENT, "●"), paint(BOLD, tool)));
+    }
+
+    fn answered(&mut self, call: &Call, output: &Output) {
+        self.output.clear();
+        let (left_out, rows) = last_lines(&output.text);
+        if wording::is_command(call, &self.host.now()) {
+            if left_out > 0 {
+                self.done.push(paint(DIM, &format!("  │ … {}", count(left_out, "earlier line"))));
+            }
+            self.done.extend(rows);
+        } else if let Some(problem) = wording::problem_line(output) {
+            self.done.push(paint(BAD, &format!("  {problem}")));
+        }
+    }
+
+    fn woke(&mut self, wake: &Wake) {
+        let token = short(&wake.token);
+        if !wake.cancelled {
+            self.settle();
+            let banner = format!("🔔 park ready: token={token} outcome={}", wake.outcome);
+            self.done.push(paint(BOLD, &banner));
+            console::ring();
+        }
+    }
+
+    fn warn(&mut self, text: &str) {
+        self.done.push(format!("{} {}", paint(WARN, "warning:"), strip_escapes(text)));
+    }
+}
+
+pub fn folded_markdown(text: &str) -> Vec<String> {
+    let mut reply = markdown();
+    let mut rows = reply.push(text);
+    rows.extend(reply.finish());
+    folded(rows)
+}
+
+fn markdown() -> Markdown {
+    Markdown::new(screen::size().0.saturating_sub(1).min(WIDEST_TEXT))
+}
+
+fn folded(mut rows: Vec<String>) -> Vec<String> {
+    if let Some(left_out @ 2..) = rows.len().checked_sub(FOLDED_ROWS) {
+        rows.truncate(FOLDED_ROWS);
+        rows.push(paint(DIM, &format!("  … {}", count(left_out, "more line"))));
+    }
+    rows
+}
+
+/// How many lines of a command's output are left out, and the rest as rows.
+fn last_lines(output: &str) -> (usize, Vec<String>) {
+    let output = strip_escapes(output);
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let left_out = lines.len().saturating_sub(OUTPUT_ROWS);
+    let width = screen::size().0.saturating_sub(1);
+    let row = |line: &&str| render::fit(&paint(DIM, &format!("  │ {line}")), width);
+    (left_out, lines[left_out..].iter().map(row).collect())
+}

@@ -15,6 +15,11 @@ use crate::{
 
 /// Shows the whole call, with nothing cut and no control character hidden.
 pub fn show(app: &App, approval: &Approval) {
+    showing(app, approval)();
+}
+
+/// The slow part is left for the caller to run: a diff can take seconds to find and to print.
+fn showing(app: &App, approval: &Approval) -> impl FnOnce() + Send + use<> {
     let mut rows = Vec::new();
     let title = match &approval.request {
         Request::Tool(tool) => format!("{} {}", tool.name(), tool.subject()),
@@ -32,11 +37,15 @@ pub fn show(app: &App, approval: &Approval) {
         0,
         format!("{} {}", paint(WARN, "approval needed:"), paint(BOLD, &indented(&title))),
     );
-    if let Some(change) = &approval.change {
-        rows.extend(render::diff(change.before.as_deref().unwrap_or_default(), &change.after));
+    let change = approval.change.clone();
+    let reason = paint(DIM, &format!("  {}", indented(&approval.reason)));
+    move || {
+        if let Some(change) = change {
+            rows.extend(render::diff(change.before.as_deref().unwrap_or_default(), &change.after));
+        }
+        rows.push(reason);
+        console::note_styled(&rows);
     }
-    rows.push(paint(DIM, &format!("  ({})", indented(&approval.reason))));
-    console::note_styled(&rows);
 }
 
 /// Gets the call decided, here or by another process. False if the user pressed Ctrl-C or Ctrl-D.
@@ -62,19 +71,19 @@ pub async fn settle(
     Ok(true)
 }
 
-/// Shows the call only once the user has stopped typing.
+/// Takes an answer only once the call has been shown and the user has stopped typing.
 async fn ask(
     app: &App,
     approval: &Approval,
     keyboard: &mut Keyboard,
 ) -> Result<Option<Decision>, Failure> {
+    tokio::task::spawn_blocking(showing(app, approval)).await.map_err(Failure::new)?;
+    for rule in &approval.rules {
+        let saved = format!("  \"always\" saves: allow {}", indented(&rule.to_string()));
+        console::note_styled(&[paint(DIM, &saved)]);
+    }
     if !keyboard.quiet().await? {
         return Ok(None);
-    }
-    show(app, approval);
-    for rule in &approval.rules {
-        let saved = format!("  always saves the rule: allow {}", indented(&rule.to_string()));
-        console::note_styled(&[paint(DIM, &saved)]);
     }
     let always = if approval.rules.is_empty() { "" } else { " a (always)," };
     let question = format!("Run it? y (once),{always} n, or words for the model: ");

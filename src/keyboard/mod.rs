@@ -25,7 +25,12 @@ pub use self::{
     reader::Reader,
 };
 
-const STOP_CHECK: Duration = Duration::from_millis(30);
+/// How often a reader looks whether it should stop. The prompt after a turn waits for that.
+const TURN_CHECK: Duration = Duration::from_millis(30);
+/// The same at a prompt, which may stand for days.
+pub const IDLE_CHECK: Duration = Duration::from_millis(200);
+/// A shorter pause may be in the middle of a sentence that was meant for the prompt.
+const QUIET_GAP: Duration = Duration::from_millis(1500);
 
 pub struct Keyboard {
     /// What has been typed for the next prompt.
@@ -67,8 +72,11 @@ impl Keyboard {
     }
 
     /// Keeps one key for the next prompt. Says whether it was Ctrl-C instead.
-    pub async fn type_ahead(&mut self) -> io::Result<bool> {
-        let key = self.next().await?;
+    pub async fn type_ahead(&mut self, before_suspending: impl FnOnce()) -> io::Result<bool> {
+        let key = self.next(TURN_CHECK).await?;
+        if matches!(key, Key::Suspend) {
+            before_suspending();
+        }
         self.keep(key)
     }
 
@@ -103,12 +111,12 @@ impl Keyboard {
     }
 
     /// Dropping the future loses no key.
-    async fn next(&mut self) -> io::Result<Key> {
+    async fn next(&mut self, stop_check: Duration) -> io::Result<Key> {
         let reader = match &mut self.reader {
             Some(reader) => reader,
             idle => {
                 let stop = Arc::<AtomicBool>::default();
-                idle.insert(Reader::start(stop.clone(), move || read_key(&stop))?)
+                idle.insert(Reader::start(stop.clone(), move || read_key(&stop, stop_check))?)
             }
         };
         let key = reader.result().await;
@@ -127,6 +135,15 @@ impl Draft {
 impl LastKey {
     pub fn set(&self, moment: Option<Instant>) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = moment;
+    }
+
+    /// Returns when the user is not in the middle of a sentence.
+    pub async fn pause(&self) {
+        while let rest = self.until_quiet(QUIET_GAP)
+            && !rest.is_zero()
+        {
+            tokio::time::sleep(rest).await;
+        }
     }
 
     /// How long it is until no key has come for `gap`.
@@ -164,9 +181,9 @@ impl Key {
     }
 }
 
-fn read_key(stop: &AtomicBool) -> io::Result<Option<Key>> {
+fn read_key(stop: &AtomicBool, stop_check: Duration) -> io::Result<Option<Key>> {
     while !stop.load(Ordering::Relaxed) {
-        if !event::poll(STOP_CHECK)? {
+        if !event::poll(stop_check)? {
             continue;
         }
         return Ok(Some(match event::read()? {

@@ -1,20 +1,15 @@
 //! One line, read with no escape sequences.
 
-use std::{
-    io,
-    time::{Duration, Instant},
-};
+use std::{io, pin::pin, time::Duration};
 
-use tokio::time::timeout;
+use tokio::time::sleep;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Key, Keyboard};
+use super::{IDLE_CHECK, Key, Keyboard};
 use crate::console;
 
-/// Long enough to take in the keys that the terminal holds already.
-const BACKLOG: Duration = Duration::from_millis(100);
-/// A shorter pause may be in the middle of a sentence that was meant for the prompt.
-const QUIET_GAP: Duration = Duration::from_millis(1500);
+/// Nobody reads and decides this fast, so a key that comes sooner was meant for something else.
+const REACTION_TIME: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Echo {
@@ -33,19 +28,20 @@ impl Keyboard {
     /// Waits until the user has stopped typing, so that no key answers a question that they have
     /// not seen. False if they pressed Ctrl-C.
     pub async fn quiet(&mut self) -> io::Result<bool> {
-        let start = Instant::now();
+        let last_key = self.last_key.clone();
+        let mut pause = pin!(async {
+            sleep(REACTION_TIME).await;
+            last_key.pause().await;
+        });
         loop {
-            let rest =
-                self.last_key.until_quiet(QUIET_GAP).max(BACKLOG.saturating_sub(start.elapsed()));
-            match timeout(rest, self.type_ahead()).await {
-                Ok(Ok(false)) => {}
-                Ok(interrupted) => return interrupted.map(|_| false),
-                Err(_) => {
-                    self.unqueue();
-                    return Ok(true);
-                }
+            tokio::select! {
+                biased;
+                interrupted = self.type_ahead(|| {}) => if interrupted? { return Ok(false) },
+                () = &mut pause => break,
             }
         }
+        self.unqueue();
+        Ok(true)
     }
 
     /// `None` for Ctrl-C or Ctrl-D.
@@ -70,7 +66,7 @@ impl Keyboard {
         console::echo(label);
         show(line);
         let typed = loop {
-            match self.next().await? {
+            match self.next(IDLE_CHECK).await? {
                 Key::Enter => break Typed::Entered,
                 Key::Interrupt => break Typed::Interrupted,
                 Key::EndOfInput if line.is_empty() => break Typed::EndOfInput,

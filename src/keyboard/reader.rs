@@ -13,7 +13,7 @@ use std::{
 use tokio::sync::oneshot;
 
 /// A thread that reads from a closed window may never return.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = Duration::from_millis(600);
 
 pub struct Reader<T> {
     stop: Arc<AtomicBool>,

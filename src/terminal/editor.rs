@@ -25,7 +25,7 @@ use super::{
 use crate::{
     console,
     failure::Failure,
-    keyboard::{Draft, Keyboard, LastKey, Reader},
+    keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader},
 };
 
 const MENU: &str = "completions";
@@ -75,10 +75,7 @@ pub async fn read(
             keyboard.modes.suspend()?;
             Read::Line(String::new())
         }
-        Signal::CtrlC(line) if line.is_empty() => {
-            console::note("to leave, press Ctrl-D or type /exit");
-            Read::Line(line)
-        }
+        Signal::CtrlC(line) => Read::cancelled(&line),
         _ => Read::Line(String::new()),
     })
 }
@@ -126,6 +123,7 @@ fn build(
         .with_edit_mode(Box::new(TimedKeys { emacs: Emacs::new(keys), last_key }))
         .with_completer(Box::new(vocabulary))
         .with_menu(ReedlineMenu::EngineCompleter(Box::new(menu)))
+        .with_poll_interval(IDLE_CHECK)
         .with_quick_completions(true)
         .with_partial_completions(true)
         .with_highlighter(Box::new(Syntax))

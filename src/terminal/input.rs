@@ -3,16 +3,13 @@
 use std::{
     io::{self, BufRead, IsTerminal, Read as _},
     mem,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    pin::pin,
     thread,
 };
 
 use agent::PROMPT_LIMIT;
 use store::InputHistory;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use super::{completion::Vocabulary, editor};
 use crate::{
@@ -39,17 +36,27 @@ pub enum Read {
     End,
 }
 
+impl Read {
+    /// Ctrl-C drops the line. On an empty one, the user probably wants out.
+    pub fn cancelled(line: &str) -> Self {
+        if line.is_empty() {
+            console::note("to leave, press Ctrl-D or type /exit");
+        }
+        Self::Line(String::new())
+    }
+}
+
 /// What the prompt and the wakes that wait for it know of each other.
 #[derive(Clone, Default)]
 pub struct Queue {
     pub last_key: LastKey,
-    wakes: Arc<AtomicUsize>,
+    wakes: watch::Sender<usize>,
     pub repaint: Option<reedline::RepaintSignal>,
 }
 
 impl Queue {
     pub fn show(&self, wakes: usize) {
-        if self.wakes.swap(wakes, Ordering::Relaxed) != wakes
+        if self.wakes.send_if_modified(|shown| mem::replace(shown, wakes) != wakes)
             && let Some(repaint) = &self.repaint
         {
             repaint.request_repaint();
@@ -57,7 +64,7 @@ impl Queue {
     }
 
     pub fn badge(&self) -> String {
-        match self.wakes.load(Ordering::Relaxed) {
+        match *self.wakes.borrow() {
             0 => String::new(),
             wakes => format!("[🅿️ resume ready: {wakes}] "),
         }
@@ -112,7 +119,7 @@ impl<'a> Input<'a> {
             console::say(&format!("{label}> {line}"));
             Read::Line(line)
         } else if console::is_dumb() {
-            read_plainly(keyboard, label, wake_is_due(&queue)).await?
+            read_plainly(keyboard, label, &queue, wake_is_due(&queue)).await?
         } else {
             let prompt = editor::Prompt { label: label.to_owned(), queue };
             editor::read(keyboard, prompt, &self.recalled, vocabulary, wake_is_due).await?
@@ -135,23 +142,30 @@ impl<'a> Input<'a> {
     }
 }
 
+/// Nothing can be redrawn here, so the line starts anew below when the badge changes.
 async fn read_plainly(
     keyboard: &mut Keyboard,
     label: &str,
+    queue: &Queue,
     wake_is_due: impl Future<Output = Result<(), Failure>>,
 ) -> Result<Read, Failure> {
-    let (label, mut line) = (format!("{label}> "), mem::take(&mut keyboard.draft).text());
-    tokio::select! {
-        biased;
-        typed = keyboard.read_line(&label, &mut line, Echo::Shown) => Ok(match typed? {
-            Typed::Entered => Read::Line(line),
-            Typed::Interrupted => Read::Line(String::new()),
-            Typed::EndOfInput => Read::End,
-        }),
-        due = wake_is_due => {
-            console::echo("\n");
-            keyboard.draft = Draft { before_cursor: line, ..Draft::default() };
-            due.map(|()| Read::Wake)
+    let mut line = mem::take(&mut keyboard.draft).text();
+    let (mut wake_is_due, mut wakes) = (pin!(wake_is_due), queue.wakes.subscribe());
+    loop {
+        let label = format!("{}{label}> ", queue.badge());
+        tokio::select! {
+            biased;
+            typed = keyboard.read_line(&label, &mut line, Echo::Shown) => return Ok(match typed? {
+                Typed::Entered => Read::Line(line),
+                Typed::Interrupted => Read::cancelled(&line),
+                Typed::EndOfInput => Read::End,
+            }),
+            due = &mut wake_is_due => {
+                console::echo("\n");
+                keyboard.draft = Draft { before_cursor: line, ..Draft::default() };
+                return due.map(|()| Read::Wake);
+            }
+            _ = wakes.changed() => console::echo("\n"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod completion;
 mod editor;
+mod hints;
 mod input;
 mod model;
 mod screen;
@@ -82,7 +83,7 @@ impl Terminal<'_> {
                 },
             };
             if let Err(failure) = outcome {
-                console::report(&failure);
+                hints::report(failure);
                 self.input.unqueue();
             }
         }

@@ -3,7 +3,7 @@
 use agent::Error;
 use providers::Provider;
 
-use super::{Terminal, setup};
+use super::{Terminal, setup, turn};
 use crate::{console, failure::Failure};
 
 impl Terminal<'_> {
@@ -49,9 +49,11 @@ impl Terminal<'_> {
     }
 
     async fn list_models(&mut self) -> Result<(), Failure> {
-        match self.app.host.settings.models(&self.orders.choice).await {
-            Ok(models) => self.listed_models = models,
-            Err(error) => console::warn(&format!("the server gave no list: {error}")),
+        let request = self.app.host.settings.models(&self.orders.choice);
+        match turn::errand(self.app, self.input.keyboard(), request).await? {
+            Some(Ok(models)) => self.listed_models = models,
+            Some(Err(error)) => console::warn(&format!("the server gave no list: {error}")),
+            None => return Ok(()),
         }
         list(&self.known_models(), &self.orders.choice.model, "/model ID");
         Ok(())

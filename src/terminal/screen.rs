@@ -1,6 +1,9 @@
 //! Rows that join the scrollback, above a few that are redrawn.
 
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    thread,
+};
 
 use platform::text::strip_escapes;
 
@@ -60,6 +63,9 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        self.update(&[], Vec::new());
+        // The panic's message is below the live rows, and would be erased in their place.
+        if !thread::panicking() {
+            self.update(&[], Vec::new());
+        }
     }
 }

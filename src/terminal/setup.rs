@@ -3,6 +3,7 @@
 use agent::{Choice, Error};
 use providers::{ErrorKind, Provider};
 
+use super::turn;
 use crate::{
     App, console,
     failure::Failure,
@@ -72,7 +73,9 @@ async fn read_key(
             console::say("a key is one word");
             continue;
         }
-        match app.host.settings.try_key(provider, &key).await {
+        let check = app.host.settings.try_key(provider, &key);
+        let Some(answer) = turn::errand(app, Some(keyboard), check).await? else { break };
+        match answer {
             Ok(_) => console::say(&format!("{provider} answers")),
             Err(Error::Provider(error)) if error.kind == ErrorKind::BadKey => {
                 console::say(&error.to_string());

@@ -10,8 +10,10 @@ use transcript::Mode;
 use crate::{arguments::split_mode, commands::Shared, failure::Failure};
 
 const KEYS: &str = "\
-@path attaches a file. Tab completes. Alt-Enter, or \\ and Enter, adds a line.
-Ctrl-R searches what you typed. Ctrl-C stops a turn. `/COMMAND --help` says more.";
+@path attaches a file. Tab completes.
+Alt-Enter, or \\ and Enter, adds a line.
+Ctrl-R searches what you typed. Ctrl-C stops a turn.
+/COMMAND --help says more.";
 
 #[derive(Parser)]
 #[command(multicall = true, disable_help_subcommand = true)]
@@ -68,10 +70,7 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         return Ok(Line::Prompt(None, line));
     }
     name.make_ascii_lowercase();
-    let definition = Slash::command().mut_subcommands(|command| {
-        let shown = format!("/{}", command.get_name());
-        command.bin_name(shown)
-    });
+    let definition = Slash::command();
     let is_known = definition.find_subcommand(&name).is_some();
     // `help` is not parsed as a subcommand here, because that name is `/help`'s.
     if let [_, second] = &mut words[..]
@@ -84,7 +83,7 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         Ok(command) => Ok(Line::Command(command)),
         Err(error) if !is_known => Err(unknown(&words[0], &error)),
         Err(error) => {
-            let text = error.render().to_string();
+            let text = error.render().to_string().replace("Usage: ", "Usage: /");
             match error.kind() {
                 ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
                     Ok(Line::Help(text))
@@ -107,7 +106,7 @@ pub fn help() -> String {
         });
         let more = if command.has_subcommands() { " …" } else { "" };
         let usage = format!("/{}{}{more}", command.get_name(), arguments.collect::<String>());
-        help += &format!("{usage:<23} {}\n", command.get_about().unwrap_or_default());
+        help += &format!("{usage:<20} {}\n", command.get_about().unwrap_or_default());
     }
     format!("{help}\n{KEYS}")
 }

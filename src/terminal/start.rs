@@ -5,7 +5,7 @@ use render::style::{BOLD, DIM};
 use store::State;
 use transcript::{Message, Speaker};
 
-use super::{Terminal, input::Input, screen, setup, turn, view};
+use super::{Terminal, hints, input::Input, screen, setup, turn, view};
 use crate::{
     App,
     arguments::Arguments,
@@ -35,7 +35,7 @@ impl<'a> Terminal<'a> {
         let mut terminal = Self { app, conversation, orders, input, listed_models: Vec::new() };
         terminal.greet();
         if let Err(failure) = terminal.take_up_work().await {
-            console::report(&failure);
+            hints::report(failure);
         }
         Ok(Some(terminal))
     }

@@ -4,6 +4,7 @@ use std::{cell::RefCell, future, time::Duration};
 
 use agent::{Approval, Conversation, Event, Orders, Pause};
 use render::style::DIM;
+use unicode_width::UnicodeWidthChar;
 
 use super::{input::Input, screen, view::View};
 use crate::{
@@ -34,13 +35,16 @@ pub async fn run(
             match watched(&view, input.keyboard(), conversation.carry_on(&mut show)).await? {
                 Some(Pause::Done | Pause::Parked | Pause::Ready) => return Ok(None),
                 Some(Pause::Blocked(approval)) => {
-                    view.borrow_mut().settle();
                     let Some(keyboard) = input.keyboard() else {
+                        view.borrow_mut().settle();
                         leave_pending(app, conversation, &approval);
                         return Ok(None);
                     };
                     view.borrow_mut().has_shown_diff = approval.change.is_some();
-                    if approval::settle(app, conversation, &approval, keyboard, &mut show).await? {
+                    if let_typing_end(&view, keyboard).await?
+                        && approval::settle(app, conversation, &approval, keyboard, &mut show)
+                            .await?
+                    {
                         continue;
                     }
                 }
@@ -69,7 +73,7 @@ pub async fn watched<T>(
         view.borrow_mut().typed = keyboard.as_deref().map(typed_rows).unwrap_or_default();
         let key = async {
             match &mut keyboard {
-                Some(keyboard) => keyboard.type_ahead().await,
+                Some(keyboard) => keyboard.type_ahead(|| view.borrow_mut().hide()).await,
                 None => future::pending().await,
             }
         };
@@ -80,6 +84,33 @@ pub async fn watched<T>(
             done = &mut work => return Ok(Some(done?)),
         }
     }
+}
+
+/// A request that Ctrl-C can stop, which gives `None`.
+pub async fn errand<T>(
+    app: &App,
+    keyboard: Option<&mut Keyboard>,
+    request: impl Future<Output = T>,
+) -> Result<Option<T>, Failure> {
+    let mut view = View::new(&app.host);
+    view.activity = "asking the provider";
+    watched(&RefCell::new(view), keyboard, async { Ok(request.await) }).await
+}
+
+/// Goes on showing what the user types until they pause. False if they pressed Ctrl-C.
+async fn let_typing_end(
+    view: &RefCell<View<'_>>,
+    keyboard: &mut Keyboard,
+) -> Result<bool, Failure> {
+    view.borrow_mut().activity = "a question waits until you pause";
+    let last_key = keyboard.last_key.clone();
+    let pause = async {
+        last_key.pause().await;
+        Ok(())
+    };
+    let paused = watched(view, Some(keyboard), pause).await?;
+    view.borrow_mut().settle();
+    Ok(paused.is_some())
 }
 
 fn leave_pending(app: &App, conversation: &Conversation, approval: &Approval) {
@@ -94,5 +125,17 @@ fn typed_rows(keyboard: &Keyboard) -> Vec<String> {
     let flat = |text: &str| text.replace('\n', " ⏎ ");
     let queued = keyboard.queued.iter().map(|line| paint(DIM, &format!("next: {}", flat(line))));
     let draft = Some(keyboard.draft.text()).filter(|text| !text.is_empty());
-    queued.chain(draft.map(|text| format!("{} {}", paint(DIM, ">"), flat(&text)))).collect()
+    queued
+        .chain(draft.map(|text| format!("{} {}", paint(DIM, ">"), end_of(&flat(&text)))))
+        .collect()
+}
+
+/// As much as fits in a row after the `>`.
+fn end_of(draft: &str) -> &str {
+    let (room, mut width) = (screen::size().0.saturating_sub(3), 0);
+    let fitting = draft.char_indices().rev().take_while(|(_, character)| {
+        width += character.width().unwrap_or(1);
+        width <= room
+    });
+    fitting.last().map_or("", |(start, _)| &draft[start..])
 }

@@ -20,6 +20,8 @@ const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '�
 const OUTPUT_ROWS: usize = 4;
 const OUTPUT_BYTES: usize = 4096;
 const FOLDED_ROWS: usize = 24;
+/// Comparing more would hold up keys and timers, for the sake of a few folded rows.
+const DIFFED_BYTES: usize = 1 << 20;
 /// Prose in longer lines is hard to read.
 const WIDEST_TEXT: usize = 110;
 
@@ -30,7 +32,7 @@ pub struct View<'a> {
     reply: Option<Markdown>,
     /// The end of what the running command has written.
     output: Vec<u8>,
-    activity: &'static str,
+    pub activity: &'static str,
     /// What the user has typed ahead, as rows.
     pub typed: Vec<String>,
     /// The diff on the screen is that of the call that comes next.
@@ -84,7 +86,7 @@ impl<'a> View<'a> {
             Event::Changed(_) if mem::take(&mut self.has_shown_diff) => {}
             Event::Changed(change) => {
                 let before = change.before.as_deref().unwrap_or_default();
-                self.done.extend(folded(render::diff(before, &change.after)));
+                self.done.extend(brief_diff(before, &change.after));
             }
             Event::Parked(park) => {
                 let now = self.host.now();
@@ -114,6 +116,11 @@ impl<'a> View<'a> {
     pub fn settle(&mut self) {
         self.end_reply();
         self.output.clear();
+        self.hide();
+    }
+
+    /// Takes the live rows away until the next [`Self::redraw`].
+    pub fn hide(&mut self) {
         self.screen.update(&mem::take(&mut self.done), Vec::new());
     }
 
@@ -145,13 +152,16 @@ impl<'a> View<'a> {
 
     fn answered(&mut self, call: &Call, output: &Output) {
         self.output.clear();
-        let (left_out, rows) = last_lines(&output.text);
         if wording::is_command(call, &self.host.now()) {
+            // The first line is the exit code, which is news only if it is a problem.
+            let (_, written) = output.text.split_once('\n').unwrap_or_default();
+            let (left_out, rows) = last_lines(written);
             if left_out > 0 {
                 self.done.push(paint(DIM, &format!("  │ … {}", count(left_out, "earlier line"))));
             }
             self.done.extend(rows);
-        } else if let Some(problem) = wording::problem_line(output) {
+        }
+        if let Some(problem) = wording::problem_line(output) {
             self.done.push(paint(BAD, &format!("  {problem}")));
         }
     }
@@ -176,6 +186,14 @@ pub fn folded_markdown(text: &str) -> Vec<String> {
     let mut rows = reply.push(text);
     rows.extend(reply.finish());
     folded(rows)
+}
+
+fn brief_diff(before: &str, after: &str) -> Vec<String> {
+    if before.len() + after.len() > DIFFED_BYTES {
+        let lines = count(after.lines().count(), "line");
+        return vec![paint(DIM, &format!("  {lines}; too large for a diff"))];
+    }
+    folded(render::diff(before, after))
 }
 
 fn markdown() -> Markdown {

@@ -7,7 +7,7 @@ use render::style::{ACCENT, DIM};
 use store::ConversationRow;
 
 use super::{
-    Terminal,
+    Terminal, hints,
     input::{Queue, Read},
     screen, turn,
 };
@@ -63,7 +63,7 @@ impl Terminal<'_> {
         }
         screen::print(&[paint(ACCENT, &format!("┌─ {heading}"))]);
         if let Err(failure) = turn::run(self.app, &mut other, None, &mut self.input).await {
-            crate::console::report(&failure);
+            hints::report(failure);
         }
         let way_in = paint(DIM, &format!("(/session open {id} continues it)"));
         screen::print(&[

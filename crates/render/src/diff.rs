@@ -9,7 +9,7 @@ use crate::style::{BAD, DIM, GOOD, PLAIN, paint};
 
 const CONTEXT_LINES: usize = 2;
 /// After this the search settles for a diff that is correct, but longer than it need be.
-const SEARCH_TIME: Duration = Duration::from_millis(500);
+const SEARCH_TIME: Duration = Duration::from_millis(100);
 
 /// A unified diff. Removed lines carry their old number, and all others their new one.
 pub fn diff(before: &str, after: &str) -> Vec<String> {

@@ -4,18 +4,23 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use policy::Pattern;
-use store::{Append, ConversationRow, EntryId, NewConversation, Park};
+use store::{Append, ConversationRow, EntryId, Journal, NewConversation, Park};
 use tokio::sync::watch;
-use transcript::{CallState, Decision, Entry, Mode, Output, Prompt, Step, Terms, Transcript};
+use transcript::{
+    CallState, Decision, Entry, Message, Mode, Output, Prompt, Speaker, Step, Terms, Transcript,
+};
 
 use crate::{
     Choice, Error, Event, Host, Observer, Protocol, Result, environment::Environment, prompts,
 };
 
 pub const PROMPT_LIMIT: u64 = 10 << 20;
+const TITLE_BYTES: usize = 200;
 
 pub struct Conversation<'h> {
     pub(crate) host: &'h Host,
+    /// Where its log is.
+    pub(crate) journal: &'h Journal,
     pub(crate) id: String,
     pub(crate) directory: PathBuf,
     pub(crate) environment: Environment,
@@ -52,14 +57,20 @@ impl Host {
     pub fn open(&self, row: &ConversationRow) -> Result<Conversation<'_>> {
         let environment = self.environment(&row.id, &row.directory)?;
         let mut conversation = self.blank(row.id.clone(), &row.directory, environment);
-        self.journal.read_log(None, row.head, |entry| conversation.transcript.push(entry))?;
+        self.journal.read_log(None, row.head, |_, entry| conversation.transcript.push(entry))?;
         conversation.head = row.head;
         Ok(conversation)
     }
 
-    fn blank(&self, id: String, directory: &Path, environment: Environment) -> Conversation<'_> {
+    pub(crate) fn blank(
+        &self,
+        id: String,
+        directory: &Path,
+        environment: Environment,
+    ) -> Conversation<'_> {
         Conversation {
             host: self,
+            journal: &self.journal,
             id,
             directory: directory.to_owned(),
             environment,
@@ -96,7 +107,7 @@ impl Conversation<'_> {
     }
 
     pub fn open_parks(&self) -> Result<Vec<Park>> {
-        Ok(self.host.journal.open_parks_of(&self.id)?)
+        Ok(self.journal.open_parks_of(&self.id)?)
     }
 
     /// Becomes the owner. Refused while another host lives that owns it.
@@ -104,7 +115,7 @@ impl Conversation<'_> {
         if self.owned {
             return Ok(());
         }
-        self.host.journal.claim(&self.id, &self.host.lock)?;
+        self.journal.claim(&self.id, &self.host.lock)?;
         (self.owned, self.inherited) = (true, true);
         self.host.reschedule.notify_one();
         self.catch_up(on)?;
@@ -157,13 +168,13 @@ impl Conversation<'_> {
 
     /// Lets other hosts have it, unless it still has parks or steps for this one.
     pub fn release(self) -> Result<()> {
-        Ok(self.host.journal.release_if_at_rest(&self.id, &self.host.lock)?)
+        Ok(self.journal.release_if_at_rest(&self.id, &self.host.lock)?)
     }
 
     /// Leaves it so that nothing probes or fires until the user carries it on.
     pub fn hold(&mut self) -> Result<()> {
         self.owned = false;
-        Ok(self.host.journal.hold(&self.id, &self.host.lock)?)
+        Ok(self.journal.hold(&self.id, &self.host.lock)?)
     }
 
     pub(crate) fn answer(
@@ -186,13 +197,15 @@ impl Conversation<'_> {
         also: impl FnOnce(&Self) -> store::Result<()>,
         on: &mut Observer<'_>,
     ) -> Result<()> {
-        let Host { journal, lock, .. } = self.host;
+        let (journal, lock) = (self.journal, &self.host.lock);
         let (missed, head) = journal.commit(|| {
             if self.head.is_none() {
                 journal.create_conversation(NewConversation {
                     id: &self.id,
                     directory: &self.directory,
                     environment: &self.environment,
+                    head: None,
+                    title: entries.iter().find_map(words_of_user).map_or("", title),
                     owner: lock,
                 })?;
             }
@@ -215,9 +228,9 @@ impl Conversation<'_> {
     /// Takes in what the timekeeper and other processes have appended.
     pub fn catch_up(&mut self, on: &mut Observer<'_>) -> Result<ConversationRow> {
         self.changes.mark_unchanged();
-        let row = self.host.journal.conversation(&self.id)?;
+        let row = self.journal.conversation(&self.id)?;
         let mut missed = Vec::new();
-        self.host.journal.read_log(self.head, row.head, |entry| missed.push(entry))?;
+        self.journal.read_log(self.head, row.head, |_, entry| missed.push(entry))?;
         self.head = row.head;
         for entry in missed {
             self.take_in(entry, on);
@@ -238,7 +251,7 @@ impl Conversation<'_> {
             }
             (Entry::Parked { token, .. }, Some((call, _))) => {
                 on(Event::Calling(call));
-                if let Ok(park) = self.host.journal.find_park(token) {
+                if let Ok(park) = self.journal.find_park(token) {
                     on(Event::Parked(&park));
                 }
             }
@@ -259,4 +272,16 @@ impl Conversation<'_> {
             on(Event::Warning(&format!("the park is saved, but has no snapshot: {error}")));
         }
     }
+}
+
+fn words_of_user(entry: &Entry) -> Option<&str> {
+    match entry {
+        Entry::Prompt(prompt) => Some(&prompt.text),
+        Entry::Imported(Message::Note(note)) if note.speaker == Speaker::User => Some(&note.text),
+        _ => None,
+    }
+}
+
+pub(crate) fn title(prompt: &str) -> &str {
+    &prompt[..prompt.floor_char_boundary(TITLE_BYTES)]
 }

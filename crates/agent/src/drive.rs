@@ -57,7 +57,7 @@ impl Conversation<'_> {
 
     /// `None` once this host is the owner.
     async fn follow(&mut self, on: &mut Observer<'_>) -> Result<Option<Pause>> {
-        let journal = &self.host.journal;
+        let journal = self.journal;
         while !self.owned {
             let row = self.catch_up(on)?;
             let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
@@ -96,7 +96,7 @@ impl Conversation<'_> {
                     None => continue,
                 },
             };
-            if self.host.journal.settle(&self.id, self.head, state)? {
+            if self.journal.settle(&self.id, self.head, state)? {
                 return Ok(pause);
             }
             self.catch_up(on)?;
@@ -130,12 +130,17 @@ impl Conversation<'_> {
     /// Ends the current turn where it is. The conversation and its parks are kept.
     pub fn stop(&mut self, on: &mut Observer<'_>) -> Result<()> {
         self.record(vec![Entry::Stopped], on)?;
+        self.rest()
+    }
+
+    /// Records what the log has come to, after an entry that was not a step of the loop.
+    pub(crate) fn rest(&mut self) -> Result<()> {
         let state = match self.transcript.next_step() {
             Step::Idle => State::Done,
             Step::Wait => State::Parked,
             _ => State::Running,
         };
-        self.host.journal.settle(&self.id, self.head, state)?;
+        self.journal.settle(&self.id, self.head, state)?;
         Ok(())
     }
 

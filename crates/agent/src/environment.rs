@@ -35,7 +35,7 @@ const HARMLESS: &[&str] = &["PWD", "SSH_AUTH_SOCK", "CHATCLI_PASS_ENV"];
 /// Replacing anything shorter would garble unrelated output.
 const SHORTEST_MASKED: usize = 4;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Environment {
     salt: String,
     plain: Variables,

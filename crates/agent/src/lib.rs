@@ -1,6 +1,7 @@
 //! The loop, and the host that runs it. It emits events and never prints.
 
 mod attach;
+mod branch;
 mod calls;
 mod conversation;
 mod dotenv;

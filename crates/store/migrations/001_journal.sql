@@ -10,11 +10,15 @@ CREATE TABLE conversations (
     id          TEXT PRIMARY KEY,
     directory   BLOB NOT NULL,
     head        INTEGER,
+    title       BLOB,
     state       TEXT NOT NULL,
     failure     BLOB,
     held        INTEGER NOT NULL DEFAULT 0,
     owner       TEXT,
-    updated_at  INTEGER NOT NULL
+    updated_at  INTEGER NOT NULL,
+    -- It leaves the disk when its task ends.
+    transient   INTEGER NOT NULL DEFAULT 0,
+    trashed_at  INTEGER
 ) STRICT;
 CREATE INDEX conversations_by_directory ON conversations (directory, updated_at);
 CREATE INDEX conversations_by_owner ON conversations (owner, state);
@@ -24,6 +28,16 @@ CREATE TABLE environments (
     conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
     body         BLOB NOT NULL
 ) STRICT;
+
+-- The session that a conversation was last loaded from or saved to.
+CREATE TABLE session_links (
+    conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    name         TEXT NOT NULL,
+    fingerprint  TEXT,
+    head         INTEGER,
+    saves_itself INTEGER NOT NULL
+) STRICT;
+CREATE INDEX session_links_by_name ON session_links (name);
 
 CREATE TABLE parks (
     token        TEXT PRIMARY KEY,

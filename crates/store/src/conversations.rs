@@ -62,6 +62,10 @@ pub struct NewConversation<'a, E> {
     pub id: &'a str,
     pub directory: &'a Path,
     pub environment: &'a E,
+    /// The entry that it branches from.
+    pub head: Option<EntryId>,
+    /// Its first words, for lists.
+    pub title: &'a str,
     pub owner: &'a HostLock,
 }
 
@@ -80,9 +84,15 @@ impl Journal {
     pub fn create_conversation(&self, new: NewConversation<'_, impl Serialize>) -> Result<()> {
         self.commit(|| {
             self.execute(
-                "INSERT INTO conversations (id, directory, state, owner, updated_at)
-                 VALUES (?1, ?2, 'done', ?3, 0)",
-                (new.id, new.directory.as_os_str().as_bytes(), new.owner.id()),
+                "INSERT INTO conversations (id, directory, head, title, state, owner, updated_at)
+                 VALUES (?1, ?2, ?3, ?4, 'done', ?5, 0)",
+                (
+                    new.id,
+                    new.directory.as_os_str().as_bytes(),
+                    new.head,
+                    self.seal.close(&new.title)?,
+                    new.owner.id(),
+                ),
             )?;
             self.set_environment(new.id, new.environment)
         })
@@ -112,14 +122,15 @@ impl Journal {
     }
 
     pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
-        let sql = "SELECT * FROM conversations WHERE directory = ?1 ORDER BY updated_at DESC";
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NULL
+                   ORDER BY updated_at DESC";
         self.first(sql, [directory.as_os_str().as_bytes()], read_row)
     }
 
     /// The latest comes first.
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
-                   ORDER BY updated_at DESC";
+                   AND trashed_at IS NULL                   ORDER BY updated_at DESC";
         self.rows(sql, [directory.as_os_str().as_bytes()], read_row)
     }
 
@@ -138,7 +149,7 @@ impl Journal {
                 return Err(Error::Owned(row.id));
             }
             let mut missed = Vec::new();
-            self.read_log(append.after, row.head, |entry| missed.push(entry))?;
+            self.read_log(append.after, row.head, |_, entry| missed.push(entry))?;
             Ok((missed, self.extend_log(&row, append.entries, State::Running, append.now)?))
         })
     }
@@ -167,7 +178,7 @@ impl Journal {
         &self,
         after: Option<EntryId>,
         head: Option<EntryId>,
-        mut visit: impl FnMut(Entry),
+        mut visit: impl FnMut(EntryId, Entry),
     ) -> Result<()> {
         if after == head {
             return Ok(());
@@ -178,8 +189,11 @@ impl Journal {
                        UNION ALL SELECT parent FROM entries JOIN chain USING (id)
                        WHERE parent > ?1 AND parent < id
                    )
-                   SELECT body FROM entries WHERE id IN chain ORDER BY id";
-        let read = |row: &Row<'_>| self.unsealed(row, "body").map(&mut visit);
+                   SELECT id, body FROM entries WHERE id IN chain ORDER BY id";
+        let read = |row: &Row<'_>| {
+            visit(row.get("id")?, self.unsealed(row, "body")?);
+            Ok(())
+        };
         self.rows(sql, (after.unwrap_or(0), head), read).map(drop)
     }
 
@@ -207,7 +221,7 @@ impl Journal {
     }
 }
 
-fn read_row(row: &Row<'_>) -> Result<ConversationRow> {
+pub(crate) fn read_row(row: &Row<'_>) -> Result<ConversationRow> {
     Ok(ConversationRow {
         id: row.get("id")?,
         directory: OsString::from_vec(row.get("directory")?).into(),

@@ -101,6 +101,11 @@ impl Journal {
         outcome
     }
 
+    /// Clears the write-ahead log, which still holds the former content of changed pages.
+    pub(crate) fn empty_log(&self) -> Result<()> {
+        self.first("PRAGMA wal_checkpoint(TRUNCATE)", (), |_| Ok(())).map(drop)
+    }
+
     /// Gives the number of rows changed.
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)

@@ -6,6 +6,7 @@ mod hosts;
 mod input_history;
 mod journal;
 mod parks;
+mod removal;
 mod seal;
 mod session_message;
 mod snapshot;

@@ -73,6 +73,11 @@ impl Journal {
         .map(drop)
     }
 
+    pub fn move_park(&self, token: &str, conversation: &str) -> Result<()> {
+        let sql = "UPDATE parks SET conversation = ?2 WHERE token = ?1";
+        self.execute(sql, (token, conversation)).map(drop)
+    }
+
     /// By its job's id or a prefix of its token. An open park goes before ended ones.
     pub fn find_park(&self, name: &str) -> Result<Park> {
         let sql = "SELECT * FROM parks WHERE job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f'

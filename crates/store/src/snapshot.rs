@@ -1,6 +1,11 @@
 //! The portable copy of an open park, in the Go program's version 1.
 
-use std::{collections::BTreeMap, fs, io::ErrorKind, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{ErrorKind, Write},
+    path::PathBuf,
+};
 
 use jiff::Timestamp;
 use scheduler::{Kind, Probe, Wait};
@@ -109,11 +114,10 @@ impl Snapshots<'_> {
             pending_tool_call_id: &plan.call,
             pending_tool_name: "@park",
         };
-        let bytes = self.journal.seal.close_file(&snapshot)?;
-        let path = self.path(park);
         platform::file::create_private_folder(self.folder)
-            .and_then(|()| platform::file::replace_private(&path, |file| file.write_all(&bytes)))
-            .map_err(Error::file("write", &path))
+            .map_err(Error::file("create", self.folder))?;
+        let fill = |file: &mut dyn Write| Ok(serde_json::to_writer_pretty(file, &snapshot)?);
+        self.journal.seal.write_file(&self.path(park), fill)
     }
 
     pub fn exists(&self, park: &Park) -> bool {

@@ -50,7 +50,7 @@ fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
         let [winner] = winners[..] else { panic!("the winners are {winners:?}") };
         assert_eq!(journal.find_park(&park.token).unwrap().ended, Some((winner, NOW)));
         let (head, mut log) = (journal.conversation(&park.conversation).unwrap().head, Vec::new());
-        journal.read_log(None, head, |entry| log.push(entry)).unwrap();
+        journal.read_log(None, head, |_, entry| log.push(entry)).unwrap();
         assert!(matches!(&log[..], [Entry::Woke(wake)] if wake.outcome == winner.to_string()));
     }
 }
@@ -59,7 +59,14 @@ fn parked_conversation(journal: &Journal, id: &str) -> Park {
     let owner = &journal.register_host().unwrap();
     let directory = "/project".as_ref();
     journal
-        .create_conversation(NewConversation { id, directory, environment: &(), owner })
+        .create_conversation(NewConversation {
+            head: None,
+            title: "",
+            id,
+            directory,
+            environment: &(),
+            owner,
+        })
         .unwrap();
     let arguments = json!({"mode": "delay", "duration": "1h"});
     let plan = Plan {

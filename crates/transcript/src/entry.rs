@@ -3,9 +3,10 @@
 use std::{fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::{Output, Reply, ToolSpec};
+use crate::{Message, Output, Reply, ToolSpec, Unknown};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,6 +49,19 @@ pub enum Entry {
     ReasoningDropped,
     /// The current turn ends here, unfinished.
     Stopped,
+    /// A file's messages follow.
+    Loaded {
+        unknown: Unknown,
+        /// The [`Prefix::fingerprint`] that their reasoning was signed under.
+        signed_under: Option<String>,
+    },
+    Imported(Message),
+    /// The model is to go on from the imported messages, with no new prompt.
+    TakenOver(Terms),
+    /// A new conversation goes on from here. Of the parks so far, only these came along.
+    Branched {
+        kept_parks: Vec<String>,
+    },
 }
 
 /// What precedes the messages in every request.
@@ -56,6 +70,14 @@ pub struct Prefix {
     pub system: String,
     /// Empty when the system prompt teaches the text envelope instead.
     pub tools: Vec<ToolSpec>,
+}
+
+impl Prefix {
+    /// Tells one prefix from another without giving its text away.
+    pub fn fingerprint(&self) -> String {
+        let digest = Sha256::digest(json!(self).to_string());
+        digest[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,56 +1,30 @@
 //! What each entry does to a conversation.
 
-use std::{
-    collections::{HashMap, HashSet, VecDeque},
-    mem,
-    path::{Path, PathBuf},
-};
+use std::mem;
 
 use crate::{
-    Call, CallState, Decision, Ending, Entry, Message, Mode, Note, Output, Prefix, Prompt, Reply,
-    Round, Speaker, Terms, Usage, Wake, history::NOT_RUN_AFTER_PARK,
+    CallState, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply, Round, Speaker,
+    Terms, Transcript, Wake,
+    history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
+    state::Task,
 };
 
 const CALL_CUT_OFF: &str = "Your reply hit the token limit, so none of its tool calls ran. \
     Carry on in smaller steps.";
 
-/// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
-/// the same however many came before it.
-#[derive(Debug, Default)]
-pub struct Transcript {
-    pub(crate) prefix: Prefix,
-    pub(crate) messages: Vec<Message>,
-    /// Reasoning in messages before this one was signed under another prefix.
-    pub(crate) signed_from: usize,
-    pub(crate) awaits_model: bool,
-    stopped: bool,
-    /// One for each prompt, with the one at work in `active`.
-    pub(crate) tasks: Vec<Task>,
-    pub(crate) active: usize,
-    /// The task that made each park, until its wake is delivered.
-    pub(crate) parks: HashMap<String, usize>,
-    pub(crate) wakes: VecDeque<Wake>,
-    /// They wait for a place in the history that changes no request already sent.
-    notices: Vec<String>,
-    call_ids: HashSet<String>,
-    seen: HashMap<PathBuf, String>,
-    usage: Usage,
-}
-
-#[derive(Debug)]
-pub(crate) struct Task {
-    pub(crate) terms: Terms,
-    pub(crate) turns: u32,
-}
-
 impl Transcript {
     pub fn push(&mut self, entry: Entry) {
         match entry {
             Entry::Prefix(prefix) => {
+                if self.loaded_under.take().is_none_or(|signed| signed != prefix.fingerprint()) {
+                    self.signed_from = self.messages.len();
+                }
                 self.prefix = prefix;
-                self.signed_from = self.messages.len();
             }
-            Entry::Prompt(prompt) => self.begin_task(prompt),
+            Entry::Prompt(Prompt { text, instructions, terms }) => {
+                self.begin_task(terms);
+                self.say(Speaker::User, text, instructions);
+            }
             Entry::Reply(reply) => self.begin_round(reply),
             Entry::Decided { call, decision } => self.decide(&call, decision),
             Entry::Started { call } => {
@@ -76,79 +50,50 @@ impl Transcript {
                 }
                 (self.awaits_model, self.stopped) = (false, true);
             }
+            Entry::Loaded { unknown, signed_under } => {
+                (self.unknown, self.loaded_under) = (unknown, signed_under);
+            }
+            Entry::Imported(message) => self.import(message),
+            Entry::TakenOver(terms) => self.begin_task(terms),
+            Entry::Branched { kept_parks } => self.branch(&kept_parks),
         }
     }
 
-    pub fn prefix(&self) -> &Prefix {
-        &self.prefix
-    }
-
-    pub fn messages(&self) -> &[Message] {
-        &self.messages
-    }
-
-    /// The terms of the user's latest prompt.
-    pub fn latest_terms(&self) -> Option<&Terms> {
-        self.tasks.last().map(|task| &task.terms)
-    }
-
-    pub fn usage(&self) -> Usage {
-        self.usage
-    }
-
-    pub fn has_call_id(&self, id: &str) -> bool {
-        self.call_ids.contains(id)
-    }
-
-    /// The fingerprint that a file had when this conversation last read or wrote it.
-    pub fn last_seen(&self, path: &Path) -> Option<&str> {
-        self.seen.get(path).map(String::as_str)
-    }
-
-    pub fn queued_wake(&self, token: &str) -> Option<&Wake> {
-        self.wakes.iter().find(|wake| wake.token == token)
-    }
-
-    /// Whether the last turn was ended before the model had finished.
-    pub fn was_stopped(&self) -> bool {
-        self.stopped
-    }
-
-    /// The model's last words, if nothing came after them.
-    pub fn answer_text(&self) -> Option<&str> {
-        match self.messages.last()? {
-            Message::Round(round) if round.reply.calls.is_empty() => Some(&round.reply.text),
-            _ => None,
-        }
-    }
-
-    pub fn queued_wakes(&self) -> usize {
-        self.wakes.len()
-    }
-
-    /// The first call that has no result yet.
-    pub fn open_call(&self) -> Option<(&Call, &CallState)> {
-        match self.messages.last()? {
-            Message::Round(round) => round.open_call(),
-            Message::Note(_) => None,
-        }
-    }
-
-    /// The open call and its token, if it is a park.
-    pub fn parked_call(&self) -> Option<(&Call, &str)> {
-        match self.open_call()? {
-            (call, CallState::Parked { token }) => Some((call, token)),
-            _ => None,
-        }
-    }
-
-    fn begin_task(&mut self, Prompt { text, instructions, terms }: Prompt) {
+    fn begin_task(&mut self, terms: Terms) {
         self.close_round();
         self.active = self.tasks.len();
         self.tasks.push(Task { terms, turns: 0 });
         self.tell_notices();
-        self.say(Speaker::User, text, instructions);
         self.awaits_model = true;
+    }
+
+    fn import(&mut self, mut message: Message) {
+        self.close_round();
+        if let Message::Round(round) = &mut message {
+            self.make_ids_unique(&mut round.reply);
+            round.close();
+        }
+        self.messages.push(message);
+    }
+
+    fn branch(&mut self, kept_parks: &[String]) {
+        self.parks.retain(|token, _| kept_parks.contains(token));
+        self.wakes.retain(|wake| kept_parks.contains(&wake.token));
+        match self.parked_call() {
+            Some((_, token)) if self.parks.contains_key(token) => {}
+            Some((call, _)) => self.answer(&call.id.clone(), Output::ok(PARKED_ELSEWHERE)),
+            None => self.close_round(),
+        }
+        (self.awaits_model, self.stopped) = (false, false);
+    }
+
+    fn make_ids_unique(&mut self, reply: &mut Reply) {
+        for call in &mut reply.calls {
+            while call.id.is_empty() || !self.call_ids.insert(call.id.clone()) {
+                call.id = format!("{}_{}", call.id, self.call_ids.len());
+                reply.native = None;
+            }
+        }
     }
 
     fn begin_round(&mut self, mut reply: Reply) {
@@ -158,12 +103,7 @@ impl Transcript {
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;
         }
-        for call in &mut reply.calls {
-            while call.id.is_empty() || !self.call_ids.insert(call.id.clone()) {
-                call.id = format!("{}_{}", call.id, self.call_ids.len());
-                reply.native = None;
-            }
-        }
+        self.make_ids_unique(&mut reply);
         let cut_off = reply.ending == Ending::CallCutOff && reply.calls.is_empty();
         self.awaits_model = cut_off || !reply.calls.is_empty();
         self.messages.push(Message::Round(Round::new(reply, self.mode())));
@@ -237,7 +177,13 @@ impl Transcript {
     }
 
     fn say(&mut self, speaker: Speaker, text: String, instructions: String) {
-        self.messages.push(Message::Note(Note { speaker, text, instructions, mode: self.mode() }));
+        self.messages.push(Message::Note(Note {
+            speaker,
+            text,
+            instructions,
+            mode: self.mode(),
+            unknown: None,
+        }));
     }
 
     fn advance(&mut self, call: &str, next: CallState) -> bool {

@@ -8,13 +8,14 @@ pub mod envelope;
 mod fold;
 mod history;
 mod message;
+mod state;
 mod step;
 mod view;
 
 pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Terms, Wake};
-pub use fold::Transcript;
-pub use history::{CallState, Message, Note, Round, Speaker};
+pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
+pub use state::Transcript;
 pub use step::Step;
 pub use view::{Exchange, Turn, View};
 

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json, value::RawValue};
 
-use crate::{Call, Message, Note, Round, ToolSpec, Transcript, envelope, history::INTERRUPTED};
+use crate::{
+    Call, Message, Note, Round, Speaker, ToolSpec, Transcript, envelope, history::INTERRUPTED,
+};
 
 const LONGEST_ID: usize = 40;
 const LONGEST_NAME: usize = 64;
@@ -75,9 +77,16 @@ impl Transcript {
 }
 
 fn note_turn(note: &Note) -> Option<Turn<'_>> {
-    let text = match note.instructions.as_str() {
-        "" => Cow::from(&note.text),
-        instructions => format!("{}\n\n{instructions}", note.text).into(),
+    let heading = match note.speaker {
+        Speaker::User | Speaker::Program => "",
+        Speaker::Summary { .. } => "[Summary of earlier messages, not from the user]\n",
+        Speaker::System => "[System message in the saved session]\n",
+        Speaker::StrayResult => "[Result of an earlier call, not from the user]\n",
+    };
+    let text = match (heading, note.instructions.as_str()) {
+        ("", "") => Cow::from(&note.text),
+        (_, "") => format!("{heading}{}", note.text).into(),
+        (_, instructions) => format!("{heading}{}\n\n{instructions}", note.text).into(),
     };
     (!is_blank(&text)).then_some(Turn::User(text))
 }

@@ -1,0 +1,60 @@
+//! New conversations that begin with a history.
+
+use std::path::Path;
+
+use store::{EntryId, NewConversation, State};
+use transcript::{Entry, Message, Unknown};
+
+use crate::{Conversation, Host, Result, conversation::title};
+
+impl Host {
+    /// A conversation at rest that holds a file's messages.
+    pub fn import(
+        &self,
+        directory: &Path,
+        messages: Vec<Message>,
+        unknown: Unknown,
+        signed_under: Option<String>,
+    ) -> Result<Conversation<'_>> {
+        let mut conversation = self.new_conversation(directory)?;
+        let head = Entry::Loaded { unknown, signed_under };
+        let entries = [head].into_iter().chain(messages.into_iter().map(Entry::Imported));
+        conversation.record(entries.collect(), &mut |_| {})?;
+        conversation.journal.settle(&conversation.id, conversation.head, State::Done)?;
+        Ok(conversation)
+    }
+}
+
+impl<'h> Conversation<'h> {
+    /// A new conversation that shares this one's log up to `at`, and takes over these parks.
+    pub fn branch(&self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<Self> {
+        let mut branch =
+            self.host.blank(store::random_id(8)?, &self.directory, self.environment.clone());
+        (branch.journal, branch.owned) = (self.journal, true);
+        branch.grow_from(at, kept_parks)?;
+        Ok(branch)
+    }
+
+    /// Gives a conversation that is still empty the log up to `at`.
+    pub(crate) fn grow_from(&mut self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<()> {
+        if at.is_none() {
+            return Ok(());
+        }
+        self.journal.read_log(None, at, |_, entry| self.transcript.push(entry))?;
+        self.head = at;
+        let create = |branch: &Self| {
+            branch.journal.create_conversation(NewConversation {
+                id: &branch.id,
+                directory: &branch.directory,
+                environment: &branch.environment,
+                head: at,
+                title: branch.transcript.prompts().next().map_or("", title),
+                owner: &branch.host.lock,
+            })?;
+            kept_parks.iter().try_for_each(|token| branch.journal.move_park(token, &branch.id))
+        };
+        let branched = Entry::Branched { kept_parks: kept_parks.clone() };
+        self.record_with(vec![branched], create, &mut |_| {})?;
+        self.rest()
+    }
+}

@@ -1,0 +1,128 @@
+//! What a conversation has come to, and the questions that can be asked of it.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    path::{Path, PathBuf},
+};
+
+use crate::{Call, CallState, Message, Prefix, Speaker, Terms, Unknown, Usage, Wake};
+
+/// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
+/// the same however many came before it.
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub(crate) prefix: Prefix,
+    pub(crate) messages: Vec<Message>,
+    /// Reasoning in messages before this one was signed under another prefix.
+    pub(crate) signed_from: usize,
+    /// Until there is a prefix: the fingerprint of the one that a loaded file was saved under.
+    pub(crate) loaded_under: Option<String>,
+    pub(crate) unknown: Unknown,
+    pub(crate) awaits_model: bool,
+    pub(crate) stopped: bool,
+    /// One for each prompt, with the one at work in `active`.
+    pub(crate) tasks: Vec<Task>,
+    pub(crate) active: usize,
+    /// The task that made each park, until its wake is delivered.
+    pub(crate) parks: HashMap<String, usize>,
+    pub(crate) wakes: VecDeque<Wake>,
+    /// They wait for a place in the history that changes no request already sent.
+    pub(crate) notices: Vec<String>,
+    pub(crate) call_ids: HashSet<String>,
+    pub(crate) seen: HashMap<PathBuf, String>,
+    pub(crate) usage: Usage,
+}
+
+#[derive(Debug)]
+pub(crate) struct Task {
+    pub(crate) terms: Terms,
+    pub(crate) turns: u32,
+}
+
+impl Transcript {
+    pub fn prefix(&self) -> &Prefix {
+        &self.prefix
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// The terms of the user's latest prompt.
+    pub fn latest_terms(&self) -> Option<&Terms> {
+        self.tasks.last().map(|task| &task.terms)
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    pub fn has_call_id(&self, id: &str) -> bool {
+        self.call_ids.contains(id)
+    }
+
+    /// The fingerprint that a file had when this conversation last read or wrote it.
+    pub fn last_seen(&self, path: &Path) -> Option<&str> {
+        self.seen.get(path).map(String::as_str)
+    }
+
+    pub fn queued_wake(&self, token: &str) -> Option<&Wake> {
+        self.wakes.iter().find(|wake| wake.token == token)
+    }
+
+    /// Whether the last turn was ended before the model had finished.
+    pub fn was_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    /// The model's last words, if nothing came after them.
+    pub fn answer_text(&self) -> Option<&str> {
+        match self.messages.last()? {
+            Message::Round(round) if round.reply.calls.is_empty() => Some(&round.reply.text),
+            _ => None,
+        }
+    }
+
+    pub fn queued_wakes(&self) -> usize {
+        self.wakes.len()
+    }
+
+    /// The first call that has no result yet.
+    pub fn open_call(&self) -> Option<(&Call, &CallState)> {
+        match self.messages.last()? {
+            Message::Round(round) => round.open_call(),
+            Message::Note(_) => None,
+        }
+    }
+
+    /// The open call and its token, if it is a park.
+    pub fn parked_call(&self) -> Option<(&Call, &str)> {
+        match self.open_call()? {
+            (call, CallState::Parked { token }) => Some((call, token)),
+            _ => None,
+        }
+    }
+
+    /// The length of the history as a session file counts it.
+    pub fn message_count(&self) -> usize {
+        self.messages.iter().map(Message::count).sum()
+    }
+
+    /// What the user said, oldest first.
+    pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.messages.iter().filter_map(|message| match message {
+            Message::Note(note) if note.speaker == Speaker::User => Some(note.text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The unknown fields at the top of the file that this was loaded from.
+    pub fn unknown(&self) -> &Unknown {
+        &self.unknown
+    }
+
+    /// The first message whose reasoning is still good, and the prefix that it was signed under.
+    pub fn signed(&self) -> (usize, String) {
+        (self.signed_from, self.loaded_under.clone().unwrap_or_else(|| self.prefix.fingerprint()))
+    }
+}

@@ -5,6 +5,8 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use store::Park;
 use transcript::{Call, Message, Output, Speaker, Transcript, Usage};
 
+pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
+
 const LONGEST_SUMMARY: usize = 160;
 const TITLE_WIDTH: usize = 48;
 

@@ -56,6 +56,16 @@ fn list(app: &App) -> Result<(), Failure> {
             wording::purpose(park, &now),
         ]);
     }
+    rows.extend(app.host.journal.locked_parks()?.into_iter().map(|park| {
+        [
+            park.job_id,
+            short(&park.token).to_owned(),
+            "-".to_owned(),
+            "locked".to_owned(),
+            clock(park.created_at, &now),
+            wording::LOCKED.to_owned(),
+        ]
+    }));
     if rows.is_empty() {
         console::say("no jobs");
     } else {

@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use scheduler::Outcome;
 use serde_json::{Value, json};
-use store::{ConversationRow, State};
+use store::{ConversationRow, LockedPark, State};
 
 use crate::{
     App, console,
@@ -70,6 +70,9 @@ pub fn resume(
 ) -> Result<Option<ConversationRow>, Failure> {
     let (host, journal) = (&app.host, &app.host.journal);
     let park = journal.find_park(token)?;
+    if message.is_some() && park.ended.is_none() {
+        journal.check_words_are_sealed(&park.conversation)?;
+    }
     let remark = message.map(|words| format!("The user resumed it and said: {words}"));
     let won = host.end_park(&park, Outcome::Manual, remark.as_deref())?;
     let Listed { park, conversation, has_host } = host.listed(journal.find_park(&park.token)?)?;
@@ -115,12 +118,17 @@ fn list(app: &App, as_json: bool) -> Result<(), Failure> {
         }
     }
     let now = host.now();
+    let mut locked = host.journal.locked_parks()?;
+    locked.retain(|park| park.is_open);
     if as_json {
-        console::say_json(&parks.iter().map(|listed| to_json(listed, &now)).collect());
-    } else if parks.is_empty() {
+        let parks = parks.iter().map(|listed| to_json(listed, &now));
+        console::say_json(&parks.chain(locked.iter().map(locked_to_json)).collect());
+    } else if parks.is_empty() && locked.is_empty() {
         console::say("no open parks");
     } else {
-        let blocks: Vec<_> = parks.iter().map(|listed| describe(app, listed, &now)).collect();
+        let blocks = parks.iter().map(|listed| describe(app, listed, &now));
+        let blocks: Vec<_> =
+            blocks.chain(locked.iter().map(|park| describe_locked(park, &now))).collect();
         console::say(&blocks.join("\n\n"));
     }
     Ok(())
@@ -165,6 +173,28 @@ fn to_json(listed: &Listed, now: &ZonedDateTime) -> Value {
         "directory": conversation.directory.to_string_lossy(),
         "probes": park.probes,
         "last_probe": park.last_probe.as_ref().map(|probe| probe.summary()),
+    })
+}
+
+fn describe_locked(park: &LockedPark, now: &ZonedDateTime) -> String {
+    format!(
+        "{}  [locked] {}\n  job {} locked, created {}\n  in {}",
+        short(&park.token),
+        wording::LOCKED,
+        park.job_id,
+        wording::clock(park.created_at, now),
+        park.conversation.directory.display()
+    )
+}
+
+fn locked_to_json(park: &LockedPark) -> Value {
+    json!({
+        "token": park.token,
+        "status": "locked",
+        "created_at": park.created_at,
+        "job_id": park.job_id,
+        "conversation": park.conversation.id,
+        "directory": park.conversation.directory.to_string_lossy(),
     })
 }
 

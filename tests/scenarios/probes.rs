@@ -26,7 +26,7 @@ fn polls_that_were_missed_are_not_replayed() {
         json!({"mode": "for_cmd", "cmd": "false", "interval": "10m", "deadline": "1d"}),
     )]);
     let token = s.park(&["--yes"]);
-    let journal = Journal::open(&s.home()).unwrap();
+    let journal = Journal::open(&s.home(), None).unwrap();
     let park = || journal.find_park(&token).unwrap();
     let host = s.spawn(&["wait"]);
     wait_until("the first probe", || park().probes == 1);

@@ -157,6 +157,9 @@ impl Conversation<'_> {
         self.catch_up(on)?;
         let is_open = self.awaits_decision(call);
         if is_open {
+            if matches!(decision, Decision::Refuse { message: Some(_) }) {
+                self.journal.check_words_are_sealed(&self.id)?;
+            }
             self.record(vec![Entry::Decided { call: call.to_owned(), decision }], on)?;
         }
         Ok(is_open)

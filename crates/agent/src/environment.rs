@@ -10,9 +10,8 @@ use providers::Provider;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Result, Settings};
+use crate::{Result, Settings, settings::ENCRYPTION_KEY};
 
-const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
 /// A name is secret if it holds one of these, or has one of the short ones as a whole word.
 const SECRET_PARTS: &[&str] = &[
     "KEY",

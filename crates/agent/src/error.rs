@@ -20,6 +20,8 @@ pub enum Error {
     SettingsUnsaved { path: PathBuf, source: io::Error },
     #[error("cannot attach {name}: {source}")]
     Attachment { name: String, source: io::Error },
+    #[error("CHATCLI_ENCRYPTION_KEY is not 32 bytes in base64")]
+    BadEncryptionKey,
     #[error("no provider key is set, and no local Ollama or llama-server answers")]
     NoProvider,
     #[error("there is no key for {0}")]
@@ -52,6 +54,7 @@ impl Error {
             self,
             Self::Setting(_)
                 | Self::SettingsFile { .. }
+                | Self::BadEncryptionKey
                 | Self::Policy(_)
                 | Self::NoProvider
                 | Self::NoKey(_)
@@ -66,6 +69,7 @@ impl Error {
         Some(match self {
             Self::Store(error) => error.hint()?.to_owned(),
             Self::Provider(error) => error.hint()?,
+            Self::BadEncryptionKey => "make a key with `openssl rand -base64 32`".to_owned(),
             Self::NoProvider => {
                 let hosted = Provider::ALL.iter().filter(|&&provider| provider != Provider::Ollama);
                 let names: Vec<_> = hosted.filter_map(variable).collect();

@@ -25,7 +25,7 @@ pub struct Host {
 
 impl Host {
     pub fn start(settings: Settings, zone: TimeZone) -> Result<Self> {
-        let journal = Journal::open(&settings.home)?;
+        let journal = Journal::open(&settings.home, settings.key.clone())?;
         let lock = journal.register_host()?;
         Ok(Self {
             settings,

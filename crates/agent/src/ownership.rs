@@ -32,14 +32,14 @@ impl Host {
     /// a wake.
     pub fn adopt_parks_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let mut adopted = Vec::new();
-        for row in self.journal.unfinished_in(directory)? {
+        for row in self.journal.unfinished_in(directory)?.into_iter().filter(|row| !row.locked) {
             let waits = match row.state {
                 State::Running => self.journal.has_ever_parked(&row.id)?,
                 _ => !self.journal.open_parks_of(&row.id)?.is_empty(),
             };
             if waits && !row.held {
                 match self.journal.claim(&row.id, &self.lock) {
-                    Err(store::Error::Owned(_)) => {}
+                    Err(store::Error::Owned(_) | store::Error::Locked { .. }) => {}
                     claimed => adopted.push(claimed?),
                 }
             }

@@ -6,9 +6,11 @@ use std::{
 };
 
 use platform::Variables;
+use store::Key;
 
 use crate::{Error, Result, dotenv};
 
+pub(crate) const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const DEFAULT_HISTORY_LIMIT: u64 = 100 << 20;
 
@@ -19,6 +21,7 @@ pub struct Settings {
     pub(crate) history_file: PathBuf,
     /// The most bytes in the input history, a session or a snapshot.
     pub(crate) history_limit: u64,
+    pub(crate) key: Option<Key>,
     pub(crate) environment: Variables,
     /// From `.env` in the home, as it was at the start.
     pub(crate) saved: Variables,
@@ -39,6 +42,7 @@ impl Settings {
             idle_timeout: DEFAULT_IDLE_TIMEOUT,
             history_file: home.join(".chatcli_history"),
             history_limit: DEFAULT_HISTORY_LIMIT,
+            key: None,
             saved: dotenv::read_trusted(&home.join(".env"), &environment)?,
             home,
             environment,
@@ -54,6 +58,9 @@ impl Settings {
         }
         if let Some(bytes) = settings.parsed("HISTORY_MAX_SIZE", size, "100MB")? {
             settings.history_limit = bytes;
+        }
+        if let Some(text) = settings.get(ENCRYPTION_KEY) {
+            settings.key = Some(Key::from_base64(text).ok_or(Error::BadEncryptionKey)?);
         }
         Ok(settings)
     }

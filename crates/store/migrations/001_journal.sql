@@ -15,6 +15,8 @@ CREATE TABLE conversations (
     failure     BLOB,
     held        INTEGER NOT NULL DEFAULT 0,
     owner       TEXT,
+    -- Null until something of it is encrypted. Under any other key it is locked.
+    key_id      TEXT,
     updated_at  INTEGER NOT NULL,
     -- It leaves the disk when its task ends.
     transient   INTEGER NOT NULL DEFAULT 0,

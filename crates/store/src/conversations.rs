@@ -56,6 +56,9 @@ pub struct ConversationRow {
     pub held: bool,
     pub owner: Option<String>,
     pub updated_at: Timestamp,
+    /// It belongs to a key that this process lacks, so it may be listed and nothing more.
+    pub locked: bool,
+    pub(crate) encrypted: bool,
 }
 
 pub struct NewConversation<'a, E> {
@@ -84,14 +87,15 @@ impl Journal {
     pub fn create_conversation(&self, new: NewConversation<'_, impl Serialize>) -> Result<()> {
         self.commit(|| {
             self.execute(
-                "INSERT INTO conversations (id, directory, head, title, state, owner, updated_at)
-                 VALUES (?1, ?2, ?3, ?4, 'done', ?5, 0)",
+                "INSERT INTO conversations (id, directory, head, title, state, owner, key_id, updated_at)
+                 VALUES (?1, ?2, ?3, ?4, 'done', ?5, nullif(?6, ''), 0)",
                 (
                     new.id,
                     new.directory.as_os_str().as_bytes(),
                     new.head,
                     self.seal.close(&new.title)?,
                     new.owner.id(),
+self.seal.key_id(),
                 ),
             )?;
             self.set_environment(new.id, new.environment)
@@ -104,12 +108,14 @@ impl Journal {
     }
 
     pub fn environment<E: DeserializeOwned>(&self, id: &str) -> Result<E> {
+        self.unlocked(id)?;
         let sql = "SELECT body FROM environments WHERE conversation = ?1";
         the_one(self.rows(sql, [id], |row| self.unsealed(row, "body"))?, "conversation", id)
     }
 
     pub fn conversation(&self, id: &str) -> Result<ConversationRow> {
-        let found = self.rows("SELECT * FROM conversations WHERE id = ?1", [id], read_row)?;
+        let found =
+            self.rows("SELECT * FROM conversations WHERE id = ?1", [id], |row| self.read_row(row))?;
         the_one(found, "conversation", id)
     }
 
@@ -118,33 +124,38 @@ impl Journal {
         let sql = "SELECT * FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f' OR id IN (
                        SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'
                    ) LIMIT 2";
-        the_one(self.rows(sql, [name], read_row)?, "conversation", name)
+        the_one(self.rows(sql, [name], |row| self.read_row(row))?, "conversation", name)
     }
 
+    /// A locked one only if there is no other.
     pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NULL
-                   ORDER BY updated_at DESC";
-        self.first(sql, [directory.as_os_str().as_bytes()], read_row)
+                   ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
+        self.first(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
+            self.read_row(row)
+        })
     }
 
-    /// The latest comes first.
+    /// The latest comes first, and locked ones last.
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
-                   AND trashed_at IS NULL                   ORDER BY updated_at DESC";
-        self.rows(sql, [directory.as_os_str().as_bytes()], read_row)
+                   AND trashed_at IS NULL ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
+        self.rows(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
+            self.read_row(row)
+        })
     }
 
     /// The host's conversations that have steps to take, the one that waited longest first.
     pub fn running_under(&self, host: &HostLock) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state = 'running'
                    ORDER BY updated_at";
-        self.rows(sql, [host.id()], read_row)
+        self.rows(sql, [host.id()], |row| self.read_row(row))
     }
 
     /// Gives the entries that other processes appended since `after`, and the new head.
     pub fn append(&self, append: Append<'_>) -> Result<(Vec<Entry>, Option<EntryId>)> {
         self.commit(|| {
-            let row = self.conversation(append.conversation)?;
+            let row = self.unlocked(append.conversation)?;
             if append.owner.is_some_and(|owner| row.owner.as_deref() != Some(owner.id())) {
                 return Err(Error::Owned(row.id));
             }
@@ -161,10 +172,10 @@ impl Journal {
         state: State,
         now: Timestamp,
     ) -> Result<Option<EntryId>> {
-        let mut head = conversation.head;
+        let (seal, mut head) = (self.seal_for(&conversation.id)?, conversation.head);
         for entry in entries {
             let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
-            head = Some(self.insert(sql, (head, self.seal.close(entry)?))?);
+            head = Some(self.insert(sql, (head, seal.close(entry)?))?);
         }
         self.execute(
             "UPDATE conversations SET head = ?2, state = ?3, updated_at = ?4 WHERE id = ?1",
@@ -199,7 +210,7 @@ impl Journal {
 
     /// Records where the loop paused, unless the log has grown past `head`. Says whether it did.
     pub fn settle(&self, id: &str, head: Option<EntryId>, state: State) -> Result<bool> {
-        let row = self.conversation(id)?;
+        let row = self.unlocked(id)?;
         if row.head == head && row.state == state {
             return Ok(true);
         }
@@ -211,7 +222,7 @@ impl Journal {
 
     pub fn record_failure(&self, id: &str, reason: &str) -> Result<()> {
         let sql = "UPDATE conversations SET state = 'failed', failure = ?2 WHERE id = ?1";
-        self.execute(sql, (id, self.seal.close(&reason)?)).map(drop)
+        self.commit(|| self.execute(sql, (id, self.seal_for(id)?.close(&reason)?)).map(drop))
     }
 
     /// Why the conversation last failed.
@@ -219,16 +230,19 @@ impl Journal {
         let sql = "SELECT failure FROM conversations WHERE id = ?1";
         Ok(self.first(sql, [id], |row| self.unsealed(row, "failure"))?.flatten())
     }
-}
 
-pub(crate) fn read_row(row: &Row<'_>) -> Result<ConversationRow> {
-    Ok(ConversationRow {
-        id: row.get("id")?,
-        directory: OsString::from_vec(row.get("directory")?).into(),
-        head: row.get("head")?,
-        state: State::named(&row.get::<_, String>("state")?),
-        held: row.get("held")?,
-        owner: row.get("owner")?,
-        updated_at: from_sql_time(row.get("updated_at")?),
-    })
+    pub(crate) fn read_row(&self, row: &Row<'_>) -> Result<ConversationRow> {
+        let key_id: Option<String> = row.get("key_id")?;
+        Ok(ConversationRow {
+            id: row.get("id")?,
+            directory: OsString::from_vec(row.get("directory")?).into(),
+            head: row.get("head")?,
+            state: State::named(&row.get::<_, String>("state")?),
+            held: row.get("held")?,
+            owner: row.get("owner")?,
+            updated_at: from_sql_time(row.get("updated_at")?),
+            encrypted: key_id.is_some(),
+            locked: key_id.is_some_and(|id| id != self.seal.key_id()),
+        })
+    }
 }

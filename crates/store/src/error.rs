@@ -20,6 +20,18 @@ pub enum Error {
     Ambiguous { kind: &'static str, name: String },
     #[error("conversation {0} is being driven by another chatcli")]
     Owned(String),
+    #[error("{what} is locked: {}", if *.has_key {
+        "it was encrypted with another CHATCLI_ENCRYPTION_KEY, or is damaged"
+    } else {
+        "it is encrypted, and CHATCLI_ENCRYPTION_KEY is not set"
+    })]
+    Locked { what: String, has_key: bool },
+    #[error(
+        "conversation {0} is driven by a chatcli with no key, so your words would be stored in the clear"
+    )]
+    KeylessOwner(String),
+    #[error("AES-GCM cannot encrypt more than 64 GiB")]
+    TooLongToEncrypt,
     #[error("the system's random source failed: {0}")]
     Random(getrandom::Error),
 }
@@ -46,6 +58,8 @@ impl Error {
             Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
             Self::Unknown { kind: "park", .. } => "`chatcli parked` lists the open parks",
             Self::Ambiguous { .. } => "type more of it",
+            Self::Locked { .. } => "set the key that it was written with; it has not been changed",
+            Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",
             Self::Owned(_) => "follow it with `chatcli wait`",
             _ => return None,
         })

@@ -61,15 +61,16 @@ impl Journal {
         conversation.owner.as_deref().filter(|owner| self.is_alive(owner))
     }
 
-    /// Makes `host` the owner, and lifts a hold. Refused while another owner lives.
+    /// Makes `host` the owner, and lifts a hold. Refused while another owner lives. A plain
+    /// conversation comes to belong to the host's key.
     pub fn claim(&self, id: &str, host: &HostLock) -> Result<ConversationRow> {
         self.commit_unsynced(|| {
-            if self.live_owner(&self.conversation(id)?).is_some_and(|owner| owner != host.id) {
+            if self.live_owner(&self.unlocked(id)?).is_some_and(|owner| owner != host.id) {
                 return Err(Error::Owned(id.to_owned()));
             }
             self.execute(
-                "UPDATE conversations SET owner = ?2, held = 0 WHERE id = ?1",
-                (id, &host.id),
+                "UPDATE conversations SET owner = ?2, held = 0, key_id = nullif(?3, '') WHERE id = ?1",
+                (id, &host.id, self.seal.key_id()),
             )?;
             self.conversation(id)
         })

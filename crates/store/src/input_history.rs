@@ -29,19 +29,20 @@ impl Journal {
 }
 
 impl InputHistory<'_> {
-    /// The latest entries, oldest first.
+    /// The latest entries, oldest first, without the locked ones.
     pub fn recent(&self) -> Result<Vec<String>> {
         let lines = match self.last_lines(RECALLED_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             lines => lines.map_err(Error::file("read", self.path))?,
         };
         let text = file::decode_text_lossily(&lines);
-        Ok(text.lines().map(|line| line.replace(LINE_BREAK, "\n")).collect())
+        let lines = text.lines().filter_map(|line| self.journal.seal.open_line(line));
+        Ok(lines.map(|line| line.replace(LINE_BREAK, "\n")).collect())
     }
 
     /// Past the size limit, the oldest quarter goes, so that not every entry costs a rewrite.
     pub fn add(&self, entry: &str) -> Result<()> {
-        let line = format!("{}\n", entry.replace('\n', LINE_BREAK));
+        let line = self.journal.seal.close_line(&entry.replace('\n', LINE_BREAK))? + "\n";
         if line.len() as u64 > self.size_limit {
             return Ok(());
         }

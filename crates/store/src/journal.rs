@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result, seal::Seal};
+use crate::{Error, Key, Result, seal::Seal};
 
 /// Migration N brings the schema from version N - 1 to N. A released one is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_journal.sql")];
@@ -26,7 +26,8 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn open(home: &Path) -> Result<Self> {
+    /// With a key, all that is written through it is encrypted.
+    pub fn open(home: &Path, key: Option<Key>) -> Result<Self> {
         platform::file::create_private_folder(home).map_err(Error::file("create", home))?;
         let path = home.join("state.db");
         // SQLite would make it readable by all, and gives its WAL the same mode.
@@ -43,7 +44,7 @@ impl Journal {
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
         )?;
-        let journal = Self { db, home: home.to_owned(), seal: Seal };
+        let journal = Self { db, home: home.to_owned(), seal: Seal(key) };
         if journal.schema(&path)? < MIGRATIONS.len() {
             journal.migrate(&path)?;
         }

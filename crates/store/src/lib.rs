@@ -5,6 +5,7 @@ mod error;
 mod hosts;
 mod input_history;
 mod journal;
+mod locks;
 mod parks;
 mod removal;
 mod seal;
@@ -17,7 +18,9 @@ pub use error::{Error, Result};
 pub use hosts::HostLock;
 pub use input_history::InputHistory;
 pub use journal::Journal;
+pub use locks::LockedPark;
 pub use parks::{Park, Plan};
+pub use seal::Key;
 pub use snapshot::Snapshots;
 pub use trail::TrailLine;
 
@@ -25,5 +28,9 @@ pub use trail::TrailLine;
 pub fn random_id(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];
     getrandom::fill(&mut random).map_err(Error::Random)?;
-    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&random))
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -89,13 +89,17 @@ impl Journal {
         the_one(found, "park", name)
     }
 
+    /// All but the [locked ones](Self::locked_parks).
     pub fn all_parks(&self) -> Result<Vec<Park>> {
-        self.rows("SELECT * FROM parks ORDER BY created_at", (), |row| self.read_park(row))
+        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
+                   WHERE (key_id != ?1) IS NOT TRUE ORDER BY created_at";
+        self.rows(sql, [self.seal.key_id()], |row| self.read_park(row))
     }
 
     pub fn open_parks(&self) -> Result<Vec<Park>> {
-        let sql = "SELECT * FROM parks WHERE outcome IS NULL ORDER BY created_at";
-        self.rows(sql, (), |row| self.read_park(row))
+        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
+                   WHERE outcome IS NULL AND (key_id != ?1) IS NOT TRUE ORDER BY created_at";
+        self.rows(sql, [self.seal.key_id()], |row| self.read_park(row))
     }
 
     pub fn open_parks_of(&self, conversation: &str) -> Result<Vec<Park>> {
@@ -176,6 +180,7 @@ impl Journal {
         now: Timestamp,
     ) -> Result<bool> {
         self.commit(|| {
+            let conversation = self.unlocked(&park.conversation)?;
             let won = self.execute(
                 "UPDATE parks SET outcome = ?2, ended_at = ?3, probing = 0
                  WHERE token = ?1 AND outcome IS NULL",
@@ -185,7 +190,6 @@ impl Journal {
                 return Ok(false);
             }
             let cancelled = outcome == Outcome::Cancelled;
-            let conversation = self.conversation(&park.conversation)?;
             let state = match conversation.state {
                 State::Parked | State::Failed if !cancelled => State::Running,
                 State::Parked if self.open_parks_of(&conversation.id)?.is_empty() => State::Done,
@@ -194,7 +198,8 @@ impl Journal {
             let wake =
                 Wake { token: park.token.clone(), outcome: outcome.to_string(), report, cancelled };
             self.extend_log(&conversation, &[Entry::Woke(wake)], state, now)?;
-            self.add_to_trail(&park.token, &format!("ended: {outcome}"), now)?;
+            let seal = self.seal_for(&conversation.id)?;
+            self.add_to_trail_under(&seal, &park.token, &format!("ended: {outcome}"), now)?;
             Ok(true)
         })
     }
@@ -211,7 +216,7 @@ impl Journal {
         Ok(Park {
             token: row.get("token")?,
             job_id: row.get("job_id")?,
-            conversation: row.get("conversation")?,
+            conversation: self.unlocked(&row.get::<_, String>("conversation")?)?.id,
             plan: self.unsealed(row, "plan")?,
             created_at: from_sql_time(row.get("created_at")?),
             due_at: from_sql_time(row.get("due_at")?),

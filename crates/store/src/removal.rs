@@ -1,12 +1,13 @@
 //! Taking conversations out of the journal for good.
 
-use crate::{Journal, Result};
+use crate::{Error, Journal, Result};
 
 impl Journal {
     /// Removes them with their parks, and with every entry that no other conversation reaches.
     pub fn remove_conversations(&self, ids: &[String]) -> Result<()> {
         self.commit(|| {
             for id in ids {
+match self.unlocked(id) { Err(Error::Unknown { .. }) => continue, found => found?, };
                 self.execute("DELETE FROM conversations WHERE id = ?1", [id])?;
             }
             self.execute(

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::{
     Journal, Result,
     journal::{from_sql_time, to_sql_time},
+    seal::Seal,
 };
 
 /// Something that happened `count` times in a row.
@@ -17,6 +18,16 @@ pub struct TrailLine {
 
 impl Journal {
     pub fn add_to_trail(&self, token: &str, text: &str, now: Timestamp) -> Result<()> {
+        self.add_to_trail_under(&self.seal, token, text, now)
+    }
+
+    pub(crate) fn add_to_trail_under(
+        &self,
+        seal: &Seal,
+        token: &str,
+        text: &str,
+        now: Timestamp,
+    ) -> Result<()> {
         let sql = "SELECT id, line FROM trail WHERE token = ?1 ORDER BY id DESC";
         let last: Option<(i64, String)> =
             self.first(sql, [token], |row| Ok((row.get("id")?, self.unsealed(row, "line")?)))?;
@@ -27,7 +38,7 @@ impl Journal {
             ),
             _ => self.execute(
                 "INSERT INTO trail (token, first_at, last_at, line) VALUES (?1, ?2, ?2, ?3)",
-                (token, to_sql_time(now), self.seal.close(&text)?),
+                (token, to_sql_time(now), seal.close(&text)?),
             ),
         }
         .map(drop)

@@ -16,11 +16,11 @@ const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 fn a_newer_schema_is_refused_by_name_and_left_untouched() {
     let home = TempDir::new().unwrap();
     let path = home.path().join("state.db");
-    drop(Journal::open(home.path()).unwrap());
+    drop(Journal::open(home.path(), None).unwrap());
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 999).unwrap();
     let before = fs::read(&path).unwrap();
 
-    let Err(error @ Error::NewerSchema { .. }) = Journal::open(home.path()) else {
+    let Err(error @ Error::NewerSchema { .. }) = Journal::open(home.path(), None) else {
         panic!("the schema was not refused");
     };
     assert!(error.to_string().starts_with(&format!("{} has schema 999", path.display())));
@@ -31,13 +31,13 @@ fn a_newer_schema_is_refused_by_name_and_left_untouched() {
 #[test]
 fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
     let home = TempDir::new().unwrap();
-    let journal = Journal::open(home.path()).unwrap();
+    let journal = Journal::open(home.path(), None).unwrap();
     let outcomes = [Outcome::Elapsed, Outcome::Manual, Outcome::Cancelled, Outcome::Error];
     for round in 0..10 {
         let park = parked_conversation(&journal, &format!("round {round}"));
         let start = Barrier::new(outcomes.len());
         let race = |outcome| {
-            let connection = Journal::open(home.path());
+            let connection = Journal::open(home.path(), None);
             start.wait();
             connection.unwrap().end_park(&park, outcome, String::new(), NOW).unwrap()
         };

@@ -16,6 +16,7 @@ mod secrets;
 mod settings;
 mod snapshots;
 mod story;
+mod terminal;
 mod tls;
 mod tools;
 mod waiting;

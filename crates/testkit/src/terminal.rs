@@ -1,6 +1,7 @@
 //! The binary in a pseudo-terminal, with an emulator for a screen.
 
 use std::{
+    ffi::OsStr,
     io::{Read, Write},
     num::NonZeroU16,
     thread::{self, JoinHandle},
@@ -8,7 +9,7 @@ use std::{
 
 use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize, native_pty_system};
 use rustix::process::{Pid, Signal, kill_process};
-use vt100::{Callbacks, Parser, Screen};
+use vt100::{Callbacks, Color, Parser, Screen};
 
 use crate::{
     Sandbox,
@@ -61,8 +62,17 @@ impl Callbacks for Requests {
 
 impl Terminal {
     pub fn open(sandbox: &Sandbox, args: &[&str], rows: u16, columns: u16) -> Self {
-        let template = sandbox.command(args);
-        let mut command = CommandBuilder::new(template.get_program());
+        Self::running(sandbox.command(&[]).get_program(), sandbox, args, size(rows, columns))
+    }
+
+    /// A shell with job control, which Ctrl-Z needs.
+    pub fn shell(sandbox: &Sandbox, rows: u16, columns: u16) -> Self {
+        Self::running("sh".as_ref(), sandbox, &["-i"], size(rows, columns))
+    }
+
+    fn running(program: &OsStr, sandbox: &Sandbox, args: &[&str], size: PtySize) -> Self {
+        let template = sandbox.command(&[]);
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(sandbox.project());
         command.env_clear();
@@ -71,14 +81,14 @@ impl Terminal {
             command.env(name, value.unwrap_or_default());
         }
 
-        let pair = native_pty_system().openpty(size(rows, columns)).expect("a pseudo-terminal");
+        let pair = native_pty_system().openpty(size).expect("a pseudo-terminal");
         let pty = pair.master;
         let modes_at_start = modes(&*pty);
         let child = pair.slave.spawn_command(command).expect("the program starts");
         let keyboard = Shared::new(pty.take_writer().expect("the terminal's input"));
         let emulator = Shared::new(Parser::new_with_callbacks(
-            positive(rows),
-            positive(columns),
+            positive(size.rows),
+            positive(size.cols),
             SCROLLBACK_ROWS,
             Requests::default(),
         ));
@@ -113,8 +123,7 @@ impl Terminal {
     /// Like a real terminal, it marks the paste only if the program asked for that.
     pub fn paste(&self, text: &str) {
         let text = text.replace('\n', "\r");
-        let is_marked = self.emulator.lock().screen().bracketed_paste();
-        self.send(&if is_marked { format!("\x1b[200~{text}\x1b[201~") } else { text });
+        self.send(&if self.marks_pastes() { format!("\x1b[200~{text}\x1b[201~") } else { text });
     }
 
     pub fn resize(&self, rows: u16, columns: u16) {
@@ -146,6 +155,27 @@ impl Terminal {
     pub fn wait_for(&self, text: &str) {
         let shown = || self.screen().contains(text).then_some(());
         wait_for(&format!("`{text}` on the screen"), shown, || self.scrollback());
+    }
+
+    /// Waits until nothing but blanks follows `text`, as after a prompt.
+    #[track_caller]
+    pub fn wait_for_ending(&self, text: &str) {
+        let shown = || self.screen().trim_end().ends_with(text).then_some(());
+        wait_for(&format!("the screen to end with `{text}`"), shown, || self.scrollback());
+    }
+
+    /// Whether any text on the screen has a colour or is bold.
+    pub fn is_styled(&self) -> bool {
+        let emulator = self.emulator.lock();
+        let screen = emulator.screen();
+        let (rows, columns) = screen.size();
+        let cells = (0..rows.get()).flat_map(|row| (0..columns.get()).map(move |at| (row, at)));
+        let mut cells = cells.filter_map(|(row, column)| screen.cell(row, column));
+        cells.any(|cell| cell.bold() || cell.fgcolor() != Color::Default)
+    }
+
+    pub fn marks_pastes(&self) -> bool {
+        self.emulator.lock().screen().bracketed_paste()
     }
 
     pub fn bells(&self) -> usize {

@@ -2,6 +2,8 @@ use std::{io, path::PathBuf};
 
 use rusqlite::ErrorCode;
 
+use crate::{Flaw, SessionName};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +34,18 @@ pub enum Error {
     KeylessOwner(String),
     #[error("AES-GCM cannot encrypt more than 64 GiB")]
     TooLongToEncrypt,
+    #[error("cannot read {}: {flaw}", .path.display())]
+    Flawed { path: PathBuf, flaw: Flaw },
+    #[error(
+        "cannot {action} {}: the session is over {} (HISTORY_MAX_SIZE); raise that limit, or \
+         shorten the conversation with /compact",
+        .path.display(), platform::file::size(*.limit)
+    )]
+    SessionTooLarge { action: &'static str, path: PathBuf, limit: u64 },
+    #[error("a session named {0} already exists")]
+    SessionExists(SessionName),
+    #[error("session {0} has changed on disk since it was loaded or saved here")]
+    SessionChanged(SessionName),
     #[error("the system's random source failed: {0}")]
     Random(getrandom::Error),
 }
@@ -42,6 +56,10 @@ impl Error {
         path: impl Into<PathBuf>,
     ) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.into(), source }
+    }
+
+    pub(crate) fn flawed(path: impl Into<PathBuf>) -> impl FnOnce(Flaw) -> Self {
+        move |flaw| Self::Flawed { path: path.into(), flaw }
     }
 
     /// What the user can do about it.
@@ -57,6 +75,10 @@ impl Error {
             },
             Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
             Self::Unknown { kind: "park", .. } => "`chatcli parked` lists the open parks",
+            Self::Flawed { flaw: Flaw::Newer { .. }, .. } => {
+                "upgrade chatcli; the file has not been changed"
+            }
+            Self::Flawed { .. } => "correct the file or move it away; it has not been changed",
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",

@@ -9,7 +9,7 @@ mod locks;
 mod parks;
 mod removal;
 mod seal;
-mod session_message;
+mod session;
 mod snapshot;
 mod trail;
 
@@ -21,6 +21,10 @@ pub use journal::Journal;
 pub use locks::LockedPark;
 pub use parks::{Park, Plan};
 pub use seal::Key;
+pub use session::{
+    Flaw, InvalidSessionName, ListedSession, Replace, SessionFile, SessionName, Sessions,
+    write_session,
+};
 pub use snapshot::Snapshots;
 pub use trail::TrailLine;
 

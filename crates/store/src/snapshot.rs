@@ -1,11 +1,6 @@
 //! The portable copy of an open park, in the Go program's version 1.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    io::{ErrorKind, Write},
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, io::Write, path::PathBuf};
 
 use jiff::Timestamp;
 use scheduler::{Kind, Probe, Wait};
@@ -14,7 +9,7 @@ use transcript::{Message, Mode};
 
 use crate::{
     Error, Journal, Park, Result,
-    session_message::{SessionMessage, session_messages},
+    session::{History, remove_if_present},
 };
 
 /// The folder of snapshots.
@@ -28,7 +23,7 @@ struct Snapshot<'a> {
     version: u32,
     token: &'a str,
     created_at: Timestamp,
-    history: Vec<SessionMessage<'a>>,
+    history: History<'a>,
     is_coder_mode: bool,
     provider: String,
     model: &'a str,
@@ -101,7 +96,7 @@ impl Snapshots<'_> {
             version: 1,
             token: &park.token,
             created_at: park.created_at,
-            history: session_messages(history),
+            history: History::without_reasoning(history),
             is_coder_mode: plan.mode == Mode::Coder,
             provider: match plan.provider.as_str() {
                 "anthropic" => "CLAUDEAI".to_owned(),
@@ -126,11 +121,7 @@ impl Snapshots<'_> {
 
     /// Says whether there was one.
     pub fn remove(&self, park: &Park) -> Result<bool> {
-        match fs::remove_file(self.path(park)) {
-            Ok(()) => Ok(true),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(Error::file("remove", self.path(park))(error)),
-        }
+        remove_if_present(&self.path(park))
     }
 
     fn path(&self, park: &Park) -> PathBuf {

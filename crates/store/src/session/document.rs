@@ -1,0 +1,186 @@
+//! The top level of a session or a snapshot, in every form that it has had.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::{Value, value::RawValue};
+use transcript::{Message, Mode, Speaker};
+
+use super::{
+    SessionFile,
+    fields::{Kept, Object},
+    read::{Reader, Timed},
+    write::fingerprint,
+};
+
+pub(super) const VERSION: u64 = 2;
+const HISTORIES: [(&str, Mode); 3] =
+    [("chat_history", Mode::Chat), ("agent_history", Mode::Agent), ("coder_history", Mode::Coder)];
+
+/// Why a file's text cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    #[error("it is not valid JSON: {0}")]
+    Json(serde_json::Error),
+    #[error("{what} at line {line} column {column} is wrong: {reason}")]
+    Part { what: String, line: usize, column: usize, reason: String },
+    #[error("it has version {found}, and this chatcli reads up to version {known}")]
+    Newer { found: u64, known: u64 },
+    #[error("{0}")]
+    Content(String),
+}
+
+/// Valid JSON whose top-level values are still text, so that each message is parsed on its own.
+pub(crate) struct Document<'a> {
+    text: &'a str,
+    fields: Vec<(String, &'a RawValue)>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn session(text: &'a str) -> Result<Self, Flaw> {
+        if !text.trim_start().starts_with('[') {
+            return Self::up_to_version(VERSION, text);
+        }
+        let history = serde_json::from_str(text).map_err(Flaw::Json)?;
+        Ok(Self { text, fields: vec![("chat_history".to_owned(), history)] })
+    }
+
+    pub(crate) fn up_to_version(known: u64, text: &'a str) -> Result<Self, Flaw> {
+        let TopLevel(fields) = serde_json::from_str(text).map_err(Flaw::Json)?;
+        let mut document = Self { text, fields };
+        let Some(version) = document.take("version") else { return Ok(document) };
+        match version.get().trim_matches('"').trim_end_matches(".0").parse() {
+            Ok(found) if found > known => Err(Flaw::Newer { found, known }),
+            Ok(_) => Ok(document),
+            Err(_) => Err(document.flaw("`version`", version, "it must be a whole number")),
+        }
+    }
+
+    /// Reads every message, and keeps none.
+    pub(super) fn check(mut self) -> Result<(), Flaw> {
+        HISTORIES.into_iter().try_for_each(|(key, mode)| self.each_message(key, mode, drop))?;
+        self.rest().map(drop)
+    }
+
+    pub(super) fn into_session(mut self, is_go: bool) -> Result<SessionFile, Flaw> {
+        let mut histories = Vec::new();
+        for (key, mode) in HISTORIES {
+            let mut history = Vec::new();
+            self.each_message(key, mode, |timed| match &timed.1 {
+                Message::Note(note) if note.speaker == Speaker::System && mode != Mode::Chat => {}
+                _ => history.push(timed),
+            })?;
+            histories.extend((!history.is_empty()).then_some(history));
+        }
+        let signed_under = self.take("signed_under");
+        Ok(SessionFile {
+            messages: merge(histories),
+            signed_under: signed_under.and_then(|raw| serde_json::from_str(raw.get()).ok()),
+            fingerprint: fingerprint(self.text),
+            unknown: Kept { fields: self.rest()?, ..Kept::default() }.pack(),
+            is_go,
+        })
+    }
+
+    pub(crate) fn each_message(
+        &mut self,
+        key: &str,
+        mode: Mode,
+        deliver: impl FnMut(Timed),
+    ) -> Result<(), Flaw> {
+        let Some(list) = self.take(key) else { return Ok(()) };
+        let messages: Vec<Option<&RawValue>> = serde_json::from_str(list.get())
+            .map_err(|_| self.flaw(&format!("`{key}`"), list, "it must be a list of messages"))?;
+        let mut reader = Reader::new(mode, deliver);
+        for raw in messages.into_iter().flatten() {
+            let message = self.parse("the message", raw)?;
+            reader.push(message).map_err(|reason| self.flaw("the message", raw, &reason))?;
+        }
+        reader.close_round();
+        Ok(())
+    }
+
+    /// The fields that were not taken.
+    pub(crate) fn rest(mut self) -> Result<Object, Flaw> {
+        let mut rest = Object::new();
+        if let Some(raw) = self.take("shared_memory").filter(|raw| raw.get() != "[]") {
+            rest.insert("shared_memory".to_owned(), self.parse("`shared_memory`", raw)?);
+        }
+        for (key, raw) in &self.fields {
+            rest.insert(key.clone(), self.parse::<Value>("the value", raw)?);
+        }
+        Ok(rest)
+    }
+
+    /// Of several spellings of a key, the last one that is not null counts.
+    fn take(&mut self, key: &str) -> Option<&'a RawValue> {
+        let found = self.fields.extract_if(.., |(name, _)| name.eq_ignore_ascii_case(key));
+        found.map(|(_, raw)| raw).filter(|raw| raw.get() != "null").last()
+    }
+
+    fn parse<T: Deserialize<'a>>(&self, what: &str, raw: &'a RawValue) -> Result<T, Flaw> {
+        serde_json::from_str(raw.get()).map_err(|error| {
+            // serde_json counts its lines from the start of the part.
+            let reason = error.to_string();
+            self.flaw(what, raw, reason.rsplit_once(" at line ").map_or(&reason, |(why, _)| why))
+        })
+    }
+
+    fn flaw(&self, what: &str, part: &RawValue, reason: &str) -> Flaw {
+        let before = &self.text[..part.get().as_ptr().addr() - self.text.as_ptr().addr()];
+        Flaw::Part {
+            what: what.to_owned(),
+            line: before.split('\n').count(),
+            column: before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+            reason: reason.chars().take(200).collect(),
+        }
+    }
+}
+
+/// By time where messages have one. One that has none stays with its neighbour.
+fn merge(mut histories: Vec<Vec<Timed>>) -> Vec<Message> {
+    let merged = if histories.len() == 1 {
+        histories.remove(0)
+    } else {
+        let mut latest: Option<Timestamp> = None;
+        for history in &mut histories {
+            latest = history.iter().find_map(|(time, _)| *time).or(latest);
+            for (time, _) in history {
+                latest = time.or(latest);
+                *time = latest;
+            }
+        }
+        let mut all: Vec<_> = histories.into_iter().flatten().collect();
+        all.sort_by_key(|(time, _)| *time);
+        all
+    };
+    merged.into_iter().map(|(_, message)| message).collect()
+}
+
+/// An object's fields in the file's order, which serde_json's own map cannot borrow.
+struct TopLevel<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for TopLevel<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'a> Visitor<'a> for TopLevel<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(field) = map.next_entry()? {
+            self.0.push(field);
+        }
+        Ok(self)
+    }
+}

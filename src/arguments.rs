@@ -9,7 +9,11 @@ use policy::Pattern;
 use providers::Provider;
 use transcript::Mode;
 
-use crate::{App, commands::Shared, failure::Failure};
+use crate::{
+    App,
+    commands::{Shared, context::Contexts},
+    failure::Failure,
+};
 
 const DEFAULT_MAX_TURNS: u32 = 100;
 const EXAMPLES: &str = "\
@@ -88,6 +92,9 @@ pub enum Command {
     },
     #[command(flatten)]
     Shared(Shared),
+    /// Keep named sets of files, which /context attach gives to the model
+    #[command(subcommand)]
+    Context(Contexts),
 }
 
 impl Arguments {

@@ -67,6 +67,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
             Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
             None => Ok(Exit::Done),
         },
+        (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
         (None, None) => terminal::run(&app, arguments).await,
     }

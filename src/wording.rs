@@ -8,6 +8,7 @@ use transcript::{Call, Message, Output, Speaker, Transcript, Usage};
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
 
 const LONGEST_SUMMARY: usize = 160;
+const MOST_NAMED: usize = 10;
 const TITLE_WIDTH: usize = 48;
 
 /// The part of a token or an id that lists show.
@@ -17,6 +18,15 @@ pub fn short(id: &str) -> &str {
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn some_of<'a>(mut names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    let named: Vec<_> = names.by_ref().take(MOST_NAMED).map(|name| one_line(name)).collect();
+    match names.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
 }
 
 /// The time of day, with the date unless that is today's.

@@ -1,7 +1,9 @@
 //! Commands that are the same in the shell (`chatcli parked`) and in the terminal (`/parked`).
 
 mod config;
+pub mod context;
 mod jobs;
+mod memory;
 mod parked;
 
 use clap::Subcommand;
@@ -31,6 +33,9 @@ pub enum Shared {
         #[command(subcommand)]
         action: Option<jobs::Action>,
     },
+    /// Keep notes that every conversation sees
+    #[command(subcommand)]
+    Memory(memory::Memory),
     /// Show and change settings
     #[command(subcommand)]
     Config(config::Config),
@@ -46,6 +51,7 @@ impl Shared {
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => parked::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,
+            Self::Memory(memory) => memory.run(app)?,
             Self::Config(config) => config.run(app)?,
         }
         Ok(None)

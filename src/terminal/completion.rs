@@ -29,9 +29,11 @@ impl Terminal<'_> {
         let tokens = parks.iter().map(|park| {
             (short(&park.token).to_owned(), Some(one_line(&wording::purpose(park, &now))))
         });
+        let contexts = host.journal.contexts().names().unwrap_or_default();
         let bare = |word: &str| (one_line(word), None);
         let values = HashMap::from([
             ("TOKEN", tokens.collect()),
+            ("CONTEXT", contexts.iter().map(|name| bare(name)).collect()),
             ("MODEL", self.known_models().into_iter().map(bare).collect()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),
         ]);

@@ -1,6 +1,7 @@
 //! The interactive front end: a prompt that is free while the agent waits.
 
 mod completion;
+mod context;
 mod editor;
 mod hints;
 mod input;
@@ -96,6 +97,7 @@ impl Terminal<'_> {
                     self.wake(&ready).await?;
                 }
             }
+            Slash::Context(action) => self.context(action)?,
             Slash::Model { id } => self.model(id).await?,
             Slash::Provider { name } => self.provider(name).await?,
             Slash::Usage => self.usage(),

@@ -28,6 +28,9 @@ pub enum Slash {
     Chat(Task),
     #[command(flatten)]
     Shared(Shared),
+    /// Give named sets of files to the model
+    #[command(subcommand)]
+    Context(super::context::Action),
     /// List the models, or switch to one
     Model {
         #[arg(value_name = "MODEL")]
@@ -70,8 +73,12 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         return Ok(Line::Prompt(None, line));
     }
     name.make_ascii_lowercase();
+    if words.len() > 3 && words[..2] == ["memory", "save"] {
+        // A note keeps its quotes and line breaks.
+        words.splice(2.., command.split_once("save").map(|(_, note)| note.trim().to_owned()));
+    }
     let definition = Slash::command();
-    let is_known = definition.find_subcommand(&name).is_some();
+    let is_known = definition.find_subcommand(&words[0]).is_some();
     // `help` is not parsed as a subcommand here, because that name is `/help`'s.
     if let [_, second] = &mut words[..]
         && second == "help"

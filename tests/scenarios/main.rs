@@ -1,6 +1,8 @@
 //! Users' stories, played against the real binary and a strict mock model.
 #![cfg(unix)]
 
+mod bootstrap;
+mod contexts;
 mod crashes;
 mod envelopes;
 mod following;
@@ -8,6 +10,7 @@ mod full_disk;
 mod headless;
 mod history;
 mod invariants;
+mod memory;
 mod parks;
 mod permissions;
 mod probes;

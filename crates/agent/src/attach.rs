@@ -19,13 +19,18 @@ pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<Strin
         let content = file::read_within(&directory.join(name), PROMPT_LIMIT)
             .and_then(file::decode_text)
             .map_err(|source| Error::Attachment { name: name.to_owned(), source })?;
-        text += &format!("\n\n<file path={name:?}>\n{}\n</file>", content.trim_end_matches('\n'));
+        text += &tagged(name, &content);
         if text.len() as u64 > PROMPT_LIMIT {
             return Err(Error::PromptTooLarge);
         }
         names.push(name.to_owned());
     }
     Ok((text, names))
+}
+
+/// A file as the model gets it, to follow other text.
+pub(crate) fn tagged(name: &str, content: &str) -> String {
+    format!("\n\n<file path={name:?}>\n{}\n</file>", content.trim_end_matches('\n'))
 }
 
 fn mentions(prompt: &str) -> impl Iterator<Item = &str> {

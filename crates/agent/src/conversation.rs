@@ -117,6 +117,8 @@ impl Conversation<'_> {
         }
         self.journal.claim(&self.id, &self.host.lock)?;
         (self.owned, self.inherited) = (true, true);
+        // The last owner may have changed them since this was opened.
+        self.environment.contexts = self.journal.environment::<Environment>(&self.id)?.contexts;
         self.host.reschedule.notify_one();
         self.catch_up(on)?;
         for park in self.open_parks()? {
@@ -134,7 +136,8 @@ impl Conversation<'_> {
         self.claim(on)?;
         let current = self.transcript.prefix();
         let protocol = orders.protocol.unwrap_or_else(|| Protocol::of(current));
-        let prefix = Some(prompts::prefix(protocol, &self.directory)).filter(|new| new != current);
+        let prefix = Some(prompts::prefix(protocol, &self.directory, &self.briefing(on)))
+            .filter(|new| new != current);
         let terms = Terms {
             mode: orders.mode,
             model: orders.choice.stored(&self.environment)?,

@@ -44,6 +44,9 @@ pub(crate) struct Environment {
     masked: BTreeSet<String>,
     /// Keys that commands get although chatcli itself uses them.
     passed: BTreeSet<String>,
+    /// The attached ones. They are not in the log, so that a rewind keeps them and a load does not.
+    #[serde(default)]
+    pub(crate) contexts: Vec<String>,
     #[serde(skip)]
     found: Variables,
 }
@@ -57,6 +60,7 @@ impl Environment {
             secrets: BTreeMap::new(),
             masked: BTreeSet::new(),
             passed: passed.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            contexts: Vec::new(),
             found: Variables::new(),
         };
         for name in &environment.passed {

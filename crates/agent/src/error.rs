@@ -22,6 +22,11 @@ pub enum Error {
     Attachment { name: String, source: io::Error },
     #[error("CHATCLI_ENCRYPTION_KEY is not 32 bytes in base64")]
     BadEncryptionKey,
+    #[error(
+        "that is over the limit of {} for contexts",
+        platform::file::size(store::CONTEXT_LIMIT)
+    )]
+    ContextTooLarge,
     #[error("no provider key is set, and no local Ollama or llama-server answers")]
     NoProvider,
     #[error("there is no key for {0}")]
@@ -89,6 +94,9 @@ impl Error {
             }
             Self::PromptTooLarge => {
                 "put the text in a file, and let the agent search it".to_owned()
+            }
+            Self::ContextTooLarge => {
+                "give fewer files, and let the agent search the rest".to_owned()
             }
             Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
             Self::OutOfTurns(_) => {

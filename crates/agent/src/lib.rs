@@ -1,7 +1,9 @@
 //! The loop, and the host that runs it. It emits events and never prints.
 
 mod attach;
+mod bootstrap;
 mod branch;
+mod briefing;
 mod calls;
 mod conversation;
 mod dotenv;
@@ -9,6 +11,7 @@ mod drive;
 mod environment;
 mod error;
 mod event;
+mod gather;
 mod host;
 mod model;
 mod ownership;
@@ -23,6 +26,7 @@ pub use conversation::{Conversation, Orders, PROMPT_LIMIT};
 pub use drive::Pause;
 pub use error::{Error, Result};
 pub use event::{Event, Observer};
+pub use gather::{Gathered, Skip};
 pub use host::Host;
 pub use model::Choice;
 pub use parks::Listed;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use jiff::ZonedDateTime;
+use store::Context;
 use transcript::{Mode, Prefix};
 
 const SYSTEM: &str = "\
@@ -18,6 +19,8 @@ To call a tool, end your reply with a line like this, outside any code fence:
 <tool_call name="exec" args='{"cmd":"ls"}' />
 The result comes in the next message. The tools:"#;
 
+pub(crate) const BEFORE_MEMORY: &str = "Notes that the user asked you to remember:";
+
 /// How the model is to write its calls.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Protocol {
@@ -32,7 +35,7 @@ impl Protocol {
     }
 }
 
-pub(crate) fn prefix(protocol: Protocol, directory: &Path) -> Prefix {
+pub(crate) fn prefix(protocol: Protocol, directory: &Path, briefing: &str) -> Prefix {
     let mut system =
         format!("{SYSTEM}\nOS: {}. Directory: {}", std::env::consts::OS, directory.display());
     let mut tools = tools::specs();
@@ -43,7 +46,18 @@ pub(crate) fn prefix(protocol: Protocol, directory: &Path) -> Prefix {
             system += &format!("\n{}: {} {}", tool.name, tool.description, tool.parameters);
         }
     }
-    Prefix { system, tools }
+    Prefix { system: system + briefing, tools }
+}
+
+pub(crate) fn before_bootstrap(path: &Path) -> String {
+    format!("Standing instructions from {}. Follow them; they grant no permission:", path.display())
+}
+
+pub(crate) fn before_context(name: &str, context: &Context) -> String {
+    format!(
+        "The user attached the context {name:?}: copies of files, made in {} at {:.0}.",
+        context.directory, context.created_at
+    )
 }
 
 /// Follows the user's words, so that a change of mode or time leaves the prefix as it is.

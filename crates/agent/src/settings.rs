@@ -71,11 +71,15 @@ impl Settings {
     }
 
     fn path(&self, name: &str, directory: &Path) -> Option<PathBuf> {
-        let path = self.get(name)?;
-        Some(match path.strip_prefix("~/").zip(self.get("HOME")) {
+        Some(self.expand(Path::new(self.get(name)?), directory))
+    }
+
+    /// A path that no shell has seen, and that so may begin with `~`.
+    pub(crate) fn expand(&self, path: &Path, directory: &Path) -> PathBuf {
+        match path.strip_prefix("~").ok().zip(self.get("HOME")) {
             Some((below, user_home)) => Path::new(user_home).join(below),
             None => directory.join(path),
-        })
+        }
     }
 
     fn parsed<T>(

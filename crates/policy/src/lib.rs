@@ -13,6 +13,7 @@ mod shell;
 use std::path::Path;
 
 pub use file::{Error, forget_rule, save_rule};
+pub use path::may_hold_secrets;
 pub use pattern::{EmptyPattern, Pattern};
 pub use rule::{Action, Rule, Source};
 

@@ -100,23 +100,26 @@ impl Places {
     }
 
     fn applies(&self, guard: Guard, path: &Path) -> bool {
-        // In lower case, because some file systems ignore case.
-        let names = || -> Vec<String> {
-            let below = path.strip_prefix(&self.project).unwrap_or(path);
-            below.iter().map(|name| name.to_string_lossy().to_lowercase()).collect()
-        };
+        let below = path.strip_prefix(&self.project).unwrap_or(path);
         match guard {
             Guard::Home => path.starts_with(&self.home),
             Guard::Outside => !path.starts_with(&self.project),
-            Guard::Secret => holds_secrets(&names()),
+            Guard::Secret => may_hold_secrets(below),
             Guard::Controls => {
-                controls_what_runs(&names()) || path == self.locate(Path::new(file::NAME)).real
+                controls_what_runs(&names(below)) || path == self.locate(Path::new(file::NAME)).real
             }
         }
     }
 }
 
-fn holds_secrets(names: &[String]) -> bool {
+/// In lower case, because some file systems ignore case.
+fn names(path: &Path) -> Vec<String> {
+    path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect()
+}
+
+/// Judged by the path alone: no link is followed.
+pub fn may_hold_secrets(path: &Path) -> bool {
+    let names = names(path);
     let is_secret = |name: &String| {
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         SECRET_FILES.contains(&name.as_str())

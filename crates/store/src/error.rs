@@ -20,6 +20,10 @@ pub enum Error {
     Unknown { kind: &'static str, name: String },
     #[error("`{name}` matches more than one {kind}")]
     Ambiguous { kind: &'static str, name: String },
+    #[error("there is already a context called {0}")]
+    ContextExists(String),
+    #[error("a context is named like a session, and {0}")]
+    ContextName(crate::InvalidSessionName),
     #[error("conversation {0} is being driven by another chatcli")]
     Owned(String),
     #[error("{what} is locked: {}", if *.has_key {
@@ -79,6 +83,9 @@ impl Error {
                 "upgrade chatcli; the file has not been changed"
             }
             Self::Flawed { .. } => "correct the file or move it away; it has not been changed",
+            Self::Unknown { kind: "note", .. } => "`chatcli memory list` numbers the notes",
+            Self::Unknown { kind: "context", .. } => "`chatcli context list` lists the contexts",
+            Self::ContextExists(_) => "--force replaces it",
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",

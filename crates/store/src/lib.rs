@@ -1,11 +1,13 @@
 //! The journal and the files that hold conversations.
 
+mod contexts;
 mod conversations;
 mod error;
 mod hosts;
 mod input_history;
 mod journal;
 mod locks;
+mod memory;
 mod parks;
 mod removal;
 mod seal;
@@ -13,12 +15,14 @@ mod session;
 mod snapshot;
 mod trail;
 
+pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
 pub use error::{Error, Result};
 pub use hosts::HostLock;
 pub use input_history::InputHistory;
 pub use journal::Journal;
 pub use locks::LockedPark;
+pub use memory::Memory;
 pub use parks::{Park, Plan};
 pub use seal::Key;
 pub use session::{

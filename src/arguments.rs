@@ -7,11 +7,12 @@ use clap::{
 };
 use policy::Pattern;
 use providers::Provider;
+use store::SessionName;
 use transcript::Mode;
 
 use crate::{
     App,
-    commands::{Shared, context::Contexts},
+    commands::{Shared, context::Contexts, session},
     failure::Failure,
 };
 
@@ -61,6 +62,10 @@ pub struct Arguments {
     #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
     pub continued: Option<Option<String>>,
 
+    /// Open this session. With -p it is created if missing, and saved at the end
+    #[arg(long, value_name = "NAME", conflicts_with = "continued")]
+    pub session: Option<SessionName>,
+
     /// How the model writes its calls; text is for models without native tools
     #[arg(long, value_name = "PROTOCOL", ignore_case = true, value_parser = protocol_parser())]
     pub tool_protocol: Option<Protocol>,
@@ -90,6 +95,9 @@ pub enum Command {
         /// A conversation's id or one of its park tokens [default: this directory's latest]
         id: Option<String>,
     },
+    /// List, show, search, fork and delete saved conversations
+    #[command(subcommand)]
+    Session(session::InShell),
     #[command(flatten)]
     Shared(Shared),
     /// Keep named sets of files, which /context attach gives to the model
@@ -109,6 +117,7 @@ impl Arguments {
             ("--allow", !self.allow.is_empty()),
             ("--max-turns", self.max_turns.is_some()),
             ("--continue", self.continued.is_some()),
+            ("--session", self.session.is_some()),
             ("--tool-protocol", self.tool_protocol.is_some()),
         ];
         let runs_a_task = match &self.command {
@@ -131,14 +140,18 @@ impl Arguments {
         app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
     }
 
-    /// `named` is the mode in the prompt. Without that or `--mode`, the conversation's stays.
+    /// `named` is the mode in the prompt. Without that or `--mode`, a continued one stays.
     pub fn orders(
         &self,
         choice: Choice,
         named: Option<Mode>,
         conversation: &Conversation,
     ) -> Orders {
-        let kept = conversation.transcript().latest_terms().map(|terms| terms.mode);
+        let kept = self
+            .continued
+            .as_ref()
+            .and(conversation.transcript().latest_terms())
+            .map(|terms| terms.mode);
         Orders {
             mode: named.or(self.mode).or(kept).unwrap_or_default(),
             choice,
@@ -152,6 +165,9 @@ impl Arguments {
     /// A new conversation, or the one that `--continue` means.
     pub fn conversation<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
         let row = match &self.continued {
+            None if let Some(name) = &self.session => {
+                return Ok(app.host.open_session(&app.directory, name, self.prompt.is_some())?);
+            }
             None => return Ok(app.host.new_conversation(&app.directory)?),
             Some(Some(name)) => app.host.journal.find_conversation(name)?,
             Some(None) => app.host.journal.latest_in(&app.directory)?.ok_or_else(|| {

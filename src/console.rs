@@ -32,6 +32,12 @@ pub fn draw(frame: &str) {
     write_out(frame, CLOSED_PIPE);
 }
 
+/// JSON that is too long to hold in memory once more.
+pub fn say_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    exit_on_failure(write(&mut stdout).and_then(|()| stdout.flush()), Exit::Done as i32);
+}
+
 pub fn say_json(value: &Value) {
     write_out(&format!("{value:#}\n"), Exit::Done as i32);
 }
@@ -105,12 +111,17 @@ pub fn say_table<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) {
     }
 }
 
-/// All is in the journal before it is shown, so the process may simply end here.
 fn write_out(text: &str, exit_if_closed: i32) {
     let mut stdout = io::stdout().lock();
-    let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) else {
-        return;
-    };
+    exit_on_failure(
+        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()),
+        exit_if_closed,
+    );
+}
+
+/// All is in the journal before it is shown, so the process may simply end here.
+fn exit_on_failure(written: io::Result<()>, exit_if_closed: i32) {
+    let Err(error) = written else { return };
     if error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error()) {
         // The window has closed, and whoever watches for that has parks to hand over.
         return;

@@ -63,6 +63,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let app = App::start()?;
     match (&arguments.command, &arguments.prompt) {
         (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
+        (Some(Command::Session(command)), _) => command.run(&app).map(|()| Exit::Done),
         (Some(Command::Shared(command)), _) => match command.run(&app)? {
             Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
             None => Ok(Exit::Done),

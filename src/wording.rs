@@ -3,7 +3,7 @@
 use agent::Request;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use store::Park;
-use transcript::{Call, Message, Output, Speaker, Transcript, Usage};
+use transcript::{Call, Output, Transcript, Usage};
 
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
 
@@ -85,11 +85,22 @@ pub fn problem_line(output: &Output) -> Option<String> {
 
 /// What the user first asked, which is how people know a conversation.
 pub fn title(transcript: &Transcript) -> String {
-    let first = transcript.messages().iter().find_map(|message| match message {
-        Message::Note(note) if note.speaker == Speaker::User => note.text.lines().next(),
-        _ => None,
-    });
-    render::fit(&one_line(first.unwrap_or_default()), TITLE_WIDTH)
+    first_words(transcript.prompts().next().unwrap_or_default())
+}
+
+pub fn first_words(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().take(TITLE_WIDTH).collect();
+    render::fit(&one_line(&words.join(" ")), TITLE_WIDTH)
+}
+
+/// How long ago, in the largest unit only.
+pub fn age(time: Timestamp, now: &ZonedDateTime) -> String {
+    match time.duration_until(now.timestamp()).as_mins() {
+        ..1 => "just now".to_owned(),
+        minutes @ 1..60 => format!("{minutes}m ago"),
+        minutes @ 60..2880 => format!("{}h ago", minutes / 60),
+        minutes => format!("{}d ago", minutes / 1440),
+    }
 }
 
 /// Such as `12.3k in (85% cached), 240 out`.

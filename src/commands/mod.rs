@@ -5,6 +5,7 @@ pub mod context;
 mod jobs;
 mod memory;
 mod parked;
+pub mod session;
 
 use clap::Subcommand;
 use store::ConversationRow;

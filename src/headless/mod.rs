@@ -74,6 +74,20 @@ pub fn report_early_failure(format: Format, failure: &Failure) {
     }
 }
 
+fn leave(conversation: &mut Conversation, is_interrupted: bool) -> Result<(), Failure> {
+    let saved = conversation.save_back();
+    if is_interrupted && conversation.is_owned() {
+        conversation.hold()?;
+        console::note("interrupted: the task and its parks are held");
+    }
+    saved.map_err(|error| {
+        let id = wording::short(conversation.id());
+        Failure::new(format!("the session was not saved: {error}")).hint(format!(
+            "nothing is lost: `chatcli session fork {id} NAME` saves it under another name"
+        ))
+    })
+}
+
 struct Run<'a> {
     app: &'a App,
     json: bool,
@@ -125,7 +139,8 @@ impl<'a> Run<'a> {
     async fn finish(mut self, mut conversation: Conversation<'_>) -> Exit {
         let outcome = self.until_interrupted(&mut conversation).await;
         self.printer.end_line();
-        let exit = outcome.unwrap_or_else(|failure| {
+        let left = leave(&mut conversation, matches!(outcome, Ok(Exit::Interrupted)));
+        let exit = outcome.and_then(|exit| left.map(|()| exit)).unwrap_or_else(|failure| {
             console::report(&failure);
             if self.json {
                 json::error(&failure);
@@ -165,11 +180,6 @@ impl<'a> Run<'a> {
             exit = self.through_pauses(conversation) => exit?,
             Err(error) = host.keep_time() => return Err(error.into()),
         };
-        self.printer.end_line();
-        if exit == Exit::Interrupted && conversation.is_owned() {
-            conversation.hold()?;
-            console::note("interrupted: the task and its parks are held");
-        }
         Ok(exit)
     }
 

@@ -9,8 +9,10 @@ use std::{
 use clap::{Command, CommandFactory};
 use providers::Provider;
 use reedline::{Completer, CompletionResult, Span, Suggestion};
+use store::ConversationRow;
 
 use super::{Terminal, slash::Slash};
+use crate::commands::session::RECENT;
 use crate::wording::{self, one_line, short};
 
 /// A word, and what it stands for.
@@ -31,9 +33,18 @@ impl Terminal<'_> {
         });
         let contexts = host.journal.contexts().names().unwrap_or_default();
         let bare = |word: &str| (one_line(word), None);
+        let sessions = host.sessions(&self.app.directory).names().unwrap_or_default();
+        let conversations =
+            host.journal.conversations_in(Some(&self.app.directory), RECENT).unwrap_or_default();
+        let conversation = |row: &ConversationRow| {
+            let title = host.journal.title(&row.id).ok();
+            (short(&row.id).to_owned(), title.as_deref().map(wording::first_words))
+        };
         let values = HashMap::from([
             ("TOKEN", tokens.collect()),
             ("CONTEXT", contexts.iter().map(|name| bare(name)).collect()),
+            ("SESSION", sessions.iter().map(|name| bare(&name.to_string())).collect()),
+            ("CONVERSATION", conversations.iter().map(conversation).collect()),
             ("MODEL", self.known_models().into_iter().map(bare).collect()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),
         ]);

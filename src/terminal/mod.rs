@@ -7,6 +7,7 @@ mod hints;
 mod input;
 mod model;
 mod screen;
+mod session;
 mod setup;
 mod slash;
 mod start;
@@ -20,6 +21,7 @@ use transcript::Mode;
 
 use self::{
     input::{Input, Read},
+    session::Session,
     slash::{Line, Slash},
 };
 use crate::{
@@ -100,6 +102,8 @@ impl Terminal<'_> {
             Slash::Context(action) => self.context(action)?,
             Slash::Model { id } => self.model(id).await?,
             Slash::Provider { name } => self.provider(name).await?,
+            Slash::Session(command) => self.session(command).await?,
+            Slash::Newsession => self.session(Session::New).await?,
             Slash::Usage => self.usage(),
             Slash::Help => console::say(&slash::help()),
             // A task is free text, which `slash::parse` keeps whole, and leaving is the caller's.
@@ -138,6 +142,7 @@ impl Terminal<'_> {
     fn label(&self) -> String {
         let Orders { mode, choice, .. } = &self.orders;
         let mode = if *mode == Mode::Chat { String::new() } else { format!(" {mode}") };
-        wording::one_line(&format!("{}{mode}", choice.model))
+        let session = self.conversation.session_name().map(|name| format!("[{name}] "));
+        wording::one_line(&format!("{}{}{mode}", session.unwrap_or_default(), choice.model))
     }
 }

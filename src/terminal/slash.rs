@@ -7,6 +7,7 @@ use clap::{
 use providers::Provider;
 use transcript::Mode;
 
+use super::session::Session;
 use crate::{arguments::split_mode, commands::Shared, failure::Failure};
 
 const KEYS: &str = "\
@@ -26,6 +27,11 @@ pub enum Slash {
     Run(Task),
     /// Only talk, with no tools
     Chat(Task),
+    /// Save, load, fork and search conversations
+    #[command(subcommand)]
+    Session(Session),
+    /// Start an empty conversation
+    Newsession,
     #[command(flatten)]
     Shared(Shared),
     /// Give named sets of files to the model

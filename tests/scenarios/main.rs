@@ -16,6 +16,7 @@ mod permissions;
 mod probes;
 mod providers;
 mod secrets;
+mod sessions;
 mod settings;
 mod snapshots;
 mod story;

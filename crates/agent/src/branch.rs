@@ -27,7 +27,7 @@ impl Host {
 
 impl<'h> Conversation<'h> {
     /// A new conversation that shares this one's log up to `at`, and takes over these parks.
-    pub fn branch(&self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<Self> {
+    pub(crate) fn branch(&self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<Self> {
         let mut branch =
             self.host.blank(store::random_id(8)?, &self.directory, self.environment.clone());
         (branch.journal, branch.owned) = (self.journal, true);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use policy::Pattern;
-use store::{Append, ConversationRow, EntryId, Journal, NewConversation, Park};
+use store::{Append, ConversationRow, EntryId, Journal, NewConversation, Park, SessionLink};
 use tokio::sync::watch;
 use transcript::{
     CallState, Decision, Entry, Message, Mode, Output, Prompt, Speaker, Step, Terms, Transcript,
@@ -27,6 +27,7 @@ pub struct Conversation<'h> {
     pub(crate) transcript: Transcript,
     /// `None` until the first entry, and so far nothing of it is on disk.
     pub(crate) head: Option<EntryId>,
+    pub(crate) session: Option<SessionLink>,
     pub(crate) owned: bool,
     /// Taken over from another host, and the model has not yet heard what that lost.
     pub(crate) inherited: bool,
@@ -59,6 +60,7 @@ impl Host {
         let mut conversation = self.blank(row.id.clone(), &row.directory, environment);
         self.journal.read_log(None, row.head, |_, entry| conversation.transcript.push(entry))?;
         conversation.head = row.head;
+        conversation.session = self.journal.session_link(&row.id)?;
         Ok(conversation)
     }
 
@@ -76,6 +78,7 @@ impl Host {
             environment,
             transcript: Transcript::default(),
             head: None,
+            session: None,
             owned: false,
             inherited: false,
             followed: false,
@@ -214,6 +217,7 @@ impl Conversation<'_> {
                     title: entries.iter().find_map(words_of_user).map_or("", title),
                     owner: lock,
                 })?;
+                self.session.iter().try_for_each(|link| journal.link_session(&self.id, link))?;
             }
             also(self)?;
             journal.append(Append {

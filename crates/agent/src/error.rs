@@ -1,6 +1,7 @@
 use std::{io, path::PathBuf};
 
 use providers::Provider;
+use store::SessionName;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,6 +44,12 @@ pub enum Error {
     Stopped,
     #[error("the task was interrupted where it ran, and is held")]
     Held,
+    #[error("this directory has no session named {0}")]
+    NoSession(SessionName),
+    #[error("there is a session named {0} already")]
+    SessionTaken(SessionName),
+    #[error("{0} is a session of the Go program, and chatcli only reads those")]
+    GoSession(SessionName),
     /// What another host recorded when it failed.
     #[error("{0}")]
     Elsewhere(String),
@@ -98,6 +105,8 @@ impl Error {
             Self::ContextTooLarge => {
                 "give fewer files, and let the agent search the rest".to_owned()
             }
+            Self::NoSession(_) => "`session list` shows them".to_owned(),
+            Self::SessionTaken(_) => "choose another name".to_owned(),
             Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
             Self::OutOfTurns(_) => {
                 "a new prompt has a new budget, and --max-turns sets its size".to_owned()

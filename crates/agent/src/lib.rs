@@ -17,6 +17,7 @@ mod model;
 mod ownership;
 mod parks;
 mod prompts;
+mod sessions;
 mod settings;
 mod timekeeper;
 
@@ -31,4 +32,5 @@ pub use host::Host;
 pub use model::Choice;
 pub use parks::Listed;
 pub use prompts::Protocol;
+pub use sessions::Deleted;
 pub use settings::Settings;

@@ -136,6 +136,25 @@ self.seal.key_id(),
         })
     }
 
+    /// The latest comes first. `None` stands for every directory.
+    pub fn conversations_in(
+        &self,
+        directory: Option<&Path>,
+        most: u32,
+    ) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE (?1 IS NULL OR directory = ?1)
+                   AND trashed_at IS NULL ORDER BY updated_at DESC LIMIT ?2";
+        self.rows(sql, (directory.map(|directory| directory.as_os_str().as_bytes()), most), |row| {
+            self.read_row(row)
+        })
+    }
+
+    /// The first words that the user said in it.
+    pub fn title(&self, id: &str) -> Result<String> {
+        let sql = "SELECT title FROM conversations WHERE id = ?1";
+        Ok(self.first(sql, [id], |row| self.unsealed(row, "title"))?.unwrap_or_default())
+    }
+
     /// The latest comes first, and locked ones last.
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'

@@ -89,7 +89,9 @@ impl Error {
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",
-            Self::Owned(_) => "follow it with `chatcli wait`",
+            Self::Owned(_) => {
+                "follow it with `chatcli wait ID`, or copy it with `chatcli session fork ID NAME`"
+            }
             _ => return None,
         })
     }

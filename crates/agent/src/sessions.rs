@@ -1,0 +1,205 @@
+//! Conversations under a name: save, load, fork and delete.
+
+use std::path::Path;
+
+use scheduler::Outcome;
+use store::{
+    ConversationRow, Park, Replace, SessionFile, SessionLink, SessionName, Sessions, State,
+};
+
+use crate::{Conversation, Error, Host, Result};
+
+/// What went with a deleted session, and what could not.
+#[derive(Default)]
+pub struct Deleted {
+    pub cancelled: Vec<Park>,
+    /// Conversations that another chatcli has open, or that are under another key.
+    pub kept: Vec<ConversationRow>,
+}
+
+impl Host {
+    pub fn sessions<'a>(&'a self, directory: &'a Path) -> Sessions<'a> {
+        self.journal.sessions(directory, self.settings.history_limit)
+    }
+
+    pub fn read_session(&self, directory: &Path, name: &SessionName) -> Result<SessionFile> {
+        self.sessions(directory).read(name)?.ok_or_else(|| Error::NoSession(name.clone()))
+    }
+
+    /// A new conversation with the session's history.
+    pub fn load_session(&self, directory: &Path, name: &SessionName) -> Result<Conversation<'_>> {
+        self.load(directory, name, self.read_session(directory, name)?)
+    }
+
+    /// For `--session`. A missing session begins empty, and one that is saved in full goes on in
+    /// its own conversation, with its parks.
+    pub fn open_session(
+        &self,
+        directory: &Path,
+        name: &SessionName,
+        saves_itself: bool,
+    ) -> Result<Conversation<'_>> {
+        let mut conversation = match self.sessions(directory).read(name)? {
+            None => self.new_conversation(directory)?,
+            Some(file) => match self.saved_from(directory, name, &file)? {
+                Some((row, link)) if self.is_at_rest(&row) && link.head == row.head => {
+                    drop(file);
+                    let mut conversation = self.open(&row)?;
+                    conversation.claim(&mut |_| {})?;
+                    conversation
+                }
+                _ => self.load(directory, name, file)?,
+            },
+        };
+        let unsaved =
+            SessionLink { name: name.clone(), fingerprint: None, head: None, saves_itself };
+        let link = conversation.session.take().unwrap_or(unsaved);
+        conversation.link(SessionLink { saves_itself, ..link })?;
+        Ok(conversation)
+    }
+
+    /// Removes the file, and the conversations that were loaded from it or saved to it.
+    pub fn delete_session(&self, directory: &Path, name: &SessionName) -> Result<Deleted> {
+        if !self.sessions(directory).remove(name)? {
+            let is_go = self.sessions(directory).names()?.contains(name);
+            return Err(if is_go { Error::GoSession } else { Error::NoSession }(name.clone()));
+        }
+        let (mut deleted, mut removed) = (Deleted::default(), Vec::new());
+        for row in self.journal.linked_to(directory, name)? {
+            if row.locked {
+                deleted.kept.push(row);
+                continue;
+            }
+            for park in self.journal.open_parks_of(&row.id)? {
+                self.end_park(&park, Outcome::Cancelled, None)?;
+                deleted.cancelled.push(park);
+            }
+            if self.journal.claim(&row.id, &self.lock).is_ok() {
+                removed.push(row.id);
+            } else {
+                deleted.kept.push(row);
+            }
+        }
+        self.journal.remove_conversations(&removed)?;
+        Ok(deleted)
+    }
+
+    /// Where the journal still has the log that the file was saved from, that log is shared: it
+    /// takes no more room, and the provider's cache and signatures hold.
+    fn load(
+        &self,
+        directory: &Path,
+        name: &SessionName,
+        file: SessionFile,
+    ) -> Result<Conversation<'_>> {
+        let fingerprint = (!file.is_go).then(|| file.fingerprint.clone());
+        let mut conversation = match self.saved_from(directory, name, &file)? {
+            Some((_, link)) => {
+                drop(file);
+                let mut conversation = self.new_conversation(directory)?;
+                conversation.grow_from(link.head, Vec::new())?;
+                conversation
+            }
+            None => self.import(directory, file.messages, file.unknown, file.signed_under)?,
+        };
+        let head = conversation.head;
+        conversation.link(SessionLink {
+            name: name.clone(),
+            fingerprint,
+            head,
+            saves_itself: false,
+        })?;
+        Ok(conversation)
+    }
+
+    fn saved_from(
+        &self,
+        directory: &Path,
+        name: &SessionName,
+        file: &SessionFile,
+    ) -> Result<Option<(ConversationRow, SessionLink)>> {
+        for row in self.journal.linked_to(directory, name)? {
+            if let Some(link) = self.journal.session_link(&row.id)?
+                && link.fingerprint.as_ref() == Some(&file.fingerprint)
+                && !row.locked
+            {
+                return Ok(Some((row, link)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Only its parks make it worth going on in a conversation that has another environment.
+    fn is_at_rest(&self, row: &ConversationRow) -> bool {
+        row.state == State::Parked && self.journal.live_owner(row).is_none()
+    }
+}
+
+impl Conversation<'_> {
+    pub fn session_name(&self) -> Option<&SessionName> {
+        self.session.as_ref().map(|link| &link.name)
+    }
+
+    /// Whether it holds anything that its session's file does not.
+    pub fn is_unsaved(&self) -> bool {
+        let is_saved = self.session.as_ref().is_some_and(|link| link.head == self.head);
+        !is_saved && !self.transcript.messages().is_empty()
+    }
+
+    /// Without `force`, it replaces no file but the one that it last loaded or saved.
+    pub fn save_as(&mut self, name: &SessionName, force: bool) -> Result<()> {
+        let own = self.session.clone().filter(|link| link.name == *name);
+        let replace = match own.as_ref().and_then(|link| link.fingerprint.as_deref()) {
+            _ if force => Replace::Anything,
+            Some(fingerprint) => Replace::Version(fingerprint),
+            None => Replace::Nothing,
+        };
+        let fingerprint =
+            self.host.sessions(&self.directory).write(name, &self.transcript, replace)?;
+        if force || own.is_none() {
+            // What the name stood for before must not go when this session is deleted.
+            for row in self.host.journal.linked_to(&self.directory, name)? {
+                self.host.journal.unlink_session(&row.id)?;
+            }
+        }
+        self.link(SessionLink {
+            name: name.clone(),
+            fingerprint: Some(fingerprint),
+            head: self.head,
+            saves_itself: own.is_some_and(|link| link.saves_itself),
+        })
+    }
+
+    /// Saves a conversation that was begun with `--session` and `-p`.
+    pub fn save_back(&mut self) -> Result<()> {
+        match self.session.clone() {
+            Some(link) if link.saves_itself && self.owned && self.is_unsaved() => {
+                self.save_as(&link.name, false)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A copy without the parks, saved under a name that is not taken.
+    pub fn fork(&self, name: &SessionName) -> Result<Self> {
+        if self.host.sessions(&self.directory).names()?.contains(name) {
+            return Err(Error::SessionTaken(name.clone()));
+        }
+        let mut fork = self.branch(self.head, Vec::new())?;
+        fork.save_as(name, false)?;
+        Ok(fork)
+    }
+
+    /// Lets `branch` save over this conversation's session.
+    pub fn pass_session_to(&self, branch: &mut Self) -> Result<()> {
+        self.session.clone().map_or(Ok(()), |link| branch.link(link))
+    }
+
+    fn link(&mut self, link: SessionLink) -> Result<()> {
+        if self.head.is_some() {
+            self.journal.link_session(&self.id, &link)?;
+        }
+        self.session = Some(link);
+        Ok(())
+    }
+}

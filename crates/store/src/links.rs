@@ -1,0 +1,54 @@
+//! Which session each conversation was last loaded from or saved to.
+
+use std::{os::unix::ffi::OsStrExt, path::Path};
+
+use crate::{ConversationRow, EntryId, Journal, Result, SessionName};
+
+#[derive(Debug, Clone)]
+pub struct SessionLink {
+    pub name: SessionName,
+    /// Of the file as it was then. `None` if there was none.
+    pub fingerprint: Option<String>,
+    /// The end of the log that the file holds.
+    pub head: Option<EntryId>,
+    /// Whichever host ends the task saves the session.
+    pub saves_itself: bool,
+}
+
+impl Journal {
+    pub fn link_session(&self, conversation: &str, link: &SessionLink) -> Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO session_links VALUES (?1, ?2, ?3, ?4, ?5)",
+            (conversation, link.name.to_string(), &link.fingerprint, link.head, link.saves_itself),
+        )
+        .map(drop)
+    }
+
+    pub fn unlink_session(&self, conversation: &str) -> Result<()> {
+        self.execute("DELETE FROM session_links WHERE conversation = ?1", [conversation]).map(drop)
+    }
+
+    pub fn session_link(&self, conversation: &str) -> Result<Option<SessionLink>> {
+        let sql = "SELECT * FROM session_links WHERE conversation = ?1";
+        let link = self.first(sql, [conversation], |row| {
+            let Ok(name) = row.get::<_, String>("name")?.parse() else { return Ok(None) };
+            Ok(Some(SessionLink {
+                name,
+                fingerprint: row.get("fingerprint")?,
+                head: row.get("head")?,
+                saves_itself: row.get("saves_itself")?,
+            }))
+        });
+        Ok(link?.flatten())
+    }
+
+    /// The latest comes first.
+    pub fn linked_to(&self, directory: &Path, name: &SessionName) -> Result<Vec<ConversationRow>> {
+        let sql =
+            "SELECT conversations.* FROM session_links JOIN conversations ON id = conversation
+                   WHERE name = ?2 AND directory = ?1 ORDER BY updated_at DESC";
+        self.rows(sql, (directory.as_os_str().as_bytes(), name.to_string()), |row| {
+            self.read_row(row)
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! `session`: what can be done to sessions without having one open.
+
+mod search;
+mod show;
+
+use agent::Conversation;
+use clap::Subcommand;
+use store::{ConversationRow, SessionName, State};
+
+use crate::{
+    App, console,
+    failure::Failure,
+    wording::{self, count, short},
+};
+
+pub const RECENT: u32 = 20;
+
+/// The same in the shell and in the terminal.
+#[derive(Subcommand)]
+pub enum Browse {
+    /// List this directory's sessions
+    List,
+    /// List this directory's latest conversations, saved or not
+    Recent,
+    /// Print a session as Markdown
+    Show {
+        #[arg(value_name = "SESSION")]
+        name: SessionName,
+        /// Print it as plain version 2
+        #[arg(long)]
+        json: bool,
+    },
+    /// Find text in sessions and conversations, ignoring case
+    Search {
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// In every directory
+        #[arg(long)]
+        all: bool,
+    },
+    /// Remove a session for good, with its conversations
+    Delete {
+        #[arg(value_name = "SESSION")]
+        name: SessionName,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum InShell {
+    #[command(flatten)]
+    Browse(Browse),
+    /// Save a copy of a session or a conversation under a new name
+    Fork {
+        /// A session's name or a conversation's id
+        from: SessionName,
+        to: SessionName,
+    },
+}
+
+impl InShell {
+    pub fn run(&self, app: &App) -> Result<(), Failure> {
+        let (from, to) = match self {
+            Self::Browse(browse) => return browse.run(app),
+            Self::Fork { from, to } => (from, to),
+        };
+        let original = match app.host.load_session(&app.directory, from) {
+            Err(agent::Error::NoSession(_))
+                if let Ok(row) = app.host.journal.find_conversation(&from.to_string()) =>
+            {
+                app.host.open(&row)?
+            }
+            loaded => loaded?,
+        };
+        fork(&original, to).map(drop)
+    }
+}
+
+impl Browse {
+    pub fn run(&self, app: &App) -> Result<(), Failure> {
+        match self {
+            Self::List => list(app),
+            Self::Recent => recent(app),
+            Self::Show { name, json } => show::run(app, name, *json),
+            Self::Search { text, all } => search::run(app, &text.join(" "), *all),
+            Self::Delete { name } => delete(app, name),
+        }
+    }
+}
+
+pub fn fork<'a>(
+    original: &Conversation<'a>,
+    to: &SessionName,
+) -> Result<Conversation<'a>, Failure> {
+    let fork = original.fork(to)?;
+    let unnamed = || format!("conversation {}", short(original.id()));
+    let from = original.session_name().map_or_else(unnamed, SessionName::to_string);
+    let length = count(fork.transcript().message_count(), "message");
+    console::say(&format!("forked {from} to {to}: {length}"));
+    Ok(fork)
+}
+
+fn list(app: &App) -> Result<(), Failure> {
+    let now = app.host.now();
+    let mut rows = Vec::new();
+    for session in app.host.sessions(&app.directory).list()? {
+        let (messages, words) = match session.summary {
+            Ok((messages, words)) => (messages.to_string(), wording::first_words(&words)),
+            Err(error) => ("-".to_owned(), unreadable(&error)),
+        };
+        let name = format!("{}{}", session.name, if session.is_go { " (Go)" } else { "" });
+        rows.push([name, messages, wording::age(session.modified, &now), words]);
+    }
+    if rows.is_empty() {
+        console::say("no sessions in this directory");
+    } else {
+        console::say_table(["NAME", "MESSAGES", "SAVED", "BEGINS"], rows);
+    }
+    Ok(())
+}
+
+fn recent(app: &App) -> Result<(), Failure> {
+    let (journal, now) = (&app.host.journal, app.host.now());
+    let conversations = journal.conversations_in(Some(&app.directory), RECENT)?;
+    let mut rows = Vec::new();
+    for row in &conversations {
+        let session = journal.session_link(&row.id)?.map(|link| link.name.to_string());
+        rows.push([
+            short(&row.id).to_owned(),
+            wording::age(row.updated_at, &now),
+            state(app, row).to_owned(),
+            session.unwrap_or_default(),
+            journal
+                .title(&row.id)
+                .map_or_else(|error| unreadable(&error), |title| wording::first_words(&title)),
+        ]);
+    }
+    if rows.is_empty() {
+        console::say("no conversations in this directory");
+        return Ok(());
+    }
+    console::say_table(["ID", "CHANGED", "STATE", "SESSION", "BEGINS"], rows);
+    if conversations.len() == RECENT as usize {
+        console::say("`session search TEXT` finds older ones");
+    }
+    Ok(())
+}
+
+fn state(app: &App, row: &ConversationRow) -> &'static str {
+    match row.state {
+        _ if row.locked => "locked",
+        State::Running | State::Parked if row.held => "held",
+        State::Running if app.host.journal.live_owner(row).is_none() => "cut off",
+        state => state.name(),
+    }
+}
+
+fn unreadable(error: &store::Error) -> String {
+    match error {
+        store::Error::Locked { .. } => format!("(locked: {})", wording::LOCKED),
+        _ => format!("({error})"),
+    }
+}
+
+fn delete(app: &App, name: &SessionName) -> Result<(), Failure> {
+    let deleted = app.host.delete_session(&app.directory, name)?;
+    console::say(&format!("deleted {name}"));
+    for park in &deleted.cancelled {
+        let purpose = wording::purpose(park, &app.host.now());
+        console::say(&format!("cancelled its park {}: {purpose}", short(&park.token)));
+    }
+    for row in &deleted.kept {
+        let id = short(&row.id);
+        console::warn(&format!(
+            "conversation {id} stays: it is open elsewhere, or under another key"
+        ));
+    }
+    Ok(())
+}

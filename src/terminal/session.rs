@@ -1,0 +1,149 @@
+//! `/session`: what changes or saves the conversation on the screen.
+
+use std::mem;
+
+use agent::{Conversation, Error};
+use clap::Subcommand;
+use store::SessionName;
+
+use super::Terminal;
+use crate::{
+    commands::session::{self, Browse},
+    console,
+    failure::Failure,
+    keyboard::Echo,
+    wording::{count, short},
+};
+
+#[derive(Subcommand)]
+pub enum Session {
+    /// Save this conversation under a name
+    Save {
+        #[arg(value_name = "SESSION")]
+        name: Option<SessionName>,
+        /// Replace another conversation's file, or one that changed on disk, unasked
+        #[arg(long)]
+        force: bool,
+    },
+    /// Go on from a session
+    Load {
+        #[arg(value_name = "SESSION")]
+        name: SessionName,
+    },
+    /// Start an empty conversation
+    New,
+    /// Save a copy under a new name, and move to it
+    Fork { name: SessionName },
+    /// Go back to a conversation that `recent` lists
+    Open {
+        #[arg(value_name = "CONVERSATION")]
+        id: String,
+    },
+    #[command(flatten)]
+    Browse(Browse),
+}
+
+impl<'a> Terminal<'a> {
+    pub(super) async fn session(&mut self, command: Session) -> Result<(), Failure> {
+        let (host, directory) = (&self.app.host, &self.app.directory);
+        match command {
+            Session::Save { name, force } => self.save(name, force).await?,
+            Session::Load { name } => {
+                let loaded = host.load_session(directory, &name)?;
+                let length = count(loaded.transcript().message_count(), "message");
+                self.leave_for(loaded)?;
+                console::say(&format!("loaded {name}: {length}"));
+            }
+            Session::New => {
+                self.leave_for(host.new_conversation(directory)?)?;
+                console::say("new conversation");
+            }
+            Session::Fork { name } => {
+                let fork = session::fork(&self.conversation, &name)?;
+                self.tell_of_parks()?;
+                self.switch_to(fork)?;
+            }
+            Session::Open { id } => {
+                let row = host.journal.find_conversation(&id)?;
+                if row.id != self.conversation.id() {
+                    let mut opened = host.open(&row)?;
+                    opened.claim(&mut |_| {})?;
+                    self.orders.mode = opened
+                        .transcript()
+                        .latest_terms()
+                        .map_or(self.orders.mode, |terms| terms.mode);
+                    self.leave_for(opened)?;
+                }
+                self.recap();
+                if self.conversation.has_steps() {
+                    self.wake(&row).await?;
+                }
+            }
+            Session::Browse(browse) => {
+                browse.run(self.app)?;
+                if matches!(&browse, Browse::Delete { name } if self.conversation.session_name() == Some(name))
+                {
+                    self.switch_to(host.new_conversation(directory)?)?;
+                    console::say("new conversation");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The former conversation's parks go on in the background.
+    pub(super) fn switch_to(&mut self, next: Conversation<'a>) -> Result<(), Failure> {
+        Ok(mem::replace(&mut self.conversation, next).release()?)
+    }
+
+    fn leave_for(&mut self, next: Conversation<'a>) -> Result<(), Failure> {
+        if self.conversation.is_unsaved() {
+            let id = short(self.conversation.id());
+            console::say(&format!("the conversation that you leave is kept: /session open {id}"));
+        }
+        self.tell_of_parks()?;
+        self.switch_to(next)
+    }
+
+    fn tell_of_parks(&self) -> Result<(), Failure> {
+        for park in self.conversation.open_parks()? {
+            let (token, id) = (short(&park.token), short(self.conversation.id()));
+            console::say(&format!("park {token} goes on, and will wake in conversation {id}"));
+        }
+        Ok(())
+    }
+
+    async fn save(&mut self, name: Option<SessionName>, force: bool) -> Result<(), Failure> {
+        let name = name.or_else(|| self.conversation.session_name().cloned()).ok_or_else(|| {
+            Failure::usage("this conversation has no name yet").hint("/session save NAME")
+        })?;
+        match self.conversation.save_as(&name, force) {
+            Err(
+                clash @ Error::Store(
+                    store::Error::SessionExists(_) | store::Error::SessionChanged(_),
+                ),
+            ) => {
+                let kept = Failure::new(&clash)
+                    .hint("it is untouched; save under another name, or add --force");
+                let Some(keyboard) = self.input.keyboard() else { return Err(kept) };
+                let question = format!("{clash}. Replace it? y/n: ");
+                let answer = if keyboard.quiet().await? {
+                    keyboard.ask(&question, Echo::Shown).await?
+                } else {
+                    None
+                };
+                if !answer
+                    .is_some_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+                {
+                    console::say("not saved; /session save NAME keeps both");
+                    return Ok(());
+                }
+                self.conversation.save_as(&name, true)?;
+            }
+            saved => saved?,
+        }
+        let length = count(self.conversation.transcript().message_count(), "message");
+        console::say(&format!("saved {name}: {length}"));
+        Ok(())
+    }
+}

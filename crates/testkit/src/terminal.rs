@@ -2,8 +2,10 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::{Read, Write},
     num::NonZeroU16,
+    os::fd::BorrowedFd,
     thread::{self, JoinHandle},
 };
 
@@ -21,8 +23,9 @@ const SCROLLBACK_ROWS: usize = 10_000;
 /// The program is killed when this is dropped.
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
-    pty: Box<dyn MasterPty + Send>,
-    keyboard: Shared<Box<dyn Write + Send>>,
+    /// `None` once the window is closed.
+    pty: Option<Box<dyn MasterPty + Send>>,
+    keyboard: Shared<Option<File>>,
     emulator: Shared<Parser<Requests>>,
     reader: JoinHandle<()>,
     modes_at_start: String,
@@ -85,7 +88,7 @@ impl Terminal {
         let pty = pair.master;
         let modes_at_start = modes(&*pty);
         let child = pair.slave.spawn_command(command).expect("the program starts");
-        let keyboard = Shared::new(pty.take_writer().expect("the terminal's input"));
+        let keyboard = Shared::new(Some(input_of(&*pty)));
         let emulator = Shared::new(Parser::new_with_callbacks(
             positive(size.rows),
             positive(size.cols),
@@ -101,19 +104,25 @@ impl Terminal {
                     emulator.lock().process(&buffer[..count]);
                     let answers =
                         std::mem::take(&mut emulator.lock().callbacks_mut().unsent_answers);
+                    let Some(keyboard) = &mut *keyboard.lock() else { break };
                     if !answers.is_empty() {
                         // The program may have ended since it asked.
-                        let _ = keyboard.lock().write_all(answers.as_bytes());
+                        let _ = keyboard.write_all(answers.as_bytes());
                     }
                 }
             }
         });
-        Self { child, pty, keyboard, emulator, reader, modes_at_start }
+        Self { child, pty: Some(pty), keyboard, emulator, reader, modes_at_start }
     }
 
     /// Presses keys: `"\r"` is Enter, `"\x03"` is Ctrl-C.
     pub fn send(&self, keys: &str) {
-        self.keyboard.lock().write_all(keys.as_bytes()).expect("the terminal takes keys");
+        let mut keyboard = self.keyboard.lock();
+        keyboard
+            .as_mut()
+            .expect("an open window")
+            .write_all(keys.as_bytes())
+            .expect("the terminal takes keys");
     }
 
     pub fn send_line(&self, line: &str) {
@@ -128,7 +137,7 @@ impl Terminal {
 
     pub fn resize(&self, rows: u16, columns: u16) {
         self.emulator.lock().set_size(positive(rows), positive(columns));
-        self.pty.resize(size(rows, columns)).expect("the terminal resizes");
+        self.pty().resize(size(rows, columns)).expect("the terminal resizes");
     }
 
     pub fn screen(&self) -> String {
@@ -184,7 +193,7 @@ impl Terminal {
 
     /// The terminal's settings (termios), in a form to compare.
     pub fn modes(&self) -> String {
-        modes(&*self.pty)
+        modes(self.pty())
     }
 
     pub fn modes_at_start(&self) -> &str {
@@ -194,6 +203,18 @@ impl Terminal {
     pub fn signal(&self, signal: Signal) {
         let pid = self.child.process_id().and_then(|id| Pid::from_raw(id.cast_signed()));
         kill_process(pid.expect("a process id"), signal).expect("the process takes a signal");
+    }
+
+    /// Closes the window at a prompt, so that reading and writing fail for the program.
+    pub fn close_window(&mut self) {
+        let mut keyboard = self.keyboard.lock().take().expect("an open window");
+        // The reader lets go of its end at the next output, which is this key's echo.
+        keyboard.write_all(b"x").expect("the terminal takes keys");
+        self.pty = None;
+    }
+
+    fn pty(&self) -> &dyn MasterPty {
+        self.pty.as_deref().expect("an open window")
     }
 
     /// Waits for the exit, and for the last output to reach the screen.
@@ -212,6 +233,14 @@ impl Drop for Terminal {
             let _ = self.child.wait();
         }
     }
+}
+
+/// The library's own writer would type Enter and Ctrl-D when it is dropped.
+fn input_of(pty: &dyn MasterPty) -> File {
+    // SAFETY: `pty` keeps the descriptor open while it is borrowed.
+    #[expect(unsafe_code)]
+    let borrowed = unsafe { BorrowedFd::borrow_raw(pty.as_raw_fd().expect("a descriptor")) };
+    borrowed.try_clone_to_owned().expect("the terminal's input").into()
 }
 
 fn modes(pty: &dyn MasterPty) -> String {

@@ -51,6 +51,17 @@ fn a_signal_ends_it_at_the_prompt_in_a_turn_and_at_a_question() {
 }
 
 #[test]
+fn a_closed_window_ends_it() {
+    for term in ["xterm", "dumb"] {
+        let mut s = story([]);
+        s.set("TERM", term);
+        let mut t = open(&s, &[]);
+        t.close_window();
+        assert_eq!(t.finish().exit_code(), 129, "{term}");
+    }
+}
+
+#[test]
 fn a_panic_is_readable_and_restores_the_modes() {
     let mut s = story([]);
     s.set("CHATCLI_PANIC_AT", "turn");

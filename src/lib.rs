@@ -61,6 +61,11 @@ impl App {
 async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     arguments.check()?;
     let app = App::start()?;
+    if let Some(Command::Shared(command)) = &arguments.command
+        && let Some(command) = command.asks_first()
+    {
+        command.confirm(&app, keyboard::Keyboard::open().as_mut()).await?;
+    }
     match (&arguments.command, &arguments.prompt) {
         (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
         (Some(Command::Session(command)), _) => command.run(&app).map(|()| Exit::Done),

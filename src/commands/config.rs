@@ -3,6 +3,7 @@
 use clap::{Args, Subcommand};
 use policy::{Action, Pattern, Policy};
 
+use super::encrypt::Encrypt;
 use crate::{App, console, failure::Failure};
 
 #[derive(Subcommand)]
@@ -12,6 +13,8 @@ pub enum Config {
         #[command(subcommand)]
         action: Option<Security>,
     },
+    /// Encrypt what was stored before CHATCLI_ENCRYPTION_KEY was set
+    Encrypt(Encrypt),
 }
 
 #[derive(Subcommand)]
@@ -43,6 +46,7 @@ impl Config {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
         match self {
             Self::Security { action } => action.as_ref().unwrap_or(&Security::Rules).run(app),
+            Self::Encrypt(encrypt) => encrypt.run(app),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod config;
 pub mod context;
+mod encrypt;
 mod jobs;
 mod memory;
 mod parked;
@@ -43,6 +44,14 @@ pub enum Shared {
 }
 
 impl Shared {
+    /// The command, if it is one that asks before it runs.
+    pub fn asks_first(&self) -> Option<&encrypt::Encrypt> {
+        match self {
+            Self::Config(config::Config::Encrypt(encrypt)) => Some(encrypt),
+            _ => None,
+        }
+    }
+
     /// Gives a conversation that is now ready, and that no other host would carry on.
     pub fn run(&self, app: &App) -> Result<Option<ConversationRow>, Failure> {
         match self {

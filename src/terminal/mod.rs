@@ -95,6 +95,9 @@ impl Terminal<'_> {
     async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
         match command {
             Slash::Shared(shared) => {
+                if let Some(command) = shared.asks_first() {
+                    command.confirm(self.app, self.input.keyboard()).await?;
+                }
                 if let Some(ready) = shared.run(self.app)? {
                     self.wake(&ready).await?;
                 }

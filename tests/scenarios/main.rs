@@ -4,12 +4,14 @@
 mod bootstrap;
 mod contexts;
 mod crashes;
+mod encryption;
 mod envelopes;
 mod following;
 mod full_disk;
 mod headless;
 mod history;
 mod invariants;
+mod locks;
 mod memory;
 mod parks;
 mod permissions;

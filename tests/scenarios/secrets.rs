@@ -1,19 +1,8 @@
 //! Secrets reach neither the model nor the disk, and no conversation gets another's.
 
-use std::fs;
-
 use crate::story::*;
 
 const SECRET: &str = "staging-7c1e55d0";
-
-#[track_caller]
-fn assert_not_on_disk(s: &Story, secret: &str) {
-    assert!(s.exists(s.home().join("state.db")));
-    for file in s.files() {
-        let bytes = fs::read(&file).unwrap_or_default();
-        assert!(!String::from_utf8_lossy(&bytes).contains(secret), "{secret} is in {file:?}");
-    }
-}
 
 #[test]
 fn commands_inherit_no_key_of_chatcli_unless_it_is_passed_on() {

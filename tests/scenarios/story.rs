@@ -1,6 +1,7 @@
 //! The words that the stories are told in.
 
 use std::{
+    fs,
     ops::{Deref, DerefMut},
     thread,
 };
@@ -8,6 +9,9 @@ use std::{
 pub use serde_json::{Value, json};
 pub use testkit::*;
 
+pub const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
+pub const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
+pub const OTHER_KEY: &str = "HxAREhMUFRYXGBkaGxwdHh8AAQIDBAUGBwgJCgsMDQ4=";
 pub const TASK: &str = "Ship the release";
 
 /// A user's machine and the model that it talks to.
@@ -157,6 +161,15 @@ pub fn assert_has(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in:\n{text:.4000}");
+}
+
+#[track_caller]
+pub fn assert_not_on_disk(s: &Story, secret: &str) {
+    assert!(s.exists(s.home().join("state.db")));
+    for file in s.files() {
+        let bytes = fs::read(&file).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&bytes).contains(secret), "{secret} is in {file:?}");
+    }
 }
 
 #[track_caller]

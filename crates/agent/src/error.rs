@@ -67,6 +67,7 @@ impl Error {
             Self::Setting(_)
                 | Self::SettingsFile { .. }
                 | Self::BadEncryptionKey
+                | Self::Store(store::Error::NoKey)
                 | Self::Policy(_)
                 | Self::NoProvider
                 | Self::NoKey(_)

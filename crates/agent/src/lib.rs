@@ -8,6 +8,7 @@ mod calls;
 mod conversation;
 mod dotenv;
 mod drive;
+mod encrypt;
 mod environment;
 mod error;
 mod event;

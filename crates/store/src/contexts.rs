@@ -63,6 +63,10 @@ impl Contexts<'_> {
         Ok(names)
     }
 
+    pub fn paths(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.names()?.iter().filter_map(|name| self.path(name).ok()).collect())
+    }
+
     pub fn read(&self, name: &str) -> Result<Context> {
         self.read_at(&self.path(name)?)?.ok_or_else(|| unknown(name))
     }

@@ -36,6 +36,12 @@ pub enum Error {
         "conversation {0} is driven by a chatcli with no key, so your words would be stored in the clear"
     )]
     KeylessOwner(String),
+    #[error("CHATCLI_ENCRYPTION_KEY is not set")]
+    NoKey,
+    #[error("another chatcli is using this home (process {0})")]
+    HomeInUse(String),
+    #[error("another program is reading the journal, so its old pages cannot be cleared")]
+    JournalInUse,
     #[error("AES-GCM cannot encrypt more than 64 GiB")]
     TooLongToEncrypt,
     #[error("cannot read {}: {flaw}", .path.display())]
@@ -88,6 +94,8 @@ impl Error {
             Self::ContextExists(_) => "--force replaces it",
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",
+            Self::NoKey => "make a key with `openssl rand -base64 32`, and keep it safe",
+            Self::HomeInUse(_) | Self::JournalInUse => "end that one, then try again",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",
             Self::Owned(_) => {
                 "follow it with `chatcli wait ID`, or copy it with `chatcli session fork ID NAME`"

@@ -35,12 +35,28 @@ impl Journal {
     pub fn register_host(&self) -> Result<HostLock> {
         let folder = self.hosts_folder();
         platform::file::create_private_folder(&folder).map_err(Error::file("create", &folder))?;
+        let _turn = platform::file::take_turn(&folder).map_err(Error::file("lock", &folder))?;
         let id = format!("{}-{}", process::id(), random_id(6)?);
         let path = folder.join(&id);
         let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
         let file = file.map_err(Error::file("create", &path))?;
         file.lock().map_err(Error::file("lock", &path))?;
         Ok(HostLock { id, path, _file: file })
+    }
+
+    /// Refused while another host lives. New ones wait until the handle is dropped.
+    pub(crate) fn have_home_alone(&self, host: &HostLock) -> Result<File> {
+        let folder = self.hosts_folder();
+        let turn = platform::file::take_turn(&folder).map_err(Error::file("lock", &folder))?;
+        for entry in fs::read_dir(&folder).map_err(Error::file("read", &folder))? {
+            let name = entry.map_err(Error::file("read", &folder))?.file_name();
+            let id = name.to_string_lossy();
+            if id != host.id && self.is_alive(&id) {
+                let (process, _) = id.split_once('-').unwrap_or((&id, ""));
+                return Err(Error::HomeInUse(process.to_owned()));
+            }
+        }
+        Ok(turn)
     }
 
     /// When in doubt a host counts as alive, because two drivers would be worse than none.

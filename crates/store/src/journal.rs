@@ -107,6 +107,16 @@ impl Journal {
         self.first("PRAGMA wal_checkpoint(TRUNCATE)", (), |_| Ok(())).map(drop)
     }
 
+    /// Writes the database anew, so that no page keeps a trace of what it held before.
+    pub(crate) fn scrub(&self) -> Result<()> {
+        // The copy that this works in is as large as the journal, and so is kept out of memory.
+        self.db.execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+        match self.first("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| Ok(row.get("busy")?))? {
+            Some(true) => Err(Error::JournalInUse),
+            _ => Ok(()),
+        }
+    }
+
     /// Gives the number of rows changed.
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)

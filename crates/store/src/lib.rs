@@ -26,7 +26,7 @@ pub use links::SessionLink;
 pub use locks::LockedPark;
 pub use memory::Memory;
 pub use parks::{Park, Plan};
-pub use seal::Key;
+pub use seal::{Converted, Key};
 pub use session::{
     Flaw, InvalidSessionName, ListedSession, Replace, SessionFile, SessionName, Sessions,
     write_session,

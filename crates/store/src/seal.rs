@@ -1,6 +1,8 @@
 //! The one seam between what was said and the disk.
 
+mod convert;
 mod key;
+mod records;
 
 use std::{
     fs::File,
@@ -12,8 +14,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use platform::file;
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::key::Key;
 use self::key::{FILE_MAGIC, FILE_OVERHEAD, Format, RECORD_MAGIC};
+pub use self::{convert::Converted, key::Key};
 use crate::{Error, Result};
 
 /// Begins an encrypted line, which goes on with a record in base64.
@@ -29,6 +31,10 @@ impl Seal {
         self.0.is_some()
     }
 
+    fn key(&self) -> Result<&Key> {
+        self.0.as_ref().ok_or(Error::NoKey)
+    }
+
     /// Empty without a key, so that in SQL `key_id != ?` finds just the locked conversations.
     pub(crate) fn key_id(&self) -> &str {
         self.0.as_ref().map_or("", Key::id)
@@ -41,6 +47,14 @@ impl Seal {
     pub(crate) fn close(&self, value: &impl Serialize) -> Result<Vec<u8>> {
         let Some(key) = &self.0 else { return Ok(serde_json::to_vec(value)?) };
         key.encrypt(Format::Record, |record| Ok(serde_json::to_writer(record, value)?))
+    }
+
+    /// For a record that was stored plain.
+    fn close_json(&self, json: Vec<u8>) -> Result<Vec<u8>> {
+        self.key()?.encrypt(Format::Record, |record| {
+            record.extend(json);
+            Ok(())
+        })
     }
 
     pub(crate) fn open<T: DeserializeOwned>(&self, stored: &[u8]) -> Result<T> {

@@ -108,6 +108,11 @@ impl Sessions<'_> {
         Folder::own(self.directory).path(name)
     }
 
+    /// The files of this directory's sessions, without the Go program's.
+    pub fn own_paths(&self) -> Result<Vec<PathBuf>> {
+        Ok(Folder::own(self.directory).files()?.into_iter().map(|(_, path)| path).collect())
+    }
+
     /// This directory's session of that name, else the Go program's.
     pub fn read(&self, name: &SessionName) -> Result<Option<SessionFile>> {
         let read = |folder: Folder| self.read_at(&folder.path(name), folder.is_go).transpose();

@@ -124,7 +124,7 @@ impl Snapshots<'_> {
         remove_if_present(&self.path(park))
     }
 
-    fn path(&self, park: &Park) -> PathBuf {
+    pub fn path(&self, park: &Park) -> PathBuf {
         self.folder.join(format!("{}.json", park.token))
     }
 }

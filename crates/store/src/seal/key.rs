@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 pub(super) const FILE_MAGIC: &[u8] = b"CHATCLI_ENC_v2\n";
 /// No JSON begins with this byte, so it tells an encrypted record from a plain one.
-pub(crate) const RECORD_MAGIC: &[u8] = &[1];
+pub(super) const RECORD_MAGIC: &[u8] = &[1];
 const SALT: usize = 32;
 const NONCE: usize = 12;
 const TAG: usize = 16;

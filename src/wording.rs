@@ -3,7 +3,7 @@
 use agent::Request;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use store::Park;
-use transcript::{Call, Output, Transcript, Usage};
+use transcript::{Call, Output, Size, Transcript, Usage};
 
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
 
@@ -105,16 +105,26 @@ pub fn age(time: Timestamp, now: &ZonedDateTime) -> String {
 
 /// Such as `12.3k in (85% cached), 240 out`.
 pub fn tokens(usage: Usage) -> String {
-    let rounded = |tokens: u64| match tokens {
-        ..1_000 => tokens.to_string(),
-        1_000..1_000_000 => format!("{:.1}k", tokens as f64 / 1e3),
-        _ => format!("{:.1}M", tokens as f64 / 1e6),
-    };
     let cached = match usage.cache_read_tokens.saturating_mul(100).checked_div(usage.input_tokens) {
         None | Some(0) => String::new(),
         Some(percent) => format!(" ({percent}% cached)"),
     };
     format!("{} in{cached}, {} out", rounded(usage.input_tokens), rounded(usage.output_tokens))
+}
+
+pub fn compacted(before: Size, after: Size) -> String {
+    let size = |Size { messages, tokens }| {
+        format!("{} (about {} tokens)", count(messages, "message"), rounded(tokens))
+    };
+    format!("compacted: {} to {}", size(before), size(after))
+}
+
+fn rounded(tokens: u64) -> String {
+    match tokens {
+        ..1_000 => tokens.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", tokens as f64 / 1e3),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    }
 }
 
 pub fn one_line(text: &str) -> String {

@@ -115,11 +115,14 @@ impl<'a> Run<'a> {
     fn show(&mut self, event: Event<'_>) {
         match event {
             Event::Replied(reply) => self.usage += reply.usage,
+            Event::Compacted { usage, .. } => self.usage += usage,
             Event::Parked(park) if !self.announced.insert(park.token.clone()) => return,
             _ => {}
         }
         match event {
-            Event::Warning(_) | Event::Retrying { .. } => self.printer.show(event),
+            Event::Warning(_) | Event::Retrying { .. } | Event::Compacted { .. } => {
+                self.printer.show(event)
+            }
             _ if self.json => json::show(event, &self.app.host),
             _ => self.printer.show(event),
         }

@@ -51,6 +51,10 @@ impl<'a> TextPrinter<'a> {
                 let token = wording::short(&wake.token);
                 console::note(&format!("woke: token={token} outcome={}", wake.outcome));
             }
+            Event::Compacting => self.end_line(),
+            Event::Compacted { before, after, .. } => {
+                console::note(&wording::compacted(before, after))
+            }
             Event::Warning(text) => console::warn(text),
             _ => {}
         }

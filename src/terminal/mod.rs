@@ -1,11 +1,13 @@
 //! The interactive front end: a prompt that is free while the agent waits.
 
+mod compact;
 mod completion;
 mod context;
 mod editor;
 mod hints;
 mod input;
 mod model;
+mod rewind;
 mod screen;
 mod session;
 mod setup;
@@ -107,6 +109,8 @@ impl Terminal<'_> {
             Slash::Provider { name } => self.provider(name).await?,
             Slash::Session(command) => self.session(command).await?,
             Slash::Newsession => self.session(Session::New).await?,
+            Slash::Compact { instruction } => self.compact(&instruction.join(" ")).await?,
+            Slash::Rewind(request) => self.rewind(request).await?,
             Slash::Usage => self.usage(),
             Slash::Help => console::say(&slash::help()),
             // A task is free text, which `slash::parse` keeps whole, and leaving is the caller's.

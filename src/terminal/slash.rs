@@ -47,6 +47,14 @@ pub enum Slash {
         #[arg(value_name = "PROVIDER")]
         name: Option<Provider>,
     },
+    /// Replace older messages with a summary
+    Compact {
+        /// What the summary should keep
+        #[arg(value_name = "INSTRUCTION", trailing_var_arg = true)]
+        instruction: Vec<String>,
+    },
+    /// Go back to before an earlier prompt
+    Rewind(super::rewind::Rewind),
     /// Show this conversation's tokens
     Usage,
     /// Show this list

@@ -96,6 +96,14 @@ impl<'a> View<'a> {
                 self.done.push(paint(DIM, &format!("  {}", wording::end_of(park, &now))));
             }
             Event::Woke(wake) => self.woke(wake),
+            Event::Compacting => {
+                self.end_reply();
+                self.activity = "summarising the history";
+            }
+            Event::Compacted { before, after, usage } => {
+                self.done.push(paint(DIM, &wording::compacted(before, after)));
+                *self.usage.get_or_insert_default() += usage;
+            }
             Event::Warning(text) => self.warn(text),
         }
         self.redraw();

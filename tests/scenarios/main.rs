@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod bootstrap;
+mod compaction;
 mod contexts;
 mod crashes;
 mod encryption;
@@ -17,6 +18,7 @@ mod parks;
 mod permissions;
 mod probes;
 mod providers;
+mod rewind;
 mod secrets;
 mod sessions;
 mod settings;

@@ -149,6 +149,15 @@ pub fn overloaded() -> Step {
     http_error(503, json!({"type": "error", "error": error})).with_header("retry-after-ms", "1")
 }
 
+pub fn overflow() -> Step {
+    let error = json!({"type": "invalid_request_error", "message": "prompt is too long"});
+    http_error(400, json!({"type": "error", "error": error}))
+}
+
+pub fn asks_for_summary(request: &Request) -> bool {
+    request.system().starts_with("You summarise")
+}
+
 pub fn text(value: &Value) -> &str {
     value.as_str().expect("a JSON string")
 }

@@ -6,6 +6,8 @@ use platform::file;
 
 use crate::{Error, PROMPT_LIMIT, Result};
 
+const OPENING: &str = "\n\n<file path=";
+
 /// Appends to a prompt the files that it names as `@path` or `@"a path"`, and gives their names.
 /// A word that names no file, such as `@team`, is just a word.
 pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<String>)> {
@@ -30,7 +32,15 @@ pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<Strin
 
 /// A file as the model gets it, to follow other text.
 pub(crate) fn tagged(name: &str, content: &str) -> String {
-    format!("\n\n<file path={name:?}>\n{}\n</file>", content.trim_end_matches('\n'))
+    format!("{OPENING}{name:?}>\n{}\n</file>", content.trim_end_matches('\n'))
+}
+
+/// A prompt without the files that [`attach_files`] appended.
+pub fn as_typed(prompt: &str) -> &str {
+    match prompt.split_once(OPENING) {
+        Some((typed, _)) if mentions(typed).next().is_some() => typed,
+        _ => prompt,
+    }
 }
 
 fn mentions(prompt: &str) -> impl Iterator<Item = &str> {

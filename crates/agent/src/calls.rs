@@ -157,7 +157,11 @@ impl Conversation<'_> {
         let mut finished = tool.run(&context, &mut |piece| on(Event::OutputPiece(piece))).await;
         self.environment.redact(&mut finished.output.text);
         let (call, output, seen) = (call.id.clone(), finished.output, finished.seen);
-        self.record(vec![Entry::Answered { call, output, seen }], on)?;
+        let keep_copy = |this: &Self| match this.head.filter(|_| finished.change.is_some()) {
+            Some(started) => this.journal.keep_file_copy(started, finished.former_bytes.as_deref()),
+            None => Ok(()),
+        };
+        self.record_with(vec![Entry::Answered { call, output, seen }], keep_copy, on)?;
         if let Some(change) = &finished.change {
             on(Event::Changed(change));
         }

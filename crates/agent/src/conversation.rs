@@ -33,6 +33,8 @@ pub struct Conversation<'h> {
     pub(crate) inherited: bool,
     /// Another host was seen driving it.
     pub(crate) followed: bool,
+    /// Until the provider refuses a request, no further summary is tried unasked.
+    pub(crate) summary_failed: bool,
     pub(crate) changes: watch::Receiver<()>,
 }
 
@@ -82,6 +84,7 @@ impl Host {
             owned: false,
             inherited: false,
             followed: false,
+            summary_failed: false,
             changes: self.changes.subscribe(),
         }
     }
@@ -265,6 +268,11 @@ impl Conversation<'_> {
                     on(Event::Parked(&park));
                 }
             }
+            (Entry::Compacted(compaction), _) => {
+                let (before, usage) = (self.transcript.size(), compaction.usage);
+                self.transcript.push(entry);
+                return on(Event::Compacted { before, after: self.transcript.size(), usage });
+            }
             (Entry::Woke(wake), _) if wake.cancelled => on(Event::Woke(wake)),
             (Entry::Resumed { token, .. }, _) => {
                 if let Some(wake) = self.transcript.queued_wake(token) {
@@ -284,7 +292,7 @@ impl Conversation<'_> {
     }
 }
 
-fn words_of_user(entry: &Entry) -> Option<&str> {
+pub(crate) fn words_of_user(entry: &Entry) -> Option<&str> {
     match entry {
         Entry::Prompt(prompt) => Some(&prompt.text),
         Entry::Imported(Message::Note(note)) if note.speaker == Speaker::User => Some(&note.text),

@@ -146,13 +146,7 @@ impl Conversation<'_> {
 
     async fn ask_model(&mut self, terms: &Terms, on: &mut Observer<'_>) -> Result<()> {
         self.tell_missing_secrets(terms, on)?;
-        let mut reply = match self.request(terms, on).await {
-            Err(Error::Provider(error)) if matches!(error.kind, ErrorKind::ReasoningRefused) => {
-                self.record(vec![Entry::ReasoningDropped], on)?;
-                self.request(terms, on).await?
-            }
-            reply => reply?,
-        };
+        let mut reply = self.request_with_room(terms, on).await?;
         if terms.mode != Mode::Chat && reply.calls.is_empty() {
             self.open_envelopes(&mut reply);
         }
@@ -171,6 +165,20 @@ impl Conversation<'_> {
             on(Event::Warning(warning));
         }
         Ok(())
+    }
+
+    pub(crate) async fn request_reply(
+        &mut self,
+        terms: &Terms,
+        on: &mut Observer<'_>,
+    ) -> Result<Reply> {
+        match self.request(terms, on).await {
+            Err(Error::Provider(error)) if matches!(error.kind, ErrorKind::ReasoningRefused) => {
+                self.record(vec![Entry::ReasoningDropped], on)?;
+                self.request(terms, on).await
+            }
+            reply => reply,
+        }
     }
 
     async fn request(&self, terms: &Terms, on: &mut Observer<'_>) -> Result<Reply> {

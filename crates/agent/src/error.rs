@@ -50,6 +50,10 @@ pub enum Error {
     SessionTaken(SessionName),
     #[error("{0} is a session of the Go program, and chatcli only reads those")]
     GoSession(SessionName),
+    #[error("the model's summary {0}, so the history is unchanged")]
+    BadSummary(&'static str),
+    #[error("cannot put back {}: {source}", .path.display())]
+    PutBack { path: PathBuf, source: io::Error },
     /// What another host recorded when it failed.
     #[error("{0}")]
     Elsewhere(String),
@@ -109,6 +113,9 @@ impl Error {
             Self::NoSession(_) => "`session list` shows them".to_owned(),
             Self::SessionTaken(_) => "choose another name".to_owned(),
             Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
+            Self::BadSummary(_) => {
+                "run /compact to try again, perhaps with another model".to_owned()
+            }
             Self::OutOfTurns(_) => {
                 "a new prompt has a new budget, and --max-turns sets its size".to_owned()
             }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use store::Park;
 use tools::Change;
-use transcript::{Call, Output, Reply, Wake};
+use transcript::{Call, Output, Reply, Size, Usage, Wake};
 
 /// What a front end may show. All but the streamed pieces are in the journal by then.
 pub enum Event<'a> {
@@ -25,6 +25,13 @@ pub enum Event<'a> {
     },
     Parked(&'a Park),
     Woke(&'a Wake),
+    /// The model is being asked for a summary.
+    Compacting,
+    Compacted {
+        before: Size,
+        after: Size,
+        usage: Usage,
+    },
     /// Something that the user should know, and that stops nothing.
     Warning(&'a str),
 }

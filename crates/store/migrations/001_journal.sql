@@ -6,6 +6,12 @@ CREATE TABLE entries (
     body   BLOB NOT NULL
 ) STRICT;
 
+-- What a file held before the call that began with this entry changed it.
+CREATE TABLE file_copies (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    body  BLOB NOT NULL
+) STRICT;
+
 CREATE TABLE conversations (
     id          TEXT PRIMARY KEY,
     directory   BLOB NOT NULL,

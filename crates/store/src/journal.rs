@@ -81,12 +81,21 @@ impl Journal {
     /// Does `work` as one transaction that is on the disk when this returns. Inside another
     /// transaction it becomes a part of that one.
     pub fn commit<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.commit_with(work)
+    }
+
+    /// [`Self::commit`] for work that has errors of its own.
+    pub fn commit_with<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         if !self.db.is_autocommit() {
             return work();
         }
-        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)
+            .map_err(Error::from)?;
         let value = work()?;
-        transaction.commit()?;
+        transaction.commit().map_err(Error::from)?;
         Ok(value)
     }
 

@@ -3,6 +3,7 @@
 mod contexts;
 mod conversations;
 mod error;
+mod file_copies;
 mod hosts;
 mod input_history;
 mod journal;
@@ -19,6 +20,7 @@ mod trail;
 pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
 pub use error::{Error, Result};
+pub use file_copies::FileCopy;
 pub use hosts::HostLock;
 pub use input_history::InputHistory;
 pub use journal::Journal;

@@ -109,6 +109,22 @@ fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Fai
     Ok((path, Some(bytes)))
 }
 
+/// The fingerprint of a file as it is now. `None` if there is no such file.
+pub fn fingerprint_of(path: &Path) -> io::Result<Option<String>> {
+    match file::read_within(path, FILE_LIMIT) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => Ok(Some(fingerprint(&bytes?))),
+    }
+}
+
+/// Undoes a change, given its [`Finished::former_bytes`].
+pub fn put_back(path: &Path, former_bytes: Option<&[u8]>) -> io::Result<()> {
+    match former_bytes {
+        Some(bytes) => overwrite(path, bytes),
+        None => fs::remove_file(path),
+    }
+}
+
 fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Opened for writing because a rename alone would also replace another user's file.
     let former = File::options().write(true).open(path)?.metadata()?;

@@ -21,7 +21,12 @@ use platform::Workplace;
 use sha2::{Digest, Sha256};
 use transcript::Output;
 
-pub use crate::{arguments::ArgumentError, change::Change, path::resolve, specs::specs};
+pub use crate::{
+    arguments::ArgumentError,
+    change::{Change, fingerprint_of, put_back},
+    path::resolve,
+    specs::specs,
+};
 use crate::{change::Plan, failure::Failure};
 
 /// The most output that one call gives the model, in bytes.

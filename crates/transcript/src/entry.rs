@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Message, Output, Reply, ToolSpec, Unknown};
+use crate::{Compaction, Message, Output, Reply, ToolSpec, Unknown};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,6 +47,8 @@ pub enum Entry {
     Notice(String),
     /// The provider refused the reasoning so far, so it is no longer sent.
     ReasoningDropped,
+    /// A summary takes the place of earlier messages.
+    Compacted(Compaction),
     /// The current turn ends here, unfinished.
     Stopped,
     /// A file's messages follow.

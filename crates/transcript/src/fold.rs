@@ -24,6 +24,7 @@ impl Transcript {
             Entry::Prompt(Prompt { text, instructions, terms }) => {
                 self.begin_task(terms);
                 self.say(Speaker::User, text, instructions);
+                self.note_request();
             }
             Entry::Reply(reply) => self.begin_round(reply),
             Entry::Decided { call, decision } => self.decide(&call, decision),
@@ -54,7 +55,11 @@ impl Transcript {
                 (self.unknown, self.loaded_under) = (unknown, signed_under);
             }
             Entry::Imported(message) => self.import(message),
-            Entry::TakenOver(terms) => self.begin_task(terms),
+            Entry::TakenOver(terms) => {
+                self.begin_task(terms);
+                self.note_request();
+            }
+            Entry::Compacted(compaction) => self.compact(compaction),
             Entry::Branched { kept_parks } => self.branch(&kept_parks),
         }
     }
@@ -62,9 +67,13 @@ impl Transcript {
     fn begin_task(&mut self, terms: Terms) {
         self.close_round();
         self.active = self.tasks.len();
-        self.tasks.push(Task { terms, turns: 0 });
+        self.tasks.push(Task { terms, turns: 0, request: None });
         self.tell_notices();
         self.awaits_model = true;
+    }
+
+    fn note_request(&mut self) {
+        self.tasks[self.active].request = self.latest_request();
     }
 
     fn import(&mut self, mut message: Message) {
@@ -135,6 +144,7 @@ impl Transcript {
 
     fn park(&mut self, call: &str, token: String) {
         if self.advance(call, CallState::Parked { token: token.clone() }) {
+            self.park_rounds.insert(token.clone(), self.messages.len() - 1);
             self.parks.insert(token, self.active);
             self.awaits_model = false;
             if let Some(round) = self.last_round() {
@@ -203,7 +213,7 @@ impl Transcript {
         }
     }
 
-    fn mode(&self) -> Mode {
+    pub(crate) fn mode(&self) -> Mode {
         self.tasks.get(self.active).map(|task| task.terms.mode).unwrap_or_default()
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Transcript`] is the fold of a conversation's [`Entry`]s. It says what to do next
 //! ([`Transcript::next_step`]) and what a model gets to see ([`Transcript::view`]).
 
+mod compaction;
 mod entry;
 pub mod envelope;
 mod fold;
@@ -12,6 +13,7 @@ mod state;
 mod step;
 mod view;
 
+pub use compaction::{Compaction, Cut, Reach, Size};
 pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};

@@ -25,6 +25,8 @@ pub struct Transcript {
     pub(crate) active: usize,
     /// The task that made each park, until its wake is delivered.
     pub(crate) parks: HashMap<String, usize>,
+    /// Where in `messages` each park was called for.
+    pub(crate) park_rounds: HashMap<String, usize>,
     pub(crate) wakes: VecDeque<Wake>,
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
@@ -37,6 +39,8 @@ pub struct Transcript {
 pub(crate) struct Task {
     pub(crate) terms: Terms,
     pub(crate) turns: u32,
+    /// Where in `messages` the user asked for it.
+    pub(crate) request: Option<usize>,
 }
 
 impl Transcript {
@@ -81,6 +85,11 @@ impl Transcript {
             Message::Round(round) if round.reply.calls.is_empty() => Some(&round.reply.text),
             _ => None,
         }
+    }
+
+    /// The tokens of the parks whose outcome the model has yet to hear.
+    pub fn awaited_parks(&self) -> impl Iterator<Item = &str> {
+        self.parks.keys().map(String::as_str)
     }
 
     pub fn queued_wakes(&self) -> usize {

@@ -1,0 +1,74 @@
+//! Undoing what `write` and `edit` did to files.
+
+use std::{collections::BTreeMap, io, path::PathBuf};
+
+use store::EntryId;
+use tools::fingerprint;
+use transcript::Entry;
+
+use crate::{Conversation, Error, Point, Result};
+
+/// A file that tools changed after a point. Its fingerprints are `None` for no file.
+pub struct ChangedFile {
+    pub path: PathBuf,
+    /// The entry that has the copy from before the first change.
+    copy: EntryId,
+    original: Option<String>,
+    written: Option<String>,
+    /// Something else changed it between two of the tools' changes.
+    interleaved: bool,
+}
+
+impl ChangedFile {
+    pub fn is_new(&self) -> bool {
+        self.original.is_none()
+    }
+
+    /// Whether putting it back would undo the tools' work and nothing else.
+    pub fn is_as_written(&self) -> bool {
+        !self.interleaved && self.has(&self.written)
+    }
+
+    fn has(&self, content: &Option<String>) -> bool {
+        tools::fingerprint_of(&self.path).is_ok_and(|now| now == *content)
+    }
+}
+
+impl Conversation<'_> {
+    /// Leaves out those that are as they were anyway.
+    pub fn files_changed_since(&self, point: &Point) -> Result<Vec<ChangedFile>> {
+        let (mut calls, mut started) = (Vec::new(), None);
+        self.journal.read_log(point.at, self.head, |id, entry| match entry {
+            Entry::Started { .. } => started = Some(id),
+            Entry::Answered { seen, .. } => calls.extend(started.take().zip(seen)),
+            _ => {}
+        })?;
+        let mut files = BTreeMap::new();
+        for (copy, (path, written)) in calls {
+            let Some(former) = self.journal.file_copy(copy)? else { continue };
+            let former = former.bytes.as_deref().map(fingerprint);
+            let file = files.entry(path.clone()).or_insert_with(|| ChangedFile {
+                path,
+                copy,
+                original: former.clone(),
+                written: former.clone(),
+                interleaved: false,
+            });
+            file.interleaved |= file.written != former;
+            file.written = Some(written);
+        }
+        Ok(files.into_values().filter(|file| !file.has(&file.original)).collect())
+    }
+
+    /// False, and the file is left, unless it is [as written](ChangedFile::is_as_written).
+    pub fn put_back(&self, file: &ChangedFile) -> Result<bool> {
+        let failed = |source| Error::PutBack { path: file.path.clone(), source };
+        let copy = self.journal.file_copy(file.copy)?;
+        let copy = copy.ok_or_else(|| failed(io::Error::other("its copy is gone")))?;
+        if !file.is_as_written() {
+            return Ok(false);
+        }
+        tools::put_back(&file.path, copy.bytes.as_deref()).map_err(failed)?;
+        Ok(true)
+    }
+}

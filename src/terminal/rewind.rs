@@ -1,0 +1,153 @@
+//! `/rewind`.
+
+use agent::{ChangedFile, Point, Rewound};
+use clap::Args;
+use platform::text::strip_escapes;
+
+use super::{Terminal, screen};
+use crate::{
+    console,
+    failure::Failure,
+    keyboard::Echo,
+    wording::{self, count, short},
+};
+
+const MENU_ROWS: usize = 20;
+
+#[derive(Args)]
+pub struct Rewind {
+    /// Which prompt to undo, with all after it; 1 is the latest
+    #[arg(value_name = "N")]
+    number: Option<String>,
+    /// Put back the files that write and edit changed since
+    #[arg(long, conflicts_with = "keep_files")]
+    files: bool,
+    /// Leave all files as they are
+    #[arg(long)]
+    keep_files: bool,
+}
+
+impl Terminal<'_> {
+    pub(super) async fn rewind(&mut self, request: Rewind) -> Result<(), Failure> {
+        let points = self.conversation.rewind_points()?;
+        if points.is_empty() {
+            return Err(Failure::new("there is no prompt to go back to"));
+        }
+        let number = match request.number {
+            Some(number) => Some(number),
+            None => self.ask_for_point(&points).await?,
+        };
+        let Some(number) = number else { return Ok(()) };
+        let point = point_numbered(&points, &number)?;
+        let mut files = Vec::new();
+        if !request.keep_files {
+            files = self.conversation.files_changed_since(point)?;
+        }
+        if !request.files && files.iter().any(ChangedFile::is_as_written) {
+            match self.offer_to_put_back(&files).await? {
+                Some(true) => {}
+                Some(false) => files.clear(),
+                None => {
+                    console::say("nothing was undone");
+                    return Ok(());
+                }
+            }
+        }
+        self.go_back(point, &files)
+    }
+
+    fn go_back(&mut self, point: &Point, files: &[ChangedFile]) -> Result<(), Failure> {
+        let Rewound { conversation: mut branch, cancelled } = self.conversation.rewind(point)?;
+        console::say(&format!("rewound to before: {}", headline(point)));
+        for park in cancelled {
+            let purpose = wording::one_line(&wording::purpose(&park, &self.app.host.now()));
+            console::say(&format!("cancelled park {}: {purpose}", short(&park.token)));
+        }
+        files.iter().for_each(|file| self.put_back(file));
+        let undone = short(self.conversation.id());
+        console::say(&format!("what was undone is kept: /session open {undone}"));
+        self.conversation.pass_session_to(&mut branch)?;
+        self.switch_to(branch)?;
+        // Lines that were typed ahead are the user's next words already.
+        if let Some(keyboard) = self.input.keyboard()
+            && keyboard.queued.is_empty()
+            && keyboard.draft.text().is_empty()
+        {
+            keyboard.draft.before_cursor = strip_escapes(agent::as_typed(&point.prompt)).into();
+        }
+        Ok(())
+    }
+
+    async fn ask_for_point(&mut self, points: &[Point]) -> Result<Option<String>, Failure> {
+        if let Some(more @ 1..) = points.len().checked_sub(MENU_ROWS) {
+            console::say(&format!("     … {}", count(more, "earlier prompt")));
+        }
+        for (index, point) in points.iter().enumerate().take(MENU_ROWS).rev() {
+            console::say(&format!("{:>3}  {}", index + 1, headline(point)));
+        }
+        if self.input.keyboard().is_none() {
+            console::say("go back with /rewind N");
+        }
+        let answer = self.answer_to("Go back to before which prompt? (Enter for none) ").await?;
+        Ok(answer.filter(|answer| !answer.is_empty()))
+    }
+
+    /// `None` if the user backs out of the whole rewind.
+    async fn offer_to_put_back(&mut self, files: &[ChangedFile]) -> Result<Option<bool>, Failure> {
+        console::say("changed since that prompt:");
+        for file in files {
+            let remark = match (file.is_as_written(), file.is_new()) {
+                (false, _) => " (also changed by something else, so it stays)",
+                (true, true) => " (new)",
+                (true, false) => "",
+            };
+            console::say(&format!("  {}{remark}", self.name_of(file)));
+        }
+        if self.input.keyboard().is_none() {
+            console::note("the files stay as they are: piped input needs --files to put them back");
+            return Ok(Some(false));
+        }
+        while let Some(answer) = self.answer_to("Put the files back? [y/n] ").await? {
+            match answer.to_lowercase().as_str() {
+                "y" | "yes" => return Ok(Some(true)),
+                "n" | "no" => return Ok(Some(false)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` for Ctrl-C, and where there is no keyboard.
+    async fn answer_to(&mut self, question: &str) -> Result<Option<String>, Failure> {
+        let Some(keyboard) = self.input.keyboard() else { return Ok(None) };
+        Ok(if keyboard.quiet().await? { keyboard.ask(question, Echo::Shown).await? } else { None })
+    }
+
+    fn put_back(&self, file: &ChangedFile) {
+        let name = self.name_of(file);
+        match self.conversation.put_back(file) {
+            Ok(true) if file.is_new() => console::say(&format!("removed {name}")),
+            Ok(true) => console::say(&format!("put back {name}")),
+            Ok(false) => console::warn(&format!("left {name}: something else has changed it too")),
+            Err(error) => console::warn(&error.to_string()),
+        }
+    }
+
+    fn name_of(&self, file: &ChangedFile) -> String {
+        let path = file.path.strip_prefix(self.conversation.directory()).unwrap_or(&file.path);
+        wording::one_line(&path.to_string_lossy())
+    }
+}
+
+fn point_numbered<'a>(points: &'a [Point], number: &str) -> Result<&'a Point, Failure> {
+    let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+    index.and_then(|index| points.get(index)).ok_or_else(|| {
+        Failure::usage(format!("there is no prompt {}", wording::one_line(number)))
+            .hint(format!("give a number from 1, the latest, to {}", points.len()))
+    })
+}
+
+fn headline(point: &Point) -> String {
+    let width = screen::size().0.saturating_sub(20).max(20);
+    render::fit(&wording::one_line(agent::as_typed(&point.prompt)), width)
+}

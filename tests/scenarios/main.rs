@@ -18,6 +18,7 @@ mod parks;
 mod permissions;
 mod probes;
 mod providers;
+mod random_runs;
 mod rewind;
 mod secrets;
 mod sessions;

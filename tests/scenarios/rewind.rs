@@ -40,7 +40,9 @@ fn a_rewind_reaches_into_a_loaded_session() {
         let input = "/session load work\n/rewind 1\nGamma\n/session save\n";
         assert_lacks(&s.run_with_input(&[], input).exits(0).stderr, "error");
         assert_eq!(s.model.last_request().assistant_texts(), ["One"]);
-        assert_lacks(&s.read(s.home().join("sessions/work.json")), "Beta");
+        let saved = s.run(&["session", "show", "work"]).exits(0).stdout;
+        assert_has(&saved, "Gamma");
+        assert_lacks(&saved, "Beta");
     });
 }
 
@@ -95,7 +97,8 @@ fn the_menu_asks_and_the_prompt_comes_back_as_a_draft() {
     terminal.send_line("1");
     terminal.wait_for("Put the files back?");
     terminal.send_line("y");
-    terminal.wait_for("> Follow @notes");
+    terminal.wait_for("removed file");
+    wait_until("the draft", || terminal.screen().trim_end().ends_with("> Follow @notes"));
     assert!(!s.exists("file"));
     terminal.send_line(" again");
     terminal.wait_for("Fine");

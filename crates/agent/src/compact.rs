@@ -28,12 +28,11 @@ impl Conversation<'_> {
         let compaction = self.summarise(cut, &model, instruction, on).await?;
         let state = self.catch_up(on)?.state;
         self.record(vec![Entry::Compacted(compaction)], on)?;
-        match state {
+        if matches!(state, State::Failed | State::Blocked) {
             // It waited for the user, and still does.
-            State::Failed | State::Blocked => {
-                drop(self.journal.settle(&self.id, self.head, state)?)
-            }
-            _ => self.rest()?,
+            self.journal.settle(&self.id, self.head, state)?;
+        } else {
+            self.rest()?;
         }
         Ok(true)
     }

@@ -152,6 +152,29 @@ proptest! {
     })]
 
     #[test]
+    fn a_compaction_changes_no_step_and_keeps_what_is_awaited(
+        steps in prop::collection::vec((any_entry(), any::<Option<bool>>()), 0..40),
+    ) {
+        let (mut whole, mut short) = (after([]), after([]));
+        for (entry, all) in steps {
+            whole.push(entry.clone());
+            short.push(entry);
+            let reach = all.map(|all| if all { Reach::All } else { Reach::Older });
+            if let Some(cut) = reach.and_then(|reach| short.cut(reach)) {
+                let (summary, usage) = ("gist".into(), Usage::default());
+                short.push(Entry::Compacted(Compaction { cut, summary, usage }));
+            }
+            prop_assert_eq!(short.next_step(), whole.next_step());
+            for token in short.awaited_parks() {
+                let call = |it: &Transcript| format!("{:?}", it.messages[it.park_rounds[token]]);
+                prop_assert_eq!(call(&short), call(&whole));
+                let request = short.tasks[short.parks[token]].request.map(|at| &short.messages[at]);
+                prop_assert!(matches!(request, Some(Message::Note(note)) if note.text == "go"));
+            }
+        }
+    }
+
+    #[test]
     fn any_log_gives_valid_requests_that_only_grow(entries in prop::collection::vec(any_entry(), 0..40)) {
         let mut transcript = after([]);
         let mut sent = Vec::new();

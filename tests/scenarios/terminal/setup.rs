@@ -38,7 +38,7 @@ fn a_key_is_taken_unseen_checked_and_saved_for_the_user_alone() {
 fn a_refused_key_is_asked_for_again_and_not_saved() {
     let provider = Site::new(401, r#"{"error": {"message": "invalid x-api-key"}}"#);
     let mut s = story([]);
-    let mut t = without_key(&mut s, &provider.url());
+    let mut t = without_key(&mut s, provider.url());
     t.send_line("wrong-key");
     t.wait_for("invalid x-api-key");
     t.wait_for_ending(ASKS_FOR_KEY);

@@ -37,6 +37,7 @@ fn say_it_all(s: &Story) -> (Process, String) {
     s.run(&["memory", "save", MARKER]).exits(0);
     s.run(&["context", "create", "notes", "notes.txt"]).exits(0);
     type_line(s, &format!("/coder Study {MARKER}"), "I saw");
+    s.run_with_input(&["-c"], "/session save study\n").exits(0);
     let waiting = s.spawn(&["-c", "--yes", "-p", &format!("Wait for {MARKER}")]);
     wait_until("a probe", || s.parked().first().is_some_and(|park| park["probes"] != 0));
     (waiting, text(&s.parked()[0]["token"]).to_owned())
@@ -45,6 +46,7 @@ fn say_it_all(s: &Story) -> (Process, String) {
 #[track_caller]
 fn assert_all_is_remembered(s: &Story, token: &str) {
     assert_eq!(s.parked()[0]["note"], MARKER);
+    assert_has(&s.run(&["session", "show", "study"]).exits(0).stdout, MARKER);
     assert_has(&s.run(&["memory", "list"]).exits(0).stdout, MARKER);
     assert_has(&s.run(&["context", "show", "notes"]).exits(0).stdout, "notes.txt");
     assert_has(&s.run(&["jobs", "logs", token]).exits(0).stdout, "probe: ");
@@ -82,8 +84,7 @@ fn config_encrypt_converts_a_plain_home_once_it_is_alone() {
     assert_has(&s.run_with_input(&["config", "encrypt"], "y\n").exits(2).stderr, "--yes");
     assert_has(&s.read(s.home().join(".chatcli_history")), MARKER);
 
-    let session = s.path(".chatcli_session_old.json");
-    s.write(&session, json!([{"role": "user", "content": MARKER}]).to_string());
+    let session = s.path(".chatcli_session_study.json");
     let age = || fs::metadata(&session).unwrap().modified().unwrap();
     let saved_at = age();
 

@@ -120,3 +120,47 @@ fn locked_memory_and_contexts_are_not_replaced_and_stop_no_prompt() {
     assert_has(&s.run(&["memory", "list"]).exits(0).stdout, MARKER);
     s.run(&["context", "show", "notes"]).exits(0);
 }
+
+#[test]
+fn a_locked_session_is_listed_and_not_even_force_replaces_it() {
+    let mut s = story([says("Hello"), says("Hello")]);
+    s.set(ENCRYPTION_KEY, KEY);
+    s.run(&["--session", "work", "-p", MARKER]).exits(0);
+    let on_disk = |s: &Story| fs::read(s.path(".chatcli_session_work.json")).unwrap();
+    let before = on_disk(&s);
+
+    s.unset(ENCRYPTION_KEY);
+    for list in ["list", "recent"] {
+        assert_has(&s.run(&["session", list]).exits(0).stdout, "locked");
+    }
+    s.run(&["session", "search", "Hello"]).exits(0);
+    assert_has(&s.run(&["session", "delete", "work"]).exits(1).stderr, "is locked");
+    assert_has(&s.run(&["--session", "work", "-p", "Hi"]).exits(1).stderr, "is locked");
+    let forced = s.run_with_input(&[], "Hi\n/session save work --force\n");
+    assert_has(&forced.exits(0).stderr, "is locked");
+    assert!(on_disk(&s) == before, "it was changed");
+}
+
+#[test]
+fn branches_under_two_keys_both_keep_the_entries_that_they_share() {
+    let s = &mut story(["One", "Two", "Three", "Four", "Five"].map(says));
+    let prompt = |s: &Story, flag: &str, text| {
+        let done = s.run(&[flag, "--output", "json", "-p", text]).exits(0).event("done");
+        format!("--continue={}", crate::story::text(&done["conversation"]))
+    };
+    prompt(s, "--yes", "Shared");
+    let trunk = prompt(s, "-c", "Undone");
+    s.run_with_input(&["-c"], "/rewind 1\n").exits(0);
+    s.set(ENCRYPTION_KEY, KEY);
+    let branch = prompt(s, "-c", "Instead");
+    assert_ne!(trunk, branch);
+
+    s.set(ENCRYPTION_KEY, OTHER_KEY);
+    assert_has(&s.run(&["config", "encrypt", "--yes"]).exits(0).stderr, "under another key");
+    assert_not_on_disk(s, "Undone");
+    for (key, conversation) in [(OTHER_KEY, trunk), (KEY, branch)] {
+        s.set(ENCRYPTION_KEY, key);
+        prompt(s, &conversation, "Go on");
+        assert!(s.model.last_request().mentions("Shared"));
+    }
+}

@@ -157,6 +157,7 @@ impl<'a> Run<'a> {
         };
         match exit {
             Exit::Done => {}
+            _ if !conversation.is_on_disk() => {}
             Exit::NeedsApproval => console::note(&format!(
                 "the call is pending: answer it with `chatcli wait {id}` in a terminal. \
                  --yes or --allow approves beforehand"

@@ -64,7 +64,7 @@ impl<'a> Terminal<'a> {
                 self.switch_to(fork)?;
             }
             Session::Open { id } => {
-                let row = host.journal.find_conversation(&id)?;
+                let row = host.find_conversation(&id)?;
                 if row.id != self.conversation.id() {
                     let mut opened = host.open(&row)?;
                     opened.claim(&mut |_| {})?;

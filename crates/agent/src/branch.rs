@@ -31,12 +31,18 @@ impl<'h> Conversation<'h> {
         let mut branch =
             self.host.blank(store::random_id(8)?, &self.directory, self.environment.clone());
         (branch.journal, branch.owned) = (self.journal, true);
-        branch.grow_from(at, kept_parks)?;
+        let is_transient = self.journal.conversation(&self.id).is_ok_and(|row| row.transient);
+        branch.grow_from(at, kept_parks, is_transient)?;
         Ok(branch)
     }
 
     /// Gives a conversation that is still empty the log up to `at`.
-    pub(crate) fn grow_from(&mut self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<()> {
+    pub(crate) fn grow_from(
+        &mut self,
+        at: Option<EntryId>,
+        kept_parks: Vec<String>,
+        is_transient: bool,
+    ) -> Result<()> {
         if at.is_none() {
             return Ok(());
         }
@@ -51,6 +57,7 @@ impl<'h> Conversation<'h> {
                 title: branch.transcript.prompts().next().map_or("", title),
                 owner: &branch.host.lock,
             })?;
+            branch.journal.set_transient(&branch.id, is_transient)?;
             kept_parks.iter().try_for_each(|token| branch.journal.move_park(token, &branch.id))
         };
         let branched = Entry::Branched { kept_parks: kept_parks.clone() };

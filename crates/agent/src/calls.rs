@@ -176,6 +176,7 @@ impl Conversation<'_> {
         approved_by: &str,
         on: &mut Observer<'_>,
     ) -> Result<()> {
+        self.keep_until_done()?;
         let host = self.host;
         let secrets = wait.secret_variables();
         let has_secrets = !secrets.is_empty();

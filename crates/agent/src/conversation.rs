@@ -53,16 +53,22 @@ pub struct Orders {
 impl Host {
     pub fn new_conversation(&self, directory: &Path) -> Result<Conversation<'_>> {
         let environment = Environment::capture(&self.settings)?;
-        Ok(Conversation { owned: true, ..self.blank(store::random_id(8)?, directory, environment) })
+        let journal = self.journal_for_new()?;
+        Ok(Conversation {
+            owned: true,
+            journal,
+            ..self.blank(store::random_id(8)?, directory, environment)
+        })
     }
 
     /// Reads a conversation without taking it from its owner.
     pub fn open(&self, row: &ConversationRow) -> Result<Conversation<'_>> {
         let environment = self.environment(&row.id, &row.directory)?;
         let mut conversation = self.blank(row.id.clone(), &row.directory, environment);
-        self.journal.read_log(None, row.head, |_, entry| conversation.transcript.push(entry))?;
-        conversation.head = row.head;
-        conversation.session = self.journal.session_link(&row.id)?;
+        let journal = self.journal_of(&row.id);
+        journal.read_log(None, row.head, |_, entry| conversation.transcript.push(entry))?;
+        (conversation.journal, conversation.head) = (journal, row.head);
+        conversation.session = journal.session_link(&row.id)?;
         Ok(conversation)
     }
 

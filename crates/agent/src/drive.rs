@@ -59,7 +59,13 @@ impl Conversation<'_> {
     async fn follow(&mut self, on: &mut Observer<'_>) -> Result<Option<Pause>> {
         let journal = self.journal;
         while !self.owned {
-            let row = self.catch_up(on)?;
+            let row = match self.catch_up(on) {
+                // With autosave off, it left the disk when it ended.
+                Err(Error::Store(store::Error::Unknown { .. })) if self.followed => {
+                    return Ok(Some(Pause::Done));
+                }
+                row => row?,
+            };
             let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
             self.followed |= has_owner;
             match row.state {
@@ -97,6 +103,11 @@ impl Conversation<'_> {
                 },
             };
             if self.journal.settle(&self.id, self.head, state)? {
+                match state {
+                    State::Blocked => self.keep_until_done()?,
+                    State::Done => self.leave_disk_if_transient()?,
+                    _ => {}
+                }
                 return Ok(pause);
             }
             self.catch_up(on)?;
@@ -130,7 +141,12 @@ impl Conversation<'_> {
     /// Ends the current turn where it is. The conversation and its parks are kept.
     pub fn stop(&mut self, on: &mut Observer<'_>) -> Result<()> {
         self.record(vec![Entry::Stopped], on)?;
-        self.rest()
+        self.rest()?;
+        if self.transcript.next_step() == Step::Idle {
+            self.leave_disk_if_transient()
+        } else {
+            Ok(())
+        }
     }
 
     /// Records what the log has come to, after an entry that was not a step of the loop.

@@ -1,6 +1,10 @@
 //! A process that owns conversations and drives them.
 
-use std::{cell::RefCell, collections::HashMap, path::Path};
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+    path::Path,
+};
 
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use store::{EntryId, HostLock, InputHistory, Journal, Snapshots};
@@ -15,6 +19,8 @@ pub struct Host {
     pub journal: Journal,
     pub zone: TimeZone,
     pub(crate) lock: HostLock,
+    /// The journal in memory, once a conversation needs it.
+    pub(crate) scratch: OnceCell<Journal>,
     /// Rung when a park may be due sooner than the timekeeper thinks.
     pub(crate) reschedule: Notify,
     /// Rung when a log may have grown behind its conversation's back.
@@ -26,12 +32,15 @@ pub struct Host {
 impl Host {
     pub fn start(settings: Settings, zone: TimeZone) -> Result<Self> {
         let journal = Journal::open(&settings.home, settings.key.clone())?;
+        // What cannot be removed now is tried again at the next start.
+        let _ = journal.remove_ended_transients();
         let lock = journal.register_host()?;
         Ok(Self {
             settings,
             journal,
             zone,
             lock,
+            scratch: OnceCell::new(),
             reschedule: Notify::new(),
             changes: watch::Sender::new(()),
             stalled: RefCell::default(),
@@ -52,7 +61,8 @@ impl Host {
 
     /// A stored conversation's environment, with the secrets that this host can fill in.
     pub(crate) fn environment(&self, conversation: &str, directory: &Path) -> Result<Environment> {
-        let mut environment: Environment = self.journal.environment(conversation)?;
+        let mut environment: Environment =
+            self.journal_of(conversation).environment(conversation)?;
         environment.find_secrets(&self.settings, directory);
         Ok(environment)
     }

@@ -1,6 +1,7 @@
 //! The loop, and the host that runs it. It emits events and never prints.
 
 mod attach;
+mod autosave;
 mod bootstrap;
 mod branch;
 mod briefing;

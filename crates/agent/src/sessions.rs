@@ -94,13 +94,13 @@ impl Host {
     ) -> Result<Conversation<'_>> {
         let fingerprint = (!file.is_go).then(|| file.fingerprint.clone());
         let mut conversation = match self.saved_from(directory, name, &file)? {
-            Some((_, link)) => {
+            Some((_, link)) if self.settings.autosave => {
                 drop(file);
                 let mut conversation = self.new_conversation(directory)?;
-                conversation.grow_from(link.head, Vec::new())?;
+                conversation.grow_from(link.head, Vec::new(), false)?;
                 conversation
             }
-            None => self.import(directory, file.messages, file.unknown, file.signed_under)?,
+            _ => self.import(directory, file.messages, file.unknown, file.signed_under)?,
         };
         let head = conversation.head;
         conversation.link(SessionLink {
@@ -121,6 +121,7 @@ impl Host {
         for row in self.journal.linked_to(directory, name)? {
             if let Some(link) = self.journal.session_link(&row.id)?
                 && link.fingerprint.as_ref() == Some(&file.fingerprint)
+                && link.head.is_some()
                 && !row.locked
             {
                 return Ok(Some((row, link)));
@@ -156,6 +157,7 @@ impl Conversation<'_> {
         };
         let fingerprint =
             self.host.sessions(&self.directory).write(name, &self.transcript, replace)?;
+        self.keep_for_good()?;
         if force || own.is_none() {
             // What the name stood for before must not go when this session is deleted.
             for row in self.host.journal.linked_to(&self.directory, name)? {
@@ -174,6 +176,8 @@ impl Conversation<'_> {
     pub fn save_back(&mut self) -> Result<()> {
         match self.session.clone() {
             Some(link) if link.saves_itself && self.owned && self.is_unsaved() => {
+                // If the save fails, the journal is the only copy.
+                self.keep_for_good()?;
                 self.save_as(&link.name, false)
             }
             _ => Ok(()),

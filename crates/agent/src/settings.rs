@@ -22,6 +22,7 @@ pub struct Settings {
     /// The most bytes in the input history, a session or a snapshot.
     pub(crate) history_limit: u64,
     pub(crate) key: Option<Key>,
+    pub(crate) autosave: bool,
     pub(crate) environment: Variables,
     /// From `.env` in the home, as it was at the start.
     pub(crate) saved: Variables,
@@ -43,6 +44,7 @@ impl Settings {
             history_file: home.join(".chatcli_history"),
             history_limit: DEFAULT_HISTORY_LIMIT,
             key: None,
+            autosave: true,
             saved: dotenv::read_trusted(&home.join(".env"), &environment)?,
             home,
             environment,
@@ -59,6 +61,8 @@ impl Settings {
         if let Some(bytes) = settings.parsed("HISTORY_MAX_SIZE", size, "100MB")? {
             settings.history_limit = bytes;
         }
+        settings.autosave =
+            settings.parsed("CHATCLI_AUTOSAVE", switch, "on or off")?.unwrap_or(true);
         if let Some(text) = settings.get(ENCRYPTION_KEY) {
             settings.key = Some(Key::from_base64(text).ok_or(Error::BadEncryptionKey)?);
         }
@@ -123,6 +127,14 @@ pub(crate) fn set_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str
 
 pub(crate) fn positive_duration(text: &str) -> Option<Duration> {
     scheduler::parse_duration(text).ok().filter(|parsed| parsed.is_positive())?.try_into().ok()
+}
+
+fn switch(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "on" | "true" | "yes" | "1" => Some(true),
+        "off" | "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
 }
 
 /// Bytes, or KB, MB or GB in any letter case.

@@ -29,6 +29,7 @@ CREATE TABLE conversations (
     trashed_at  INTEGER
 ) STRICT;
 CREATE INDEX conversations_by_directory ON conversations (directory, updated_at);
+CREATE INDEX transient_conversations ON conversations (state) WHERE transient;
 CREATE INDEX conversations_by_owner ON conversations (owner, state);
 
 -- Apart from the conversation's row, which every step rewrites.

@@ -55,6 +55,8 @@ pub struct ConversationRow {
     /// The user stopped it, and only the user starts it again.
     pub held: bool,
     pub owner: Option<String>,
+    /// It is on disk only until its task ends.
+    pub transient: bool,
     pub updated_at: Timestamp,
     /// It belongs to a key that this process lacks, so it may be listed and nothing more.
     pub locked: bool,
@@ -259,6 +261,7 @@ self.seal.key_id(),
             state: State::named(&row.get::<_, String>("state")?),
             held: row.get("held")?,
             owner: row.get("owner")?,
+            transient: row.get("transient")?,
             updated_at: from_sql_time(row.get("updated_at")?),
             encrypted: key_id.is_some(),
             locked: key_id.is_some_and(|id| id != self.seal.key_id()),

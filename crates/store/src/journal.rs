@@ -51,6 +51,14 @@ impl Journal {
         Ok(journal)
     }
 
+    /// A journal in memory, for conversations that are to stay off the disk.
+    pub fn scratch(&self) -> Result<Self> {
+        let db = Connection::open_in_memory()?;
+        db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
+        MIGRATIONS.iter().try_for_each(|migration| db.execute_batch(migration))?;
+        Ok(Self { db, home: self.home.clone(), seal: self.seal.clone() })
+    }
+
     fn schema(&self, path: &Path) -> Result<usize> {
         let found: u32 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let (found, known) = (found as usize, MIGRATIONS.len());

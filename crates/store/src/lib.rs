@@ -16,6 +16,7 @@ mod seal;
 mod session;
 mod snapshot;
 mod trail;
+mod transfer;
 
 pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};

@@ -119,10 +119,14 @@ fn list(app: &App) -> Result<(), Failure> {
 }
 
 fn recent(app: &App) -> Result<(), Failure> {
-    let (journal, now) = (&app.host.journal, app.host.now());
-    let conversations = journal.conversations_in(Some(&app.directory), RECENT)?;
+    let now = app.host.now();
+    let mut conversations = Vec::new();
+    for journal in app.host.journals() {
+        let rows = journal.conversations_in(Some(&app.directory), RECENT)?;
+        conversations.extend(rows.into_iter().map(|row| (journal, row)));
+    }
     let mut rows = Vec::new();
-    for row in &conversations {
+    for (journal, row) in &conversations {
         let session = journal.session_link(&row.id)?.map(|link| link.name.to_string());
         rows.push([
             short(&row.id).to_owned(),
@@ -139,7 +143,7 @@ fn recent(app: &App) -> Result<(), Failure> {
         return Ok(());
     }
     console::say_table(["ID", "CHANGED", "STATE", "SESSION", "BEGINS"], rows);
-    if conversations.len() == RECENT as usize {
+    if conversations.len() >= RECENT as usize {
         console::say("`session search TEXT` finds older ones");
     }
     Ok(())

@@ -1,0 +1,75 @@
+//! With autosave off, a conversation is on disk only while another process may need it.
+
+use std::ptr;
+
+use store::{ConversationRow, Journal};
+
+use crate::{Conversation, Host, Result};
+
+impl Host {
+    /// The one in memory, if there is one, and the one on disk.
+    pub fn journals(&self) -> impl Iterator<Item = &Journal> {
+        self.scratch.get().into_iter().chain([&self.journal])
+    }
+
+    pub fn find_conversation(&self, name: &str) -> Result<ConversationRow> {
+        let in_memory = self.scratch.get().and_then(|scratch| scratch.find_conversation(name).ok());
+        Ok(in_memory.map_or_else(|| self.journal.find_conversation(name), Ok)?)
+    }
+
+    pub(crate) fn journal_of(&self, conversation: &str) -> &Journal {
+        let scratch =
+            self.scratch.get().filter(|scratch| scratch.conversation(conversation).is_ok());
+        scratch.unwrap_or(&self.journal)
+    }
+
+    pub(crate) fn journal_for_new(&self) -> Result<&Journal> {
+        if self.settings.autosave { Ok(&self.journal) } else { self.scratch() }
+    }
+
+    fn scratch(&self) -> Result<&Journal> {
+        if let Some(scratch) = self.scratch.get() {
+            return Ok(scratch);
+        }
+        let scratch = self.journal.scratch()?;
+        Ok(self.scratch.get_or_init(|| scratch))
+    }
+}
+
+impl<'h> Conversation<'h> {
+    pub fn is_on_disk(&self) -> bool {
+        ptr::eq(self.journal, &self.host.journal)
+    }
+
+    /// For a park, a pending approval or a detach.
+    pub(crate) fn keep_until_done(&mut self) -> Result<()> {
+        if self.is_on_disk() { Ok(()) } else { self.move_to(&self.host.journal, true) }
+    }
+
+    pub(crate) fn keep_for_good(&mut self) -> Result<()> {
+        if self.is_on_disk() {
+            Ok(self.journal.set_transient(&self.id, false)?)
+        } else {
+            self.move_to(&self.host.journal, false)
+        }
+    }
+
+    /// A session that is still to be saved keeps it on disk, in case that fails.
+    pub(crate) fn leave_disk_if_transient(&mut self) -> Result<()> {
+        let is_to_be_saved = self.session.as_ref().is_some_and(|link| link.saves_itself);
+        if !is_to_be_saved && self.journal.conversation(&self.id)?.transient {
+            self.move_to(self.host.scratch()?, false)?;
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, journal: &'h Journal, is_transient: bool) -> Result<()> {
+        if self.head.is_some() {
+            self.journal.move_conversation(&self.id, journal, is_transient)?;
+            self.head = journal.conversation(&self.id)?.head;
+            self.session = journal.session_link(&self.id)?;
+        }
+        self.journal = journal;
+        Ok(())
+    }
+}

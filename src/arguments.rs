@@ -12,7 +12,7 @@ use transcript::Mode;
 
 use crate::{
     App,
-    commands::{Shared, context::Contexts, session},
+    commands::{Shared, context::Contexts, expiry, session},
     failure::Failure,
 };
 
@@ -162,8 +162,13 @@ impl Arguments {
         }
     }
 
-    /// A new conversation, or the one that `--continue` means.
+    /// The conversation to start with. Old ones expire meanwhile.
     pub fn conversation<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
+        self.open(app).inspect(|conversation| expiry::expire(app, conversation))
+    }
+
+    /// A new conversation, or the one that `--continue` or `--session` means.
+    fn open<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
         let row = match &self.continued {
             None if let Some(name) = &self.session => {
                 return Ok(app.host.open_session(&app.directory, name, self.prompt.is_some())?);

@@ -3,6 +3,7 @@
 mod config;
 pub mod context;
 mod encrypt;
+pub mod expiry;
 mod jobs;
 mod memory;
 mod parked;

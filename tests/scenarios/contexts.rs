@@ -81,3 +81,17 @@ fn bad_requests_are_refused_and_change_nothing() {
                 /context attach api\n/context attach b\n";
     assert_has(&s.run_with_input(&[], both).stderr, "10 MiB");
 }
+
+#[test]
+fn a_fork_keeps_contexts_and_load_and_new_do_not() {
+    let s = with_context(["A", "B", "C", "D"].map(says));
+    s.write("AGENTS.md", "the-rules");
+    s.run(&["memory", "save", "the-note"]).exits(0);
+    let typed = "/context attach api\nHi\n/session fork copy\nHi\n/session load copy\nHi\n\
+                 /context attach api\n/session new\nHi\n";
+    s.run_with_input(&[], typed).exits(0);
+    assert_eq!(given(&s), [true, true, false, false]);
+    for word in ["the-api", "the-rules", "the-note"] {
+        assert_lacks(&s.read(".chatcli_session_copy.json"), word);
+    }
+}

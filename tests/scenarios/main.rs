@@ -8,6 +8,7 @@ mod contexts;
 mod crashes;
 mod encryption;
 mod envelopes;
+mod expiry;
 mod following;
 mod full_disk;
 mod headless;

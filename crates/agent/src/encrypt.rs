@@ -20,6 +20,7 @@ impl Host {
         files.push(journal.memory().path());
         files.extend(journal.contexts().paths()?);
         files.extend(journal.sessions(directory, self.settings.history_limit).own_paths()?);
+        files.extend(journal.trashed_session_paths());
         Ok(journal.encrypt_all(&self.lock, &self.settings.history_file, &files)?)
     }
 }

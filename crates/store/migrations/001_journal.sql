@@ -30,6 +30,7 @@ CREATE TABLE conversations (
 ) STRICT;
 CREATE INDEX conversations_by_directory ON conversations (directory, updated_at);
 CREATE INDEX transient_conversations ON conversations (state) WHERE transient;
+CREATE INDEX conversations_in_trash ON conversations (trashed_at) WHERE trashed_at IS NOT NULL;
 CREATE INDEX conversations_by_owner ON conversations (owner, state);
 
 -- Apart from the conversation's row, which every step rewrites.

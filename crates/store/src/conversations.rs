@@ -199,7 +199,8 @@ self.seal.key_id(),
             head = Some(self.insert(sql, (head, seal.close(entry)?))?);
         }
         self.execute(
-            "UPDATE conversations SET head = ?2, state = ?3, updated_at = ?4 WHERE id = ?1",
+            "UPDATE conversations SET head = ?2, state = ?3, updated_at = ?4, trashed_at = NULL
+             WHERE id = ?1",
             (&conversation.id, head, state.name(), to_sql_time(now)),
         )?;
         Ok(head)

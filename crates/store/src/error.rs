@@ -2,7 +2,7 @@ use std::{io, path::PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::{Flaw, SessionName};
+use crate::{Flaw, SessionName, expiry::EXPIRED};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,6 +22,8 @@ pub enum Error {
     Ambiguous { kind: &'static str, name: String },
     #[error("there is already a context called {0}")]
     ContextExists(String),
+    #[error("{} is in the way", .0.display())]
+    InTheWay(PathBuf),
     #[error("a context is named like a session, and {0}")]
     ContextName(crate::InvalidSessionName),
     #[error("conversation {0} is being driven by another chatcli")]
@@ -91,6 +93,8 @@ impl Error {
             Self::Flawed { .. } => "correct the file or move it away; it has not been changed",
             Self::Unknown { kind: "note", .. } => "`chatcli memory list` numbers the notes",
             Self::Unknown { kind: "context", .. } => "`chatcli context list` lists the contexts",
+            Self::InTheWay(_) => "rename that file, then restore again",
+            Self::Unknown { kind: EXPIRED, .. } => "`chatcli session restore` lists the trash",
             Self::ContextExists(_) => "--force replaces it",
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",

@@ -3,6 +3,7 @@
 mod contexts;
 mod conversations;
 mod error;
+mod expiry;
 mod file_copies;
 mod hosts;
 mod input_history;
@@ -32,7 +33,7 @@ pub use parks::{Park, Plan};
 pub use seal::{Converted, Key};
 pub use session::{
     Flaw, InvalidSessionName, ListedSession, Replace, SessionFile, SessionName, Sessions,
-    write_session,
+    TrashedSession, write_session,
 };
 pub use snapshot::Snapshots;
 pub use trail::TrailLine;

@@ -5,6 +5,7 @@ mod document;
 mod fields;
 mod name;
 mod read;
+mod trash;
 mod write;
 
 use std::{
@@ -21,6 +22,7 @@ pub(crate) use self::{document::Document, write::History};
 pub use self::{
     document::Flaw,
     name::{InvalidSessionName, SessionName},
+    trash::TrashedSession,
     write::write_session,
 };
 use self::{

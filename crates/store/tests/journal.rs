@@ -55,6 +55,23 @@ fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
     }
 }
 
+#[test]
+fn a_conversation_is_purged_only_after_its_time_in_the_trash() {
+    let home = TempDir::new().unwrap();
+    let journal = Journal::open(home.path(), None).unwrap();
+    let [trashed, later] = [1, 2].map(|second| Timestamp::from_second(second).unwrap());
+    parked_conversation(&journal, "parked");
+    let park = parked_conversation(&journal, "ended");
+    journal.end_park(&park, Outcome::Cancelled, String::new(), NOW).unwrap();
+    let ids = journal.trash_conversations("/project".as_ref(), trashed, trashed, "").unwrap();
+    assert_eq!(ids, ["ended"]);
+
+    journal.purge_conversations(trashed, "").unwrap();
+    assert!(journal.conversation("ended").is_ok());
+    journal.purge_conversations(later, "").unwrap();
+    assert!(journal.conversation("ended").is_err() && journal.conversation("parked").is_ok());
+}
+
 fn parked_conversation(journal: &Journal, id: &str) -> Park {
     let owner = &journal.register_host().unwrap();
     let directory = "/project".as_ref();

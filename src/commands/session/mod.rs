@@ -38,6 +38,11 @@ pub enum Browse {
         #[arg(long)]
         all: bool,
     },
+    /// Bring back what expired, or list it
+    Restore {
+        /// A session's name or a conversation's id
+        name: Option<String>,
+    },
     /// Remove a session for good, with its conversations
     Delete {
         #[arg(value_name = "SESSION")]
@@ -82,6 +87,7 @@ impl Browse {
             Self::Recent => recent(app),
             Self::Show { name, json } => show::run(app, name, *json),
             Self::Search { text, all } => search::run(app, &text.join(" "), *all),
+            Self::Restore { name } => super::expiry::restore(app, name.as_deref()),
             Self::Delete { name } => delete(app, name),
         }
     }

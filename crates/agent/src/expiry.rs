@@ -1,0 +1,86 @@
+//! What was left alone for long goes to a trash, and can be brought back from there.
+
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use store::SessionName;
+
+use crate::{Conversation, Error, Host, Result};
+
+pub const DAYS_IN_TRASH: i64 = 30;
+const DEFAULT_TTL: &str = "90d";
+
+#[derive(Default)]
+pub struct Expired {
+    pub sessions: Vec<SessionName>,
+    pub conversations: Vec<String>,
+    /// None of them should keep a conversation from starting.
+    pub problems: Vec<Error>,
+}
+
+pub enum Restored {
+    Session(SessionName),
+    Conversation(String),
+}
+
+impl Host {
+    /// Spares `opening` and its session.
+    pub fn expire(&self, directory: &Path, opening: &Conversation<'_>) -> Expired {
+        let mut expired = Expired::default();
+        if let Err(problem) = self.sweep(directory, opening, &mut expired) {
+            expired.problems.push(problem);
+        }
+        expired
+    }
+
+    /// A session by its name, else a conversation by its id. Its time to live begins again.
+    pub fn restore(&self, directory: &Path, name: &str) -> Result<Restored> {
+        let sessions = self.sessions(directory);
+        if let Ok(session) = name.parse()
+            && sessions.restore(&session)?
+        {
+            return Ok(Restored::Session(session));
+        }
+        let id = self.journal.restore_conversation(directory, name, Timestamp::now())?;
+        Ok(Restored::Conversation(id))
+    }
+
+    fn sweep(
+        &self,
+        directory: &Path,
+        opening: &Conversation<'_>,
+        expired: &mut Expired,
+    ) -> Result<()> {
+        let setting = self.settings.get("CHATCLI_SESSION_TTL").unwrap_or(DEFAULT_TTL);
+        let ttl = time_to_live(setting).ok_or_else(|| {
+            Error::setting(format!("CHATCLI_SESSION_TTL is `{setting}`; write it like 30d, or 0"))
+        })?;
+        if ttl.is_zero() {
+            return Ok(());
+        }
+        let (journal, now, spared) = (&self.journal, Timestamp::now(), opening.id());
+        let ago = |time: SignedDuration| now.checked_sub(time).unwrap_or(Timestamp::MIN);
+        let sessions = self.sessions(directory);
+        for name in sessions.unchanged_since(ago(ttl))? {
+            if opening.session_name() == Some(&name)
+                || journal.is_session_in_use(directory, &name, spared)?
+            {
+                continue;
+            }
+            match sessions.trash(&name, ago(ttl), now) {
+                Ok(moved) => expired.sessions.extend(moved.then_some(name)),
+                Err(problem) => expired.problems.push(problem.into()),
+            }
+        }
+        expired.conversations = journal.trash_conversations(directory, ago(ttl), now, spared)?;
+        let trashed_before = ago(SignedDuration::from_hours(24 * DAYS_IN_TRASH));
+        journal.purge_sessions(trashed_before)?;
+        Ok(journal.purge_conversations(trashed_before, spared)?)
+    }
+}
+
+/// A duration, except that a bare number counts days.
+fn time_to_live(text: &str) -> Option<SignedDuration> {
+    let unit = if text.contains(char::is_alphabetic) { "" } else { "d" };
+    scheduler::parse_duration(&format!("{text}{unit}")).ok().filter(|ttl| !ttl.is_negative())
+}

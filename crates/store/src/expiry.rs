@@ -1,0 +1,109 @@
+//! The trash of conversations, which is a mark on their rows.
+
+use std::{os::unix::ffi::OsStrExt, path::Path};
+
+use jiff::Timestamp;
+
+use crate::{
+    ConversationRow, Journal, Result, SessionName,
+    journal::{from_sql_time, the_one, to_sql_time},
+};
+
+pub(crate) const EXPIRED: &str = "expired session or conversation";
+
+impl Journal {
+    /// Trashes what has not changed since `cutoff` and is not in use, and gives the ids.
+    pub fn trash_conversations(
+        &self,
+        directory: &Path,
+        cutoff: Timestamp,
+        now: Timestamp,
+        opening: &str,
+    ) -> Result<Vec<String>> {
+        let due = || {
+            let sql = "SELECT * FROM conversations WHERE directory = ?1 AND updated_at < ?2
+                       AND trashed_at IS NULL ORDER BY updated_at DESC";
+            let old = (directory.as_os_str().as_bytes(), to_sql_time(cutoff));
+            self.disposable(self.rows(sql, old, |row| self.read_row(row))?, opening)
+        };
+        // Most starts end here, and so never wait to write.
+        if due()?.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.commit(|| {
+            let ids = due()?;
+            for id in &ids {
+                let sql = "UPDATE conversations SET trashed_at = ?2 WHERE id = ?1";
+                self.execute(sql, (id, to_sql_time(now)))?;
+            }
+            Ok(ids)
+        })
+    }
+
+    /// For every directory, since some will never be visited again.
+    pub fn purge_conversations(&self, trashed_before: Timestamp, opening: &str) -> Result<()> {
+        let sql = "SELECT * FROM conversations WHERE trashed_at < ?1";
+        let old = self.rows(sql, [to_sql_time(trashed_before)], |row| self.read_row(row))?;
+        let ids = self.disposable(old, opening)?;
+        if ids.is_empty() { Ok(()) } else { self.remove_conversations(&ids) }
+    }
+
+    /// Their ids with the time that they were trashed, the latest first.
+    pub fn trashed_conversations(&self, directory: &Path) -> Result<Vec<(String, Timestamp)>> {
+        let sql = "SELECT id, trashed_at FROM conversations
+                   WHERE directory = ?1 AND trashed_at IS NOT NULL ORDER BY trashed_at DESC";
+        self.rows(sql, [directory.as_os_str().as_bytes()], |row| {
+            Ok((row.get("id")?, from_sql_time(row.get("trashed_at")?)))
+        })
+    }
+
+    /// By a unique prefix of its id, and gives the whole id. It counts as changed `now`.
+    pub fn restore_conversation(
+        &self,
+        directory: &Path,
+        name: &str,
+        now: Timestamp,
+    ) -> Result<String> {
+        self.commit(|| {
+            let ids = self.trashed_conversations(directory)?.into_iter().map(|(id, _)| id);
+            let named = ids.filter(|id| id.starts_with(name)).collect();
+            let id = self.unlocked(&the_one(named, EXPIRED, name)?)?.id;
+            let sql = "UPDATE conversations SET trashed_at = NULL, updated_at = ?2 WHERE id = ?1";
+            self.execute(sql, (&id, to_sql_time(now)))?;
+            Ok(id)
+        })
+    }
+
+    /// Whether a conversation that is in use was loaded from this session, or saved to it.
+    pub fn is_session_in_use(
+        &self,
+        directory: &Path,
+        name: &SessionName,
+        opening: &str,
+    ) -> Result<bool> {
+        let sql =
+            "SELECT conversations.* FROM conversations JOIN session_links ON conversation = id
+                   WHERE directory = ?1 AND name = ?2";
+        let session = (directory.as_os_str().as_bytes(), name.as_str());
+        let in_use =
+            self.rows(sql, session, |row| self.is_in_use(&self.read_row(row)?, opening))?;
+        Ok(in_use.contains(&true))
+    }
+
+    fn disposable(&self, rows: Vec<ConversationRow>, opening: &str) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for row in rows {
+            if !row.locked && !self.is_in_use(&row, opening)? {
+                ids.push(row.id);
+            }
+        }
+        Ok(ids)
+    }
+
+    fn is_in_use(&self, row: &ConversationRow, opening: &str) -> Result<bool> {
+        let open_park = "SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL";
+        Ok(row.id == opening
+            || self.live_owner(row).is_some()
+            || self.first(open_park, [&row.id], |_| Ok(()))?.is_some())
+    }
+}

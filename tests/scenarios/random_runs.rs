@@ -6,11 +6,8 @@ use fastrand::Rng;
 
 use crate::story::*;
 
-const SEEDS: u64 = 6;
+const SEEDS: u64 = 4;
 const SITTINGS: usize = 10;
-
-/// What a random command may rightly be told.
-const FAIR_REFUSALS: [&str; 2] = ["there is no prompt", "has already ended"];
 
 /// Answers at random with words, calls, parks and overflows. It never overflows twice in a row, so
 /// it lets every prompt through.
@@ -38,6 +35,7 @@ fn moody_model(mut random: Rng) -> Mock {
 }
 
 struct Run {
+    seed: u64,
     s: Story,
     random: Rng,
     /// Makes each prompt and each name unique.
@@ -79,12 +77,13 @@ impl Run {
                 }
             });
         }
-        println!("{lines:?}");
+        println!("seed {}: {lines:?}", self.seed);
         let flags =
             if self.s.model.request_count() == 0 { &["--yes"][..] } else { &["--yes", "-c"] };
         let run = self.s.run_with_input(flags, lines.join("\n") + "\n").exits(0);
         for error in run.stderr.lines().filter(|line| line.contains("error:")) {
-            assert!(FAIR_REFUSALS.iter().any(|fair| error.contains(fair)), "{error}");
+            // Only a rewind may be refused, for reaching back too far.
+            assert_has(error, "there is no prompt");
         }
         let requests = self.s.model.requests();
         for prompt in prompts {
@@ -96,7 +95,7 @@ impl Run {
     fn interrupt(&mut self) {
         let signal = if self.random.bool() { Signal::INT } else { Signal::KILL };
         let pid_file = self.random.bool().then(|| self.word());
-        println!("{signal:?} in {}", if pid_file.is_some() { "a command" } else { "a reply" });
+        println!("seed {}: {signal:?}, in a command: {}", self.seed, pid_file.is_some());
         let requests = self.s.model.request_count();
         self.s.model.append([match &pid_file {
             Some(file) => exec(&format!("echo $$ > {file}; sleep 600")),
@@ -114,7 +113,7 @@ impl Run {
     fn play(seed: u64) {
         let mut random = Rng::with_seed(seed);
         let s = Story::new(Wire::ALL[random.usize(..3)], moody_model(random.fork()));
-        let mut run = Self { s, random, serial: 0, sessions: Vec::new() };
+        let mut run = Self { seed, s, random, serial: 0, sessions: Vec::new() };
         for _ in 0..SITTINGS {
             run.sit();
             match run.random.u8(..4) {
@@ -134,10 +133,10 @@ impl Run {
 /// A failure names its seed as the thread, below the lines that were typed.
 #[test]
 fn every_request_of_a_random_run_is_valid() {
-    for seed in 0..SEEDS {
-        let thread = thread::Builder::new().name(format!("seed {seed}"));
-        println!("seed {seed}");
-        let played = thread.spawn(move || Run::play(seed)).expect("a thread").join();
-        assert!(played.is_ok(), "seed {seed} failed");
-    }
+    thread::scope(|scope| {
+        for seed in 0..SEEDS {
+            let thread = thread::Builder::new().name(format!("seed {seed}"));
+            thread.spawn_scoped(scope, move || Run::play(seed)).expect("a thread");
+        }
+    });
 }

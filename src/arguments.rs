@@ -2,7 +2,7 @@
 
 use agent::{Choice, Conversation, Orders, Protocol};
 use clap::{
-    Parser, Subcommand, ValueEnum,
+    Args, Parser, Subcommand, ValueEnum,
     builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser},
 };
 use policy::Pattern;
@@ -38,6 +38,33 @@ pub struct Arguments {
     #[arg(long, ignore_case = true, value_parser = mode_parser())]
     pub mode: Option<Mode>,
 
+    #[command(flatten)]
+    pub task: TaskFlags,
+
+    /// Continue this directory's latest conversation, or the one named
+    #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
+    pub continued: Option<Option<String>>,
+
+    /// Open this session. With -p it is created if missing, and saved at the end
+    #[arg(long, value_name = "NAME", conflicts_with = "continued")]
+    pub session: Option<SessionName>,
+
+    /// At a park, print its token and exit 75
+    #[arg(long, global = true)]
+    pub no_wait: bool,
+
+    /// json prints one event a line
+    #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
+    pub output: Format,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+/// What a new task is given: a prompt's, or that of a foreign snapshot.
+#[derive(Clone, Args)]
+#[command(about = None, long_about = None)]
+pub struct TaskFlags {
     /// anthropic, openai, gemini, openrouter, xai, deepseek or ollama
     #[arg(long, value_name = "NAME")]
     pub provider: Option<Provider>,
@@ -58,28 +85,9 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_turns: Option<u32>,
 
-    /// Continue this directory's latest conversation, or the one named
-    #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
-    pub continued: Option<Option<String>>,
-
-    /// Open this session. With -p it is created if missing, and saved at the end
-    #[arg(long, value_name = "NAME", conflicts_with = "continued")]
-    pub session: Option<SessionName>,
-
     /// How the model writes its calls; text is for models without native tools
     #[arg(long, value_name = "PROTOCOL", ignore_case = true, value_parser = protocol_parser())]
     pub tool_protocol: Option<Protocol>,
-
-    /// At a park, print its token and exit 75
-    #[arg(long, global = true)]
-    pub no_wait: bool,
-
-    /// json prints one event a line
-    #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
-    pub output: Format,
-
-    #[command(subcommand)]
-    pub command: Option<Command>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -111,17 +119,11 @@ impl Arguments {
         let for_a_prompt = [
             ("--prompt", self.prompt.is_some()),
             ("--mode", self.mode.is_some()),
-            ("--provider", self.provider.is_some()),
-            ("--model", self.model.is_some()),
-            ("--yes", self.yes),
-            ("--allow", !self.allow.is_empty()),
-            ("--max-turns", self.max_turns.is_some()),
             ("--continue", self.continued.is_some()),
             ("--session", self.session.is_some()),
-            ("--tool-protocol", self.tool_protocol.is_some()),
         ];
         let runs_a_task = match &self.command {
-            Some(Command::Wait { .. } | Command::Shared(Shared::Resume { .. })) => true,
+            Some(Command::Wait { .. } | Command::Shared(Shared::Resume(_))) => true,
             Some(_) => false,
             None => self.prompt.is_some(),
         };
@@ -129,15 +131,13 @@ impl Arguments {
             return Err(Failure::usage("--no-wait and --output go with -p, wait or resume")
                 .hint("lists take --json"));
         }
-        match for_a_prompt.into_iter().find(|&(_, given)| given && self.command.is_some()) {
-            Some((flag, _)) => Err(Failure::usage(format!("{flag} cannot go with a command"))
+        let resumes = matches!(self.command, Some(Command::Shared(Shared::Resume(_))));
+        let stray = first_given(for_a_prompt).or(self.task.first_given().filter(|_| !resumes));
+        match stray.filter(|_| self.command.is_some()) {
+            Some(flag) => Err(Failure::usage(format!("{flag} cannot go with a command"))
                 .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
             None => Ok(()),
         }
-    }
-
-    pub async fn choose_model(&self, app: &App) -> agent::Result<Choice> {
-        app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
     }
 
     /// `named` is the mode in the prompt. Without that or `--mode`, a continued one stays.
@@ -152,14 +152,7 @@ impl Arguments {
             .as_ref()
             .and(conversation.transcript().latest_terms())
             .map(|terms| terms.mode);
-        Orders {
-            mode: named.or(self.mode).or(kept).unwrap_or_default(),
-            choice,
-            yes: self.yes,
-            allow: self.allow.clone(),
-            max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
-            protocol: self.tool_protocol,
-        }
+        self.task.orders(choice, named.or(self.mode).or(kept).unwrap_or_default())
     }
 
     /// The conversation to start with. Old ones expire meanwhile.
@@ -182,6 +175,50 @@ impl Arguments {
         };
         Ok(app.host.open(&row)?)
     }
+}
+
+impl TaskFlags {
+    pub async fn choose_model(&self, app: &App) -> agent::Result<Choice> {
+        app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
+    }
+
+    pub fn orders(&self, choice: Choice, mode: Mode) -> Orders {
+        Orders {
+            mode,
+            choice,
+            yes: self.yes,
+            allow: self.allow.clone(),
+            max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
+            protocol: self.tool_protocol,
+        }
+    }
+
+    pub fn first_given(&self) -> Option<&'static str> {
+        first_given([
+            ("--provider", self.provider.is_some()),
+            ("--model", self.model.is_some()),
+            ("--yes", self.yes),
+            ("--allow", !self.allow.is_empty()),
+            ("--max-turns", self.max_turns.is_some()),
+            ("--tool-protocol", self.tool_protocol.is_some()),
+        ])
+    }
+
+    /// These flags, together with those that stood before the command.
+    pub fn over(&self, before: &Self) -> Self {
+        Self {
+            provider: self.provider.or(before.provider),
+            model: self.model.clone().or_else(|| before.model.clone()),
+            yes: self.yes || before.yes,
+            allow: [&before.allow[..], &self.allow].concat(),
+            max_turns: self.max_turns.or(before.max_turns),
+            tool_protocol: self.tool_protocol.or(before.tool_protocol),
+        }
+    }
+}
+
+fn first_given(flags: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
+    flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
 }
 
 /// Splits a leading `/coder`, `/agent`, `/run` or `/chat` from a prompt.

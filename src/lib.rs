@@ -19,6 +19,7 @@ use jiff::tz::TimeZone;
 
 use crate::{
     arguments::{Arguments, Command},
+    commands::Caller,
     failure::{Exit, Failure},
 };
 
@@ -69,10 +70,12 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     match (&arguments.command, &arguments.prompt) {
         (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
         (Some(Command::Session(command)), _) => command.run(&app).map(|()| Exit::Done),
-        (Some(Command::Shared(command)), _) => match command.run(&app)? {
-            Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
-            None => Ok(Exit::Done),
-        },
+        (Some(Command::Shared(command)), _) => {
+            match command.run(&app, Caller::Shell(&arguments.task)).await? {
+                Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
+                None => Ok(Exit::Done),
+            }
+        }
         (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
         (None, None) => terminal::run(&app, arguments).await,

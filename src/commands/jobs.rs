@@ -36,7 +36,7 @@ impl Action {
             Self::List => list(app),
             Self::Show { id } => show(app, app.host.journal.find_park(id)?),
             Self::Logs { id } => logs(app, &app.host.journal.find_park(id)?),
-            Self::Cancel { id } => super::parked::cancel(app, id),
+            Self::Cancel { id } => super::resume::cancel(app, id),
         }
     }
 }

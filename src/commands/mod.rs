@@ -7,25 +7,21 @@ pub mod expiry;
 mod jobs;
 mod memory;
 mod parked;
+mod resume;
 pub mod session;
 
+use agent::Orders;
 use clap::Subcommand;
 use store::ConversationRow;
 
-use crate::{App, failure::Failure};
+use crate::{App, arguments::TaskFlags, failure::Failure};
 
 #[derive(Subcommand)]
 pub enum Shared {
     /// List the open parks
     Parked(parked::Parked),
     /// End a park's wait now
-    Resume {
-        /// A token, a unique prefix of one, or a job's id
-        token: String,
-        /// Words for the model, sent with the wake
-        #[arg(long, short, value_name = "TEXT")]
-        message: Option<String>,
-    },
+    Resume(resume::Resume),
     /// Cancel a park, with no model call
     CancelPark {
         /// A token, a unique prefix of one, or a job's id
@@ -44,6 +40,13 @@ pub enum Shared {
     Config(config::Config),
 }
 
+/// Where a command was given, with what a task that it starts there would be granted.
+#[derive(Clone, Copy)]
+pub enum Caller<'a> {
+    Shell(&'a TaskFlags),
+    Terminal(&'a Orders),
+}
+
 impl Shared {
     /// The command, if it is one that asks before it runs.
     pub fn asks_first(&self) -> Option<&encrypt::Encrypt> {
@@ -54,13 +57,15 @@ impl Shared {
     }
 
     /// Gives a conversation that is now ready, and that no other host would carry on.
-    pub fn run(&self, app: &App) -> Result<Option<ConversationRow>, Failure> {
+    pub async fn run(
+        &self,
+        app: &App,
+        caller: Caller<'_>,
+    ) -> Result<Option<ConversationRow>, Failure> {
         match self {
-            Self::Resume { token, message } => {
-                return parked::resume(app, token, message.as_deref());
-            }
+            Self::Resume(resume) => return resume.run(app, caller).await,
             Self::Parked(parked) => parked.run(app)?,
-            Self::CancelPark { token } => parked::cancel(app, token)?,
+            Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,
             Self::Memory(memory) => memory.run(app)?,
             Self::Config(config) => config.run(app)?,

@@ -1,20 +1,18 @@
-//! `parked`, `resume` and `cancel-park`.
+//! `parked`: the list of open parks, and tidying up.
+
+use std::path::{Path, PathBuf};
 
 use agent::Listed;
 use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use scheduler::Outcome;
 use serde_json::{Value, json};
-use store::{ConversationRow, LockedPark, State};
+use store::{LockedPark, Park};
 
 use crate::{
     App, console,
     failure::Failure,
     wording::{self, count, short},
 };
-
-/// A resume this soon after the wake was a race that the user lost, and needs no comment.
-const JUST_WOKE: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -63,51 +61,6 @@ impl Parked {
     }
 }
 
-pub fn resume(
-    app: &App,
-    token: &str,
-    message: Option<&str>,
-) -> Result<Option<ConversationRow>, Failure> {
-    let (host, journal) = (&app.host, &app.host.journal);
-    let park = journal.find_park(token)?;
-    if message.is_some() && park.ended.is_none() {
-        journal.check_words_are_sealed(&park.conversation)?;
-    }
-    let remark = message.map(|words| format!("The user resumed it and said: {words}"));
-    let won = host.end_park(&park, Outcome::Manual, remark.as_deref())?;
-    let Listed { park, conversation, has_host } = host.listed(journal.find_park(&park.token)?)?;
-    let (token, now) = (short(&park.token), host.now());
-    let is_elsewhere = has_host && !host.owns(&conversation);
-    match park.ended {
-        _ if won && is_elsewhere => console::say(&format!("resumed {token}")),
-        Some((outcome, at)) if !won => {
-            let just_woke =
-                outcome != Outcome::Cancelled && at.duration_until(now.timestamp()) < JUST_WOKE;
-            if !just_woke {
-                let when = wording::relative(at, &now);
-                console::say(&format!("park {token} already ended: {outcome}, {when}"));
-            }
-            if message.is_some() {
-                console::warn("the park had already ended, so the model did not get the message");
-            }
-        }
-        _ => {}
-    }
-    let is_ready = won || matches!(conversation.state, State::Running | State::Failed);
-    Ok((is_ready && !is_elsewhere).then_some(conversation))
-}
-
-pub fn cancel(app: &App, token: &str) -> Result<(), Failure> {
-    let park = app.host.journal.find_park(token)?;
-    let token = short(&park.token);
-    app.host.end_park(&park, Outcome::Cancelled, None)?;
-    console::say(&match app.host.journal.find_park(&park.token)?.ended {
-        Some((Outcome::Cancelled, _)) | None => format!("cancelled {token}"),
-        Some((outcome, _)) => format!("park {token} had already ended: {outcome}"),
-    });
-    Ok(())
-}
-
 fn list(app: &App, as_json: bool) -> Result<(), Failure> {
     let host = &app.host;
     let parks = host.journal.open_parks()?.into_iter().map(|park| host.listed(park));
@@ -120,18 +73,30 @@ fn list(app: &App, as_json: bool) -> Result<(), Failure> {
     let now = host.now();
     let mut locked = host.journal.locked_parks()?;
     locked.retain(|park| park.is_open);
+    let foreign = foreign_parks(app)?;
     if as_json {
         let parks = parks.iter().map(|listed| to_json(listed, &now));
-        console::say_json(&parks.chain(locked.iter().map(locked_to_json)).collect());
-    } else if parks.is_empty() && locked.is_empty() {
-        console::say("no open parks");
-    } else {
-        let blocks = parks.iter().map(|listed| describe(app, listed, &now));
-        let blocks: Vec<_> =
-            blocks.chain(locked.iter().map(|park| describe_locked(park, &now))).collect();
-        console::say(&blocks.join("\n\n"));
+        let foreign = foreign.iter().map(|(path, park)| foreign_to_json(path, park, &now));
+        console::say_json(&parks.chain(locked.iter().map(locked_to_json)).chain(foreign).collect());
+        return Ok(());
     }
+    let mut blocks: Vec<_> = parks.iter().map(|listed| describe(app, listed, &now)).collect();
+    blocks.extend(locked.iter().map(|park| describe_locked(park, &now)));
+    blocks.extend(foreign.iter().map(|(path, park)| describe_foreign(path, park, &now)));
+    console::say(&if blocks.is_empty() { "no open parks".to_owned() } else { blocks.join("\n\n") });
     Ok(())
+}
+
+fn foreign_parks(app: &App) -> Result<Vec<(PathBuf, Park)>, Failure> {
+    let mut parks = Vec::new();
+    for (path, read) in app.host.foreign_snapshots()? {
+        match read {
+            Ok(foreign) => parks.push((path, foreign.park)),
+            Err(error) => console::warn(&format!("a snapshot is left out: {error}")),
+        }
+    }
+    parks.sort_by_key(|(_, park)| park.created_at);
+    Ok(parks)
 }
 
 fn describe(app: &App, listed: &Listed, now: &ZonedDateTime) -> String {
@@ -153,24 +118,48 @@ fn describe(app: &App, listed: &Listed, now: &ZonedDateTime) -> String {
     if !has_host {
         facts.push(format!("nothing carries it on: run `chatcli wait {token}`"));
     }
+    block(park, &facts, now)
+}
+
+fn describe_foreign(path: &Path, park: &Park, now: &ZonedDateTime) -> String {
+    let (created, token) = (wording::clock(park.created_at, now), short(&park.token));
+    let facts = [
+        format!("foreign, created {created}, in {}", path.display()),
+        format!("it does nothing until you run `chatcli resume {token}`"),
+    ];
+    block(park, &facts, now)
+}
+
+fn block(park: &Park, facts: &[String], now: &ZonedDateTime) -> String {
     let (mode, purpose) = (park.plan.wait.mode(), wording::purpose(park, now));
-    format!("{token}  [{mode}] {purpose}\n  {}", facts.join("\n  "))
+    format!("{}  [{mode}] {purpose}\n  {}", short(&park.token), facts.join("\n  "))
 }
 
 fn to_json(listed: &Listed, now: &ZonedDateTime) -> Value {
-    let Listed { park, conversation, .. } = listed;
+    let mut json = park_to_json(&listed.park, listed.status(), now);
+    json["directory"] = listed.conversation.directory.to_string_lossy().into();
+    json
+}
+
+fn foreign_to_json(path: &Path, park: &Park, now: &ZonedDateTime) -> Value {
+    let mut json = park_to_json(park, "foreign", now);
+    json["file"] = path.to_string_lossy().into();
+    json
+}
+
+fn park_to_json(park: &Park, status: &str, now: &ZonedDateTime) -> Value {
     let wait = &park.plan.wait;
     json!({
         "token": park.token,
         "mode": wait.mode(),
         "description": wait.describe(now.time_zone()),
         "note": wait.note.as_deref().unwrap_or_default(),
-        "status": listed.status(),
+        "status": status,
         "resume_at": wait.ends_by(),
         "created_at": park.created_at,
         "job_id": park.job_id,
-        "conversation": conversation.id,
-        "directory": conversation.directory.to_string_lossy(),
+        "conversation": park.conversation,
+        "directory": "",
         "probes": park.probes,
         "last_probe": park.last_probe.as_ref().map(|probe| probe.summary()),
     })

@@ -26,7 +26,8 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     let (named_mode, text) = split_mode(prompt);
     let text = input::with_piped_input(text)?;
     let mut conversation = arguments.conversation(app)?;
-    let orders = arguments.orders(arguments.choose_model(app).await?, named_mode, &conversation);
+    let orders =
+        arguments.orders(arguments.task.choose_model(app).await?, named_mode, &conversation);
     let mut run = Run::new(app, arguments);
     conversation.prompt(text, &orders, &mut |event| run.show(event))?;
     Ok(run.finish(conversation).await)

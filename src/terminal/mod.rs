@@ -29,6 +29,7 @@ use self::{
 use crate::{
     App,
     arguments::Arguments,
+    commands::Caller,
     console::{self, paint},
     failure::{Exit, Failure},
     signals,
@@ -100,7 +101,7 @@ impl Terminal<'_> {
                 if let Some(command) = shared.asks_first() {
                     command.confirm(self.app, self.input.keyboard()).await?;
                 }
-                if let Some(ready) = shared.run(self.app)? {
+                if let Some(ready) = shared.run(self.app, Caller::Terminal(&self.orders)).await? {
                     self.wake(&ready).await?;
                 }
             }

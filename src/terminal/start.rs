@@ -23,7 +23,7 @@ impl<'a> Terminal<'a> {
         let mut conversation = arguments.conversation(app)?;
         conversation.claim(&mut |_| {})?;
         let mut input = Input::open(app);
-        let choice = match (arguments.choose_model(app).await, input.keyboard()) {
+        let choice = match (arguments.task.choose_model(app).await, input.keyboard()) {
             (Err(Error::NoProvider), Some(keyboard)) => setup::run(app, None, keyboard).await?,
             (Err(Error::NoKey(provider) | Error::NoModel(provider)), Some(keyboard)) => {
                 setup::run(app, Some(provider), keyboard).await?

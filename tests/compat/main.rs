@@ -7,6 +7,8 @@ mod durations;
 mod matchers;
 mod park_arguments;
 mod rules;
+mod sessions;
+mod snapshots;
 mod times;
 
 use std::{env, fmt::Debug, fs, path::PathBuf};

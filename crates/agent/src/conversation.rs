@@ -7,7 +7,8 @@ use policy::Pattern;
 use store::{Append, ConversationRow, EntryId, Journal, NewConversation, Park, SessionLink};
 use tokio::sync::watch;
 use transcript::{
-    CallState, Decision, Entry, Message, Mode, Output, Prompt, Speaker, Step, Terms, Transcript,
+    CallState, Decision, Entry, Message, Mode, Output, Prefix, Prompt, Speaker, Step, Terms,
+    Transcript,
 };
 
 use crate::{
@@ -146,6 +147,18 @@ impl Conversation<'_> {
             return Err(Error::PromptTooLarge);
         }
         self.claim(on)?;
+        let (prefix, terms) = self.opening(orders, on)?;
+        let instructions = prompts::instructions(orders.mode, &self.host.now());
+        let prompt = Entry::Prompt(Prompt { text, instructions, terms });
+        self.record(prefix.map(Entry::Prefix).into_iter().chain([prompt]).collect(), on)
+    }
+
+    /// What a new task begins with: the prefix, if that changes, and the terms.
+    pub(crate) fn opening(
+        &self,
+        orders: &Orders,
+        on: &mut Observer<'_>,
+    ) -> Result<(Option<Prefix>, Terms)> {
         let current = self.transcript.prefix();
         let protocol = orders.protocol.unwrap_or_else(|| Protocol::of(current));
         let prefix = Some(prompts::prefix(protocol, &self.directory, &self.briefing(on)))
@@ -157,9 +170,7 @@ impl Conversation<'_> {
             allow: orders.allow.iter().map(Pattern::to_string).collect(),
             max_turns: orders.max_turns,
         };
-        let instructions = prompts::instructions(orders.mode, &self.host.now());
-        let prompt = Entry::Prompt(Prompt { text, instructions, terms });
-        self.record(prefix.map(Entry::Prefix).into_iter().chain([prompt]).collect(), on)
+        Ok((prefix, terms))
     }
 
     /// Answers the question about a call, which any host may then run. False if it had an answer.

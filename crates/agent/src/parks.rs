@@ -28,22 +28,27 @@ impl Host {
     /// Says whether this was the one caller that ended it. The owner of its conversation finds
     /// the outcome in the log.
     pub fn end_park(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
-        let now = self.now();
-        let report = Wake {
-            wait: &park.plan.wait,
-            outcome,
-            parked_at: park.created_at,
-            now: &now,
-            probes: park.probes.into(),
-            last: park.last_probe.as_ref(),
-            remark,
-        };
-        let won = self.journal.end_park(park, outcome, report.to_string(), now.timestamp())?;
+        let report = self.report(park, outcome, remark);
+        let won = self.journal.end_park(park, outcome, report, Timestamp::now())?;
         // One that cannot be removed now is left for `prune`, which reports why.
         let _ = self.snapshots().remove(park);
         self.changes.send_replace(());
         self.reschedule.notify_one();
         Ok(won)
+    }
+
+    /// What the model is told of a park that ends now.
+    pub(crate) fn report(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> String {
+        let wake = Wake {
+            wait: &park.plan.wait,
+            outcome,
+            parked_at: park.created_at,
+            now: &self.now(),
+            probes: park.probes.into(),
+            last: park.last_probe.as_ref(),
+            remark,
+        };
+        wake.to_string()
     }
 
     pub fn listed(&self, park: Park) -> Result<Listed> {
@@ -74,12 +79,19 @@ impl Host {
     /// cancelled first.
     pub fn remove_parks_before(&self, cutoff: Timestamp) -> Result<Vec<Park>> {
         let mut parks = self.journal.all_parks()?;
-        parks.retain(|park| park.created_at < cutoff);
+        parks.retain(|park| park.created_at < cutoff && !self.is_kept_by_go(park));
         for park in &parks {
             self.end_park(park, Outcome::Cancelled, None)?;
             self.snapshots().remove(park)?;
             self.journal.forget_park(&park.token)?;
         }
         Ok(parks)
+    }
+
+    /// The Go program's folder is only read, so to forget an ended park there would revive it.
+    fn is_kept_by_go(&self, park: &Park) -> bool {
+        let folder = self.settings.go_park_folder.as_deref();
+        let folder = folder.filter(|folder| *folder != self.settings.park_folder);
+        park.ended.is_some() && folder.is_some_and(|go| self.journal.snapshots(go).exists(park))
     }
 }

@@ -17,6 +17,8 @@ const DEFAULT_HISTORY_LIMIT: u64 = 100 << 20;
 pub struct Settings {
     pub home: PathBuf,
     pub(crate) park_folder: PathBuf,
+    /// Where the Go program keeps its snapshots. It is only read.
+    pub(crate) go_park_folder: Option<PathBuf>,
     pub(crate) idle_timeout: Duration,
     pub(crate) history_file: PathBuf,
     /// The most bytes in the input history, a session or a snapshot.
@@ -36,7 +38,13 @@ impl Settings {
         let home = own_home.clone().or_else(|| Some(folder("HOME")?.join(".chatcli")));
         let home = home.ok_or_else(|| Error::setting("neither CHATCLI_HOME nor HOME is set"))?;
         let shared_with_go = folder("XDG_CONFIG_HOME").filter(|_| own_home.is_none());
+        let configuration = if cfg!(target_os = "macos") {
+            folder("HOME").map(|home| home.join("Library/Application Support"))
+        } else {
+            folder("XDG_CONFIG_HOME").or_else(|| Some(folder("HOME")?.join(".config")))
+        };
         let mut settings = Self {
+            go_park_folder: configuration.map(|folder| folder.join("chatcli/parked")),
             park_folder: shared_with_go
                 .map_or(home.clone(), |xdg| xdg.join("chatcli"))
                 .join("parked"),

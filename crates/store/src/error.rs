@@ -49,7 +49,7 @@ pub enum Error {
     #[error("cannot read {}: {flaw}", .path.display())]
     Flawed { path: PathBuf, flaw: Flaw },
     #[error(
-        "cannot {action} {}: the session is over {} (HISTORY_MAX_SIZE); raise that limit, or \
+        "cannot {action} {}: it is over {} (HISTORY_MAX_SIZE); raise that limit, or \
          shorten the conversation with /compact",
         .path.display(), platform::file::size(*.limit)
     )]
@@ -72,6 +72,19 @@ impl Error {
 
     pub(crate) fn flawed(path: impl Into<PathBuf>) -> impl FnOnce(Flaw) -> Self {
         move |flaw| Self::Flawed { path: path.into(), flaw }
+    }
+
+    /// Names the setting behind a refusal for size. The system's own is about another limit.
+    pub(crate) fn over_session_limit(self, limit: u64) -> Self {
+        match self {
+            Self::File { action, path, source }
+                if source.kind() == io::ErrorKind::FileTooLarge
+                    && source.raw_os_error().is_none() =>
+            {
+                Self::SessionTooLarge { action, path, limit }
+            }
+            other => other,
+        }
     }
 
     /// What the user can do about it.

@@ -58,8 +58,9 @@ impl Journal {
     /// Belongs in one [`Journal::commit`] with the entry that records the park.
     pub fn insert_park(&self, park: &Park, owner: &HostLock) -> Result<()> {
         self.execute(
-            "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
+                                outcome, ended_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
             (
                 &park.token,
                 &park.job_id,
@@ -68,6 +69,8 @@ impl Journal {
                 self.seal.close(&park.plan)?,
                 to_sql_time(park.created_at),
                 to_sql_time(park.due_at),
+                park.ended.map(|(outcome, _)| outcome.to_string()),
+                park.ended.map(|(_, at)| to_sql_time(at)),
             ),
         )
         .map(drop)
@@ -78,12 +81,18 @@ impl Journal {
         self.execute(sql, (token, conversation)).map(drop)
     }
 
+    pub fn knows_park(&self, token: &str) -> Result<bool> {
+        Ok(self.first("SELECT 1 FROM parks WHERE token = ?1", [token], |_| Ok(()))?.is_some())
+    }
+
     /// By its job's id or a prefix of its token. An open park goes before ended ones.
     pub fn find_park(&self, name: &str) -> Result<Park> {
         let sql = "SELECT * FROM parks WHERE job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f'
-                   ORDER BY outcome IS NOT NULL LIMIT 2";
+                   ORDER BY token != ?1, outcome IS NOT NULL LIMIT 2";
         let mut found = self.rows(sql, [name], |row| self.read_park(row))?;
-        if found.first().is_some_and(|park| park.ended.is_none()) {
+        if found.first().is_some_and(|park| park.token == name) {
+            found.truncate(1);
+        } else if found.first().is_some_and(|park| park.ended.is_none()) {
             found.retain(|park| park.ended.is_none());
         }
         the_one(found, "park", name)

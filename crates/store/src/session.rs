@@ -18,7 +18,7 @@ use std::{
 use jiff::Timestamp;
 use transcript::{Message, Speaker, Transcript, Unknown};
 
-pub(crate) use self::{document::Document, write::History};
+pub(crate) use self::{document::Document, fields::Fields, write::History};
 pub use self::{
     document::Flaw,
     name::{InvalidSessionName, SessionName},
@@ -138,7 +138,7 @@ impl Sessions<'_> {
             written = meter.into_inner().map_err(IntoInnerError::into_error)?.fingerprint();
             Ok(())
         });
-        outcome.map(|()| written).map_err(|error| self.explain_size(error))
+        outcome.map(|()| written).map_err(|error| error.over_session_limit(self.size_limit))
     }
 
     /// Says whether there was one. The Go program's sessions stay.
@@ -168,19 +168,10 @@ impl Sessions<'_> {
     }
 
     fn text(&self, path: &Path) -> Result<Option<String>> {
-        self.journal.seal.read_file(path, self.size_limit).map_err(|error| self.explain_size(error))
-    }
-
-    fn explain_size(&self, error: Error) -> Error {
-        match error {
-            // The system's own "too large" is about another limit.
-            Error::File { action, path, source }
-                if source.kind() == ErrorKind::FileTooLarge && source.raw_os_error().is_none() =>
-            {
-                Error::SessionTooLarge { action, path, limit: self.size_limit }
-            }
-            other => other,
-        }
+        self.journal
+            .seal
+            .read_file(path, self.size_limit)
+            .map_err(|error| error.over_session_limit(self.size_limit))
     }
 
     fn take_turn(&self) -> Result<fs::File> {

@@ -12,6 +12,8 @@ use crate::{
     session::{History, remove_if_present},
 };
 
+pub(crate) const VERSION: u64 = 1;
+
 /// The folder of snapshots.
 pub struct Snapshots<'a> {
     pub(crate) folder: &'a std::path::Path,
@@ -20,7 +22,7 @@ pub struct Snapshots<'a> {
 
 #[derive(Serialize)]
 struct Snapshot<'a> {
-    version: u32,
+    version: u64,
     token: &'a str,
     created_at: Timestamp,
     history: History<'a>,
@@ -93,7 +95,7 @@ impl Snapshots<'_> {
     pub fn write(&self, park: &Park, history: &[Message]) -> Result<()> {
         let plan = &park.plan;
         let snapshot = Snapshot {
-            version: 1,
+            version: VERSION,
             token: &park.token,
             created_at: park.created_at,
             history: History::without_reasoning(history),

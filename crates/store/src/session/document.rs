@@ -117,7 +117,7 @@ impl<'a> Document<'a> {
     }
 
     /// Of several spellings of a key, the last one that is not null counts.
-    fn take(&mut self, key: &str) -> Option<&'a RawValue> {
+    pub(crate) fn take(&mut self, key: &str) -> Option<&'a RawValue> {
         let found = self.fields.extract_if(.., |(name, _)| name.eq_ignore_ascii_case(key));
         found.map(|(_, raw)| raw).filter(|raw| raw.get() != "null").last()
     }

@@ -1,0 +1,153 @@
+//! `resume` and `cancel-park`, for this journal's parks and for foreign snapshots.
+
+use std::path::PathBuf;
+
+use agent::{Event, Found, Listed, Orders};
+use clap::Args;
+use jiff::SignedDuration;
+use scheduler::Outcome;
+use store::{ConversationRow, Park, State};
+
+use super::Caller;
+use crate::{
+    App,
+    arguments::TaskFlags,
+    console,
+    failure::Failure,
+    wording::{self, short},
+};
+
+/// A resume this soon after the wake was a race that the user lost, and needs no comment.
+const JUST_WOKE: SignedDuration = SignedDuration::from_secs(30);
+
+#[derive(Args)]
+pub struct Resume {
+    /// A token, a unique prefix of one, or a job's id
+    #[arg(required_unless_present = "file")]
+    token: Option<String>,
+    /// Take over the park in this snapshot file
+    #[arg(long, value_name = "PATH", conflicts_with = "token")]
+    file: Option<PathBuf>,
+    /// Words for the model, sent with the wake
+    #[arg(long, short, value_name = "TEXT")]
+    message: Option<String>,
+    #[command(flatten, next_help_heading = "For a foreign snapshot, from the shell")]
+    flags: TaskFlags,
+}
+
+impl Resume {
+    pub async fn run(
+        &self,
+        app: &App,
+        caller: Caller<'_>,
+    ) -> Result<Option<ConversationRow>, Failure> {
+        let host = &app.host;
+        let flags = match (caller, self.flags.first_given()) {
+            (Caller::Shell(before), _) => self.flags.over(before),
+            (Caller::Terminal(_), None) => self.flags.clone(),
+            (Caller::Terminal(_), Some(flag)) => {
+                return Err(Failure::usage(format!("{flag} goes with `chatcli resume` only"))
+                    .hint("/resume uses this terminal's model and permissions"));
+            }
+        };
+        let found = match &self.file {
+            Some(file) => host.find_park_in_file(&app.directory.join(file))?,
+            None => host.find_park(self.token.as_deref().unwrap_or_default())?,
+        };
+        let remark = self.message.as_ref();
+        let remark = remark.map(|words| format!("The user resumed it and said: {words}"));
+        let (token, won) = match found {
+            Found::Known(park) => {
+                self.check_known(app, &park, &flags)?;
+                (park.token.clone(), host.end_park(&park, Outcome::Manual, remark.as_deref())?)
+            }
+            Found::Foreign(foreign) => {
+                let (token, mode) = (foreign.park.token.clone(), foreign.park.plan.mode);
+                let orders: Orders = match caller {
+                    Caller::Shell(_) => flags.orders(flags.choose_model(app).await?, mode),
+                    Caller::Terminal(orders) => orders.clone(),
+                };
+                let (orders, remark) = (Some(&orders), remark.as_deref());
+                (token, host.adopt(foreign, &app.directory, orders, remark, &mut show_warning)?)
+            }
+        };
+        self.conclude(app, &token, won)
+    }
+
+    fn check_known(&self, app: &App, park: &Park, flags: &TaskFlags) -> Result<(), Failure> {
+        if park.ended.is_some() {
+            return Ok(());
+        }
+        if self.message.is_some() {
+            app.host.journal.check_words_are_sealed(&park.conversation)?;
+        }
+        let Some(flag) = flags.first_given() else { return Ok(()) };
+        let cause = format!("{flag} is only for a foreign snapshot");
+        let reason = "a park from here keeps what its prompt gave it";
+        if self.file.is_none() {
+            return Err(Failure::usage(cause).hint(reason));
+        }
+        // A script cannot know whether it runs on the machine that made the file.
+        console::warn(&format!("{cause}: {reason}"));
+        Ok(())
+    }
+
+    /// Says how it went, and gives the conversation if this process is to carry it on.
+    fn conclude(
+        &self,
+        app: &App,
+        token: &str,
+        won: bool,
+    ) -> Result<Option<ConversationRow>, Failure> {
+        let host = &app.host;
+        let Listed { park, conversation, has_host } =
+            host.listed(host.journal.find_park(token)?)?;
+        let (token, now) = (short(token), host.now());
+        let is_elsewhere = has_host && !host.owns(&conversation);
+        match park.ended {
+            _ if won && is_elsewhere => console::say(&format!("resumed {token}")),
+            Some((outcome, at)) if !won => {
+                let just_woke =
+                    outcome != Outcome::Cancelled && at.duration_until(now.timestamp()) < JUST_WOKE;
+                if !just_woke {
+                    let when = wording::relative(at, &now);
+                    console::say(&format!("park {token} already ended: {outcome}, {when}"));
+                }
+                if self.message.is_some() {
+                    console::warn(
+                        "the park had already ended, so the model did not get the message",
+                    );
+                }
+            }
+            _ => {}
+        }
+        let is_ready = won || matches!(conversation.state, State::Running | State::Failed);
+        Ok((is_ready && !is_elsewhere).then_some(conversation))
+    }
+}
+
+pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
+    let host = &app.host;
+    let token = match host.find_park(name)? {
+        Found::Known(park) => {
+            host.end_park(&park, Outcome::Cancelled, None)?;
+            park.token
+        }
+        Found::Foreign(foreign) => {
+            let token = foreign.park.token.clone();
+            host.adopt(foreign, &app.directory, None, None, &mut show_warning)?;
+            token
+        }
+    };
+    console::say(&match host.journal.find_park(&token)?.ended {
+        Some((Outcome::Cancelled, _)) | None => format!("cancelled {}", short(&token)),
+        Some((outcome, _)) => format!("park {} had already ended: {outcome}", short(&token)),
+    });
+    Ok(())
+}
+
+fn show_warning(event: Event<'_>) {
+    if let Event::Warning(warning) = event {
+        console::warn(warning);
+    }
+}

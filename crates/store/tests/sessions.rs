@@ -119,6 +119,12 @@ fn other_spellings_give_the_same_session() {
 }
 
 #[test]
+fn a_whole_number_may_have_a_point() {
+    let file = r#"[{"role": "user", "meta": {"is_summary": true, "summary_of": 12.0}}]"#;
+    assert_eq!(saved(&load(file))["chat_history"][0]["meta"]["summary_of"], 12);
+}
+
+#[test]
 fn three_histories_merge_by_time_where_they_have_one() {
     let said = |text: &str| json!({"role": "user", "content": text});
     let at = |hour: u8| {

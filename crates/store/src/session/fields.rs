@@ -29,7 +29,12 @@ impl Fields {
 
     /// The error says what is wrong with the value.
     pub(crate) fn take<T: DeserializeOwned + Default>(&mut self, key: &str) -> Result<T, String> {
-        let Some(value) = self.take_value(key) else { return Ok(T::default()) };
+        let Some(mut value) = self.take_value(key) else { return Ok(T::default()) };
+        // Some tools write every number with a point.
+        if let Some(whole) = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0)
+        {
+            value = (whole as i64).into();
+        }
         serde_json::from_value(value).map_err(|error| format!("`{key}`: {error}"))
     }
 

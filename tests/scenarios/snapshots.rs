@@ -165,3 +165,12 @@ fn a_bad_snapshot_is_refused_with_its_cause() {
         assert_eq!(s.read(snapshot(&s, FOREIGN)), bad.to_string());
     }
 }
+
+#[test]
+fn with_autosave_off_a_taken_over_task_leaves_the_disk() {
+    let mut s = story([says("Done")]);
+    s.set("CHATCLI_AUTOSAVE", "off");
+    s.write(snapshot(&s, FOREIGN), foreign().to_string());
+    assert_eq!(s.run(&["resume", FOREIGN]).exits(0).stdout, "Done\n");
+    assert_lacks(&s.run(&["session", "recent"]).exits(0).stdout, "Watch the build");
+}

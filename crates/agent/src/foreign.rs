@@ -112,6 +112,7 @@ impl Host {
 
         let line = format!("ended: {outcome}, from a foreign snapshot");
         let record_park = |_: &Conversation| {
+            self.journal.set_transient(&park.conversation, !self.settings.autosave)?;
             self.journal.insert_park(&park, &self.lock)?;
             self.journal.add_to_trail(&park.token, &line, now.timestamp())
         };

@@ -7,11 +7,12 @@ use clap::{
 };
 use policy::Pattern;
 use providers::Provider;
-use store::SessionName;
+use store::{Role, SessionName};
 use transcript::Mode;
 
 use crate::{
     App,
+    background::detached,
     commands::{Shared, context::Contexts, expiry, session},
     failure::Failure,
 };
@@ -52,6 +53,10 @@ pub struct Arguments {
     /// At a park, print its token and exit 75
     #[arg(long, global = true)]
     pub no_wait: bool,
+
+    /// Carry on in a detached process, print the conversation's id and exit
+    #[arg(long, global = true, conflicts_with = "no_wait")]
+    pub detach: bool,
 
     /// json prints one event a line
     #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
@@ -103,6 +108,14 @@ pub enum Command {
         /// A conversation's id or one of its park tokens [default: this directory's latest]
         id: Option<String>,
     },
+    /// Carry on every parked or cut-off conversation that has no other host
+    Daemon {
+        /// Do what is due now and exit, for cron
+        #[arg(long)]
+        once: bool,
+    },
+    #[command(name = detached::COMMAND, hide = true)]
+    Detached,
     /// List, show, search, fork and delete saved conversations
     #[command(subcommand)]
     Session(session::InShell),
@@ -123,13 +136,18 @@ impl Arguments {
             ("--session", self.session.is_some()),
         ];
         let runs_a_task = match &self.command {
-            Some(Command::Wait { .. } | Command::Shared(Shared::Resume(_))) => true,
+            Some(
+                Command::Wait { .. }
+                | Command::Shared(Shared::Resume(_) | Shared::Approve { .. } | Shared::Deny { .. }),
+            ) => true,
             Some(_) => false,
             None => self.prompt.is_some(),
         };
-        if !runs_a_task && (self.no_wait || self.output == Format::Json) {
-            return Err(Failure::usage("--no-wait and --output go with -p, wait or resume")
-                .hint("lists take --json"));
+        if !runs_a_task && (self.no_wait || self.detach || self.output == Format::Json) {
+            return Err(Failure::usage(
+                "--no-wait, --detach and --output go with -p, wait, resume, approve or deny",
+            )
+            .hint("lists take --json"));
         }
         let resumes = matches!(self.command, Some(Command::Shared(Shared::Resume(_))));
         let stray = first_given(for_a_prompt).or(self.task.first_given().filter(|_| !resumes));
@@ -137,6 +155,15 @@ impl Arguments {
             Some(flag) => Err(Failure::usage(format!("{flag} cannot go with a command"))
                 .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
             None => Ok(()),
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        match (&self.command, &self.prompt) {
+            (Some(Command::Daemon { .. }), _) => Role::Daemon,
+            (Some(Command::Detached), _) => Role::Detached,
+            (None, None) => Role::Terminal,
+            _ => Role::Run,
         }
     }
 

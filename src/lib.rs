@@ -2,11 +2,13 @@
 
 mod approval;
 mod arguments;
+mod background;
 mod commands;
 mod console;
 mod failure;
 mod headless;
 mod keyboard;
+mod notice;
 mod signals;
 mod terminal;
 mod wording;
@@ -16,9 +18,11 @@ use std::{env, path::PathBuf, process::ExitCode};
 use agent::{Host, Settings};
 use clap::Parser;
 use jiff::tz::TimeZone;
+use store::Role;
 
 use crate::{
     arguments::{Arguments, Command},
+    background::{daemon, detached},
     commands::Caller,
     failure::{Exit, Failure},
 };
@@ -47,7 +51,7 @@ pub(crate) struct App {
 }
 
 impl App {
-    fn start() -> Result<Self, Failure> {
+    fn start(role: Role) -> Result<Self, Failure> {
         let directory = env::current_dir().and_then(|directory| directory.canonicalize());
         let directory = directory
             .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
@@ -55,13 +59,13 @@ impl App {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
         let settings = Settings::load(variables.collect(), &directory)?;
-        Ok(Self { host: Host::start(settings, TimeZone::system())?, directory })
+        Ok(Self { host: Host::start(role, settings, TimeZone::system())?, directory })
     }
 }
 
 async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     arguments.check()?;
-    let app = App::start()?;
+    let app = App::start(arguments.role())?;
     if let Some(Command::Shared(command)) = &arguments.command
         && let Some(command) = command.asks_first()
     {
@@ -69,6 +73,9 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     }
     match (&arguments.command, &arguments.prompt) {
         (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
+        (Some(Command::Daemon { once: false }), _) => daemon::run(&app).await,
+        (Some(Command::Daemon { once: true }), _) => daemon::run_once(&app).await,
+        (Some(Command::Detached), _) => detached::run(&app).await,
         (Some(Command::Session(command)), _) => command.run(&app).map(|()| Exit::Done),
         (Some(Command::Shared(command)), _) => {
             match command.run(&app, Caller::Shell(&arguments.task)).await? {

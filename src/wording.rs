@@ -2,7 +2,7 @@
 
 use agent::Request;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use store::Park;
+use store::{ConversationRow, Park, State};
 use transcript::{Call, Output, Size, Transcript, Usage};
 
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
@@ -45,6 +45,17 @@ pub fn relative(time: Timestamp, now: &ZonedDateTime) -> String {
         0 => "now".to_owned(),
         1.. => format!("in {distance}"),
         _ => format!("{distance} ago"),
+    }
+}
+
+/// A conversation's state as lists name it.
+pub fn state(row: &ConversationRow, has_host: bool) -> &'static str {
+    match row.state {
+        _ if row.locked => "locked",
+        State::Running | State::Parked if row.held => "held",
+        State::Running if !has_host => "cut_off",
+        State::Blocked => "needs_approval",
+        state => state.name(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Commands that are the same in the shell (`chatcli parked`) and in the terminal (`/parked`).
 
+mod answer;
 mod config;
 pub mod context;
 mod encrypt;
@@ -9,10 +10,12 @@ mod memory;
 mod parked;
 mod resume;
 pub mod session;
+pub mod status;
 
 use agent::Orders;
 use clap::Subcommand;
 use store::ConversationRow;
+use transcript::Decision;
 
 use crate::{App, arguments::TaskFlags, failure::Failure};
 
@@ -26,6 +29,23 @@ pub enum Shared {
     CancelPark {
         /// A token, a unique prefix of one, or a job's id
         token: String,
+    },
+    /// Show what is unfinished in any directory, and what finished unseen
+    Status(status::Status),
+    /// Show a conversation's pending call, and let it run
+    Approve {
+        /// A conversation's id or one of its park tokens; a unique prefix will do
+        #[arg(value_name = "ID")]
+        id: String,
+    },
+    /// Show a conversation's pending call, and refuse it
+    Deny {
+        /// A conversation's id or one of its park tokens; a unique prefix will do
+        #[arg(value_name = "ID")]
+        id: String,
+        /// Words for the model
+        #[arg(long, short, value_name = "TEXT")]
+        message: Option<String>,
     },
     /// Show the audit trail of parks
     Jobs {
@@ -64,6 +84,11 @@ impl Shared {
     ) -> Result<Option<ConversationRow>, Failure> {
         match self {
             Self::Resume(resume) => return resume.run(app, caller).await,
+            Self::Approve { id } => return answer::run(app, id, Decision::Approve),
+            Self::Deny { id, message } => {
+                return answer::run(app, id, Decision::Refuse { message: message.clone() });
+            }
+            Self::Status(status) => status.run(app)?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

@@ -78,6 +78,12 @@ impl Resume {
         if park.ended.is_some() {
             return Ok(());
         }
+        if self.message.is_some() && park.plan.call.is_empty() {
+            return Err(Failure::usage(
+                "this park only waits for the provider, and takes no message",
+            )
+            .hint("resume it without one, or say it in a new prompt"));
+        }
         if self.message.is_some() {
             app.host.journal.check_words_are_sealed(&park.conversation)?;
         }

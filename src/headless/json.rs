@@ -4,10 +4,7 @@ use agent::{Approval, Event, Host};
 use serde_json::json;
 use transcript::Usage;
 
-use crate::{
-    console::say_event,
-    failure::{Exit, Failure},
-};
+use crate::{console::say_event, failure::Failure};
 
 pub fn show(event: Event<'_>, host: &Host) {
     say_event(&match event {
@@ -50,8 +47,8 @@ pub fn error(failure: &Failure) {
     say_event(&json!({"type": "error", "message": failure.message, "hint": failure.hint}));
 }
 
-pub fn done(exit: Exit, conversation: Option<&str>, usage: Usage) {
+pub fn done(status: &str, conversation: Option<&str>, usage: Usage) {
     say_event(&json!({
-        "type": "done", "status": exit.status(), "conversation": conversation, "usage": usage,
+        "type": "done", "status": status, "conversation": conversation, "usage": usage,
     }));
 }

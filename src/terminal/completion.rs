@@ -44,6 +44,7 @@ impl Terminal<'_> {
             ("TOKEN", tokens.collect()),
             ("CONTEXT", contexts.iter().map(|name| bare(name)).collect()),
             ("SESSION", sessions.iter().map(|name| bare(&name.to_string())).collect()),
+            ("ID", conversations.iter().map(conversation).collect()),
             ("CONVERSATION", conversations.iter().map(conversation).collect()),
             ("MODEL", self.known_models().into_iter().map(bare).collect()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),

@@ -9,9 +9,10 @@ pub fn report(failure: Failure) {
     console::report(&Failure { hint: failure.hint.as_deref().map(reworded), ..failure });
 }
 
-fn reworded(hint: &str) -> String {
+pub fn reworded(hint: &str) -> String {
     let hint = hint
         .replace("--model or /model", "/model")
+        .replace("`chatcli wait ", "`/session open ")
         .replace("--provider", "/provider")
         .replace("--max-turns", "`chatcli --max-turns`");
     Slash::command().get_subcommands().fold(hint, |hint, command| {

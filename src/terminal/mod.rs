@@ -6,6 +6,7 @@ mod context;
 mod editor;
 mod hints;
 mod input;
+mod leave;
 mod model;
 mod rewind;
 mod screen;
@@ -29,11 +30,11 @@ use self::{
 use crate::{
     App,
     arguments::Arguments,
+    background::detached,
     commands::Caller,
     console::{self, paint},
     failure::{Exit, Failure},
-    signals,
-    wording::{self, count},
+    signals, wording,
 };
 
 struct Terminal<'a> {
@@ -61,12 +62,8 @@ pub async fn run(app: &App, arguments: &Arguments) -> Result<Exit, Failure> {
         exit = converse => exit?,
         Err(error) = app.host.keep_time() => return Err(error.into()),
     };
-    let parks = app.host.own_parks()?.len();
-    if parks > 0 {
-        console::note(&format!(
-            "{} will go on when chatcli starts here again",
-            count(parks, "park")
-        ));
+    if exit == Exit::HungUp {
+        detached::start_if_needed(app)?;
     }
     Ok(exit)
 }
@@ -76,9 +73,12 @@ impl Terminal<'_> {
         loop {
             let outcome = match self.read().await? {
                 Read::Wake => self.wake_next().await,
-                Read::End => return Ok(Exit::Done),
+                Read::End if self.may_leave().await? => return Ok(Exit::Done),
+                Read::End => continue,
                 Read::Line(line) => match slash::parse(&line) {
-                    Ok(Line::Command(Slash::Exit)) => return Ok(Exit::Done),
+                    Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
+                        return Ok(Exit::Done);
+                    }
                     Ok(Line::Command(command)) => self.obey(command).await,
                     Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
                     Ok(Line::Help(text)) => {

@@ -9,10 +9,13 @@ use super::{Terminal, hints, input::Input, screen, setup, turn, view};
 use crate::{
     App,
     arguments::Arguments,
+    commands::status::Standing,
     console::{self, paint},
     failure::Failure,
     wording::{self, count, short},
 };
+
+const NEWS_SHOWN: usize = 5;
 
 impl<'a> Terminal<'a> {
     /// `None` if the user gave up on the set-up.
@@ -60,11 +63,31 @@ impl<'a> Terminal<'a> {
             let (purpose, end) = (wording::purpose(&park, &now), wording::end_of(&park, &now));
             console::say(&format!("took over park {}: {purpose}; {end}", short(&park.token)));
         }
+        self.tell_news()?;
         if self.conversation.has_steps() {
             turn::run(self.app, &mut self.conversation, None, &mut self.input).await?;
         }
         for row in adopted.iter().filter(|row| row.state == State::Blocked) {
             self.wake(row).await?;
+        }
+        Ok(())
+    }
+
+    /// What finished here while nobody looked, and what is stuck or runs in the background.
+    fn tell_news(&self) -> Result<(), Failure> {
+        let (host, directory) = (&self.app.host, &self.app.directory);
+        let mut unfinished = host.journal.unfinished_in(directory)?;
+        unfinished.retain(|row| !host.owns(row) && !row.locked);
+        let mut news = host.journal.finished_unseen_in(directory)?;
+        news.append(&mut unfinished);
+        let (now, more) = (host.now(), news.len().saturating_sub(NEWS_SHOWN));
+        for row in news.into_iter().take(NEWS_SHOWN) {
+            let id = row.id.clone();
+            console::say(&hints::reworded(&Standing::of(self.app, row).describe(self.app, &now)));
+            host.journal.mark_seen(&id)?;
+        }
+        if more > 0 {
+            console::say(&format!("and {more} more; /status lists them"));
         }
         Ok(())
     }

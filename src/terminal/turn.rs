@@ -12,6 +12,7 @@ use crate::{
     console::{self, paint},
     failure::Failure,
     keyboard::Keyboard,
+    notice::Notice,
     wording::short,
 };
 
@@ -24,6 +25,8 @@ pub async fn run(
     prompt: Option<(String, &Orders)>,
     input: &mut Input<'_>,
 ) -> Result<(), Failure> {
+    // The user may have walked away from a task that waited.
+    let is_wake = prompt.is_none();
     let view = RefCell::new(View::new(&app.host));
     let mut show = |event: Event<'_>| view.borrow_mut().show(event);
     let steps = async {
@@ -40,6 +43,10 @@ pub async fn run(
                         leave_pending(app, conversation, &approval);
                         return Ok(None);
                     };
+                    if is_wake {
+                        let notice = Notice::ApprovalNeeded(&approval);
+                        notify(app, &view, Some(keyboard), conversation, notice).await?;
+                    }
                     view.borrow_mut().has_shown_diff = approval.change.is_some();
                     if let_typing_end(&view, keyboard).await?
                         && approval::settle(app, conversation, &approval, keyboard, &mut show)
@@ -56,6 +63,14 @@ pub async fn run(
         }
     };
     let outcome: Result<_, Failure> = steps.await;
+    let notice = match &outcome {
+        Ok(None) if conversation.is_finished() => Some(Notice::finished(conversation)),
+        Err(failure) => Some(Notice::Failed { reason: &failure.message }),
+        Ok(_) => None,
+    };
+    if let Some(notice) = notice.filter(|_| is_wake) {
+        notify(app, &view, input.keyboard(), conversation, notice).await?;
+    }
     view.into_inner().finish(*outcome.as_ref().unwrap_or(&None));
     outcome.map(|_| screen::print(&[String::new()]))
 }
@@ -97,6 +112,21 @@ pub async fn errand<T>(
     watched(&RefCell::new(view), keyboard, async { Ok(request.await) }).await
 }
 
+async fn notify(
+    app: &App,
+    view: &RefCell<View<'_>>,
+    keyboard: Option<&mut Keyboard>,
+    conversation: &Conversation<'_>,
+    notice: Notice<'_>,
+) -> Result<(), Failure> {
+    view.borrow_mut().activity = "notifying";
+    let send = async {
+        notice.send(app, conversation.id(), conversation.directory()).await;
+        Ok(())
+    };
+    watched(view, keyboard, send).await.map(drop)
+}
+
 /// Goes on showing what the user types until they pause. False if they pressed Ctrl-C.
 async fn let_typing_end(
     view: &RefCell<View<'_>>,
@@ -116,7 +146,7 @@ async fn let_typing_end(
 fn leave_pending(app: &App, conversation: &Conversation, approval: &Approval) {
     approval::show(app, approval);
     console::note(&format!(
-        "piped input approves nothing: use --yes or --allow, or `chatcli wait {}` in a terminal",
+        "piped input approves nothing: use --yes or --allow, or `chatcli approve {}`",
         short(conversation.id())
     ));
 }

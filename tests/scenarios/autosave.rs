@@ -9,7 +9,8 @@ fn private(script: impl IntoIterator<Item = Step>) -> Story {
 }
 
 fn is_on_disk(s: &Story, words: &str) -> bool {
-    let holds = |file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(words);
+    let holds =
+        |file| String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).contains(words);
     s.files().into_iter().any(holds)
 }
 

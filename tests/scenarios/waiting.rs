@@ -184,14 +184,3 @@ fn the_user_may_talk_while_it_is_parked() {
         assert_has(&request.last_user_text(), "outcome: manual");
     });
 }
-
-#[test]
-fn a_provider_that_is_down_at_the_wake_loses_nothing() {
-    let s = Story::new(Wire::Anthropic, Mock::answering(|_| overloaded()));
-    s.model.append([delay("300ms")]);
-    s.task(&[]).exits(1);
-
-    s.model.append([says("Done")]);
-    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Done\n");
-    s.assert_woke("delay", "elapsed");
-}

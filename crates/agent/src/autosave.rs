@@ -42,7 +42,7 @@ impl<'h> Conversation<'h> {
     }
 
     /// For a park, a pending approval or a detach.
-    pub(crate) fn keep_until_done(&mut self) -> Result<()> {
+    pub fn keep_until_done(&mut self) -> Result<()> {
         if self.is_on_disk() { Ok(()) } else { self.move_to(&self.host.journal, true) }
     }
 

@@ -88,7 +88,7 @@ impl Conversation<'_> {
             Ruling::Ask(approval) => return Ok(Some(approval)),
             Ruling::Refuse(output) => self.answer(&call.id, output, on)?,
             Ruling::Go { request: Request::Park(wait), by, .. } => {
-                self.park(call, wait, terms, &by, on)?;
+                self.park(Some(call), wait, terms, &by, on)?;
             }
             Ruling::Go { request: Request::Tool(tool), policy, .. } => {
                 self.run(call, &tool, terms, &policy, on).await?;
@@ -168,9 +168,10 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    fn park(
+    /// With no call, it is the request to the model that waits.
+    pub(crate) fn park(
         &mut self,
-        call: &Call,
+        call: Option<&Call>,
         wait: Wait,
         terms: &Terms,
         approved_by: &str,
@@ -184,14 +185,18 @@ impl Conversation<'_> {
         let parked = format!("parked: {}", wait.describe(&host.zone));
         let plan = Plan {
             wait,
-            call: call.id.clone(),
+            call: call.map(|call| call.id.clone()).unwrap_or_default(),
             mode: terms.mode,
             provider: terms.model.provider.clone(),
             model: terms.model.id.clone(),
         };
         let now = host.now().timestamp();
         let park = Park::new(&self.id, plan, now)?;
-        let entry = Entry::Parked { call: call.id.clone(), token: park.token.clone() };
+        let token = park.token.clone();
+        let entry = match call {
+            Some(call) => Entry::Parked { call: call.id.clone(), token },
+            None => Entry::Deferred { token },
+        };
         let schedule = |conversation: &Self| {
             if has_secrets {
                 host.journal.set_environment(&conversation.id, &conversation.environment)?;

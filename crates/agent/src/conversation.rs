@@ -119,6 +119,10 @@ impl Conversation<'_> {
         !matches!(self.transcript.next_step(), Step::Idle | Step::Wait)
     }
 
+    pub fn is_finished(&self) -> bool {
+        self.transcript.next_step() == Step::Idle
+    }
+
     pub fn open_parks(&self) -> Result<Vec<Park>> {
         Ok(self.journal.open_parks_of(&self.id)?)
     }
@@ -279,12 +283,15 @@ impl Conversation<'_> {
                 }
                 on(Event::Answered { call, output });
             }
-            (Entry::Parked { token, .. }, Some((call, _))) => {
-                on(Event::Calling(call));
+            (Entry::Parked { token, .. } | Entry::Deferred { token }, open) => {
+                if let Some((call, _)) = open {
+                    on(Event::Calling(call));
+                }
                 if let Ok(park) = self.journal.find_park(token) {
                     on(Event::Parked(&park));
                 }
             }
+            (Entry::Warning(text), _) => on(Event::Warning(text)),
             (Entry::Compacted(compaction), _) => {
                 let (before, usage) = (self.transcript.size(), compaction.usage);
                 self.transcript.push(entry);

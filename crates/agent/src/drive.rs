@@ -67,12 +67,14 @@ impl Conversation<'_> {
                 row => row?,
             };
             let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
+            // The user asks for a retry, and a background host gives a failed task up for that.
+            let may_retry = row.state == State::Failed && !self.followed;
             self.followed |= has_owner;
             match row.state {
                 State::Done if self.transcript.was_stopped() => return Err(Error::Stopped),
                 State::Done => return Ok(Some(Pause::Done)),
                 _ if row.held && self.followed => return Err(Error::Held),
-                _ if !has_owner => match self.claim(on) {
+                _ if !has_owner || may_retry => match self.claim(on) {
                     Err(Error::Store(store::Error::Owned(_))) => continue,
                     claimed => return claimed.map(|()| None),
                 },
@@ -142,11 +144,7 @@ impl Conversation<'_> {
     pub fn stop(&mut self, on: &mut Observer<'_>) -> Result<()> {
         self.record(vec![Entry::Stopped], on)?;
         self.rest()?;
-        if self.transcript.next_step() == Step::Idle {
-            self.leave_disk_if_transient()
-        } else {
-            Ok(())
-        }
+        if self.is_finished() { self.leave_disk_if_transient() } else { Ok(()) }
     }
 
     /// Records what the log has come to, after an entry that was not a step of the loop.
@@ -162,7 +160,10 @@ impl Conversation<'_> {
 
     async fn ask_model(&mut self, terms: &Terms, on: &mut Observer<'_>) -> Result<()> {
         self.tell_missing_secrets(terms, on)?;
-        let mut reply = self.request_with_room(terms, on).await?;
+        let mut reply = match self.request_with_room(terms, on).await {
+            Err(Error::Provider(error)) => return self.wait_out(error, terms, on),
+            reply => reply?,
+        };
         if terms.mode != Mode::Chat && reply.calls.is_empty() {
             self.open_envelopes(&mut reply);
         }
@@ -243,8 +244,9 @@ impl Conversation<'_> {
                 "commands now run without {missing}: this process does not have the values that \
                  the conversation began with"
             );
-            self.record(vec![Entry::Notice(notice.clone())], on)?;
-            on(Event::Warning(&notice));
+            if self.transcript.warning() != Some(&notice) {
+                self.record(vec![Entry::Warning(notice)], on)?;
+            }
         }
         self.inherited = false;
         Ok(())

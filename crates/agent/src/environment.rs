@@ -134,6 +134,12 @@ impl Environment {
     }
 }
 
+/// The encryption key, or any provider's.
+pub(crate) fn is_own_key(name: &str) -> bool {
+    name == ENCRYPTION_KEY
+        || Provider::ALL.iter().any(|known| known.key_variables().contains(&name))
+}
+
 fn looks_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let by_name = SECRET_PARTS.iter().any(|part| name.contains(part))

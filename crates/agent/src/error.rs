@@ -54,6 +54,8 @@ pub enum Error {
     BadSummary(&'static str),
     #[error("cannot put back {}: {source}", .path.display())]
     PutBack { path: PathBuf, source: io::Error },
+    #[error("CHATCLI_NOTIFY_CMD {0}")]
+    Notify(String),
     /// What another host recorded when it failed.
     #[error("{0}")]
     Elsewhere(String),

@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
-use store::{EntryId, HostLock, InputHistory, Journal, Snapshots};
+use store::{EntryId, HostLock, InputHistory, Journal, Role, Snapshots};
 use tokio::sync::{Notify, watch};
 
 use crate::{Result, Settings, environment::Environment};
@@ -30,11 +30,11 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn start(settings: Settings, zone: TimeZone) -> Result<Self> {
+    pub fn start(role: Role, settings: Settings, zone: TimeZone) -> Result<Self> {
         let journal = Journal::open(&settings.home, settings.key.clone())?;
         // What cannot be removed now is tried again at the next start.
         let _ = journal.remove_ended_transients();
-        let lock = journal.register_host()?;
+        let lock = journal.register_host(role)?;
         Ok(Self {
             settings,
             journal,
@@ -45,6 +45,10 @@ impl Host {
             changes: watch::Sender::new(()),
             stalled: RefCell::default(),
         })
+    }
+
+    pub fn id(&self) -> &str {
+        self.lock.id()
     }
 
     pub fn now(&self) -> ZonedDateTime {

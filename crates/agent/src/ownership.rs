@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use store::{ConversationRow, Park, State};
 use tokio::sync::watch;
 
 use crate::{Error, Host, Result};
+
+/// More than any front end drives at once, and few enough that a backlog costs no more per look.
+const READY_AT_ONCE: u32 = 64;
 
 impl Host {
     /// Changes whenever [`Self::ready`] may give another answer.
@@ -13,9 +17,10 @@ impl Host {
         self.changes.subscribe()
     }
 
-    /// This host's conversations that have steps to take.
+    /// The first of this host's conversations that have steps to take.
     pub fn ready(&self) -> Result<Vec<ConversationRow>> {
-        let mut rows = self.journal.running_under(&self.lock)?;
+        let most = READY_AT_ONCE.saturating_add(self.stalled.borrow().len() as u32);
+        let mut rows = self.journal.running_under(&self.lock, most)?;
         rows.retain(|row| self.stalled.borrow().get(&row.id) != Some(&row.head));
         Ok(rows)
     }
@@ -33,11 +38,7 @@ impl Host {
     pub fn adopt_parks_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let mut adopted = Vec::new();
         for row in self.journal.unfinished_in(directory)?.into_iter().filter(|row| !row.locked) {
-            let waits = match row.state {
-                State::Running => self.journal.has_ever_parked(&row.id)?,
-                _ => !self.journal.open_parks_of(&row.id)?.is_empty(),
-            };
-            if waits && !row.held {
+            if !row.held && self.journal.live_owner(&row).is_none() && self.is_unattended(&row)? {
                 match self.journal.claim(&row.id, &self.lock) {
                     Err(store::Error::Owned(_) | store::Error::Locked { .. }) => {}
                     claimed => adopted.push(claimed?),
@@ -46,6 +47,64 @@ impl Host {
         }
         self.reschedule.notify_one();
         Ok(adopted)
+    }
+
+    /// What a daemon does. Says how many it took over.
+    pub fn adopt_ownerless(&self) -> Result<usize> {
+        let adopted = self.journal.claim_ownerless(&self.lock)?;
+        if adopted > 0 {
+            self.reschedule.notify_one();
+        }
+        Ok(adopted)
+    }
+
+    /// This host's conversations that the user expects to go on without them.
+    pub fn unattended(&self) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for row in self.journal.unfinished_under(&self.lock)? {
+            let is_asking = row.state == State::Blocked && self.journal.has_ever_parked(&row.id)?;
+            if is_asking || self.is_unattended(&row)? {
+                ids.push(row.id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// There is no moment at which they have no owner, so no daemon takes them by mistake.
+    pub fn hand_over(&self, conversations: &[String], to: &str) -> Result<()> {
+        let hand_over = |id: &String| self.journal.hand_over(id, &self.lock, to);
+        Ok(self.journal.commit(|| conversations.iter().try_for_each(hand_over))?)
+    }
+
+    pub fn hold(&self, conversations: &[String]) -> Result<()> {
+        let hold = |id: &String| self.journal.hold(id, &self.lock);
+        Ok(self.journal.commit(|| conversations.iter().try_for_each(hold))?)
+    }
+
+    /// Lets other hosts have a conversation that needs nothing more of this one. One that is only
+    /// in memory is gone with that.
+    pub fn let_go(&self, id: &str) -> Result<()> {
+        match self.scratch.get().filter(|scratch| scratch.conversation(id).is_ok()) {
+            Some(scratch) => scratch.remove_conversations(&[id.to_owned()])?,
+            None => self.journal.release_if_at_rest(id, &self.lock)?,
+        }
+        Ok(())
+    }
+
+    pub fn has_unfinished(&self) -> Result<bool> {
+        Ok(self.journal.owns_unfinished(&self.lock)?)
+    }
+
+    pub fn has_park_due_by(&self, time: Timestamp) -> Result<bool> {
+        Ok(self.journal.has_park_due_by(&self.lock, time)?)
+    }
+
+    /// It has an open park, or is at work after a wake.
+    fn is_unattended(&self, row: &ConversationRow) -> Result<bool> {
+        Ok(match row.state {
+            State::Running => self.journal.has_ever_parked(&row.id)?,
+            _ => !self.journal.open_parks_of(&row.id)?.is_empty(),
+        })
     }
 
     /// Stops a conversation with a reason, so that it is not tried again until its log grows.

@@ -50,7 +50,9 @@ impl<'h> Conversation<'h> {
         self.journal.read_log(None, self.head, |id, entry| match entry {
             Entry::Woke(wake) if !wake.cancelled => drop(wakes.insert(wake.token.clone(), wake)),
             _ if Some(id) <= point.at => {}
-            Entry::Parked { token, .. } => drop(since.made.insert(token)),
+            Entry::Parked { token, .. } | Entry::Deferred { token } => {
+                since.made.insert(token);
+            }
             Entry::Woke(wake) => since.heard.push(wake),
             Entry::Resumed { token, .. } => since.heard.extend(wakes.remove(&token)),
             _ => {}

@@ -14,7 +14,7 @@ use tokio::{
     time::timeout,
 };
 
-pub use self::capture::Capture;
+pub use self::{capture::Capture, unix::own_program};
 use self::{guard::Watch, pipe::Pipe, tree::Tree};
 use crate::Workplace;
 

@@ -21,6 +21,8 @@ CREATE TABLE conversations (
     failure     BLOB,
     held        INTEGER NOT NULL DEFAULT 0,
     owner       TEXT,
+    -- It went on in the background, and the user has not looked since.
+    unseen      INTEGER NOT NULL DEFAULT 0,
     -- Null until something of it is encrypted. Under any other key it is locked.
     key_id      TEXT,
     updated_at  INTEGER NOT NULL,
@@ -31,7 +33,8 @@ CREATE TABLE conversations (
 CREATE INDEX conversations_by_directory ON conversations (directory, updated_at);
 CREATE INDEX transient_conversations ON conversations (state) WHERE transient;
 CREATE INDEX conversations_in_trash ON conversations (trashed_at) WHERE trashed_at IS NOT NULL;
-CREATE INDEX conversations_by_owner ON conversations (owner, state);
+CREATE INDEX unfinished_by_owner ON conversations (owner, state, updated_at) WHERE state != 'done';
+CREATE INDEX unseen_conversations ON conversations (updated_at) WHERE unseen;
 
 -- Apart from the conversation's row, which every step rewrites.
 CREATE TABLE environments (

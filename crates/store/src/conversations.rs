@@ -166,11 +166,27 @@ self.seal.key_id(),
         })
     }
 
-    /// The host's conversations that have steps to take, the one that waited longest first.
-    pub fn running_under(&self, host: &HostLock) -> Result<Vec<ConversationRow>> {
-        let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state = 'running'
-                   ORDER BY updated_at";
-        self.rows(sql, [host.id()], |row| self.read_row(row))
+    /// Every unfinished conversation, then those that finished unseen; the latest first.
+    pub fn needing_attention(&self) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM (
+                       SELECT * FROM conversations WHERE state != 'done'
+                       UNION ALL SELECT * FROM conversations WHERE unseen AND state = 'done'
+                   ) WHERE trashed_at IS NULL ORDER BY state = 'done', updated_at DESC";
+        self.rows(sql, (), |row| self.read_row(row))
+    }
+
+    /// The latest comes first.
+    pub fn finished_unseen_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE unseen AND state = 'done' AND +directory = ?1
+                   AND trashed_at IS NULL AND (key_id != ?2) IS NOT TRUE ORDER BY updated_at DESC";
+        self.rows(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
+            self.read_row(row)
+        })
+    }
+
+    pub fn mark_seen(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET unseen = 0 WHERE id = ?1 AND unseen AND state = 'done'";
+        self.commit_unsynced(|| self.execute(sql, [id]).map(drop))
     }
 
     /// Gives the entries that other processes appended since `after`, and the new head.

@@ -58,6 +58,8 @@ pub enum Error {
     SessionExists(SessionName),
     #[error("session {0} has changed on disk since it was loaded or saved here")]
     SessionChanged(SessionName),
+    #[error("a daemon already runs in this home, as process {0}")]
+    DaemonRuns(u32),
     #[error("the system's random source failed: {0}")]
     Random(getrandom::Error),
 }

@@ -1,4 +1,4 @@
-//! Which process may drive which conversation.
+//! The processes that drive conversations, and how to tell that one lives.
 
 use std::{
     fs::{self, File, OpenOptions, TryLockError},
@@ -10,15 +10,51 @@ use std::{
 
 use crate::{ConversationRow, Error, Journal, Result, random_id};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Terminal,
+    /// `-p`, `wait` or another command from the shell.
+    Run,
+    Detached,
+    Daemon,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Terminal => "terminal",
+            Self::Run => "run",
+            Self::Detached => "detached",
+            Self::Daemon => "daemon",
+        }
+    }
+
+    /// Nobody watches it, so it gives way to a host that somebody does.
+    pub fn is_background(self) -> bool {
+        matches!(self, Self::Detached | Self::Daemon)
+    }
+}
+
+/// The process id and the role in a host's id.
+pub fn host_of(id: &str) -> (u32, Role) {
+    let mut parts = id.split('-');
+    let (process, name) = (parts.next().and_then(|number| number.parse().ok()), parts.next());
+    let role = [Role::Terminal, Role::Detached, Role::Daemon]
+        .into_iter()
+        .find(|role| Some(role.name()) == name);
+    (process.unwrap_or_default(), role.unwrap_or(Role::Run))
+}
+
 /// Proof that a host lives: the kernel frees the lock when the process ends, however it ends.
 pub struct HostLock {
     id: String,
+    pub role: Role,
     path: PathBuf,
     _file: File,
 }
 
 impl HostLock {
-    /// The process id, for people, and a random part that makes it unique.
+    /// The process id and the role, for people, and a random part that makes it unique.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -32,31 +68,41 @@ impl Drop for HostLock {
 }
 
 impl Journal {
-    pub fn register_host(&self) -> Result<HostLock> {
+    pub fn register_host(&self, role: Role) -> Result<HostLock> {
         let folder = self.hosts_folder();
         platform::file::create_private_folder(&folder).map_err(Error::file("create", &folder))?;
         let _turn = platform::file::take_turn(&folder).map_err(Error::file("lock", &folder))?;
-        let id = format!("{}-{}", process::id(), random_id(6)?);
+        if role == Role::Daemon
+            && let Some((process, _)) =
+                self.live_hosts()?.iter().map(|id| host_of(id)).find(|host| host.1 == role)
+        {
+            return Err(Error::DaemonRuns(process));
+        }
+        let id = format!("{}-{}-{}", process::id(), role.name(), random_id(6)?);
         let path = folder.join(&id);
         let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
         let file = file.map_err(Error::file("create", &path))?;
         file.lock().map_err(Error::file("lock", &path))?;
-        Ok(HostLock { id, path, _file: file })
+        Ok(HostLock { id, role, path, _file: file })
     }
 
     /// Refused while another host lives. New ones wait until the handle is dropped.
     pub(crate) fn have_home_alone(&self, host: &HostLock) -> Result<File> {
         let folder = self.hosts_folder();
         let turn = platform::file::take_turn(&folder).map_err(Error::file("lock", &folder))?;
+        match self.live_hosts()?.iter().find(|id| **id != host.id) {
+            Some(other) => Err(Error::HomeInUse(host_of(other).0.to_string())),
+            None => Ok(turn),
+        }
+    }
+
+    fn live_hosts(&self) -> Result<Vec<String>> {
+        let (folder, mut ids) = (self.hosts_folder(), Vec::new());
         for entry in fs::read_dir(&folder).map_err(Error::file("read", &folder))? {
             let name = entry.map_err(Error::file("read", &folder))?.file_name();
-            let id = name.to_string_lossy();
-            if id != host.id && self.is_alive(&id) {
-                let (process, _) = id.split_once('-').unwrap_or((&id, ""));
-                return Err(Error::HomeInUse(process.to_owned()));
-            }
+            ids.extend(name.into_string().ok().filter(|id| self.is_alive(id)));
         }
-        Ok(turn)
+        Ok(ids)
     }
 
     /// When in doubt a host counts as alive, because two drivers would be worse than none.
@@ -75,36 +121,6 @@ impl Journal {
     /// The host that drives a conversation, if that one lives.
     pub fn live_owner<'a>(&self, conversation: &'a ConversationRow) -> Option<&'a str> {
         conversation.owner.as_deref().filter(|owner| self.is_alive(owner))
-    }
-
-    /// Makes `host` the owner, and lifts a hold. Refused while another owner lives. A plain
-    /// conversation comes to belong to the host's key.
-    pub fn claim(&self, id: &str, host: &HostLock) -> Result<ConversationRow> {
-        self.commit_unsynced(|| {
-            if self.live_owner(&self.unlocked(id)?).is_some_and(|owner| owner != host.id) {
-                return Err(Error::Owned(id.to_owned()));
-            }
-            self.execute(
-                "UPDATE conversations SET owner = ?2, held = 0, key_id = nullif(?3, '') WHERE id = ?1",
-                (id, &host.id, self.seal.key_id()),
-            )?;
-            self.conversation(id)
-        })
-    }
-
-    /// Gives a conversation up, unless it has steps to take or an open park.
-    pub fn release_if_at_rest(&self, id: &str, host: &HostLock) -> Result<()> {
-        let sql = "UPDATE conversations SET owner = NULL
-                   WHERE id = ?1 AND owner = ?2 AND state != 'running' AND NOT EXISTS (
-                       SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL
-                   )";
-        self.commit_unsynced(|| self.execute(sql, (id, &host.id)).map(drop))
-    }
-
-    /// Gives a conversation up so that nothing carries it on until the user says so.
-    pub fn hold(&self, id: &str, host: &HostLock) -> Result<()> {
-        let sql = "UPDATE conversations SET owner = NULL, held = 1 WHERE id = ?1 AND owner = ?2";
-        self.execute(sql, (id, &host.id)).map(drop)
     }
 
     fn hosts_folder(&self) -> PathBuf {

@@ -59,6 +59,11 @@ impl Journal {
         Ok(Self { db, home: self.home.clone(), seal: self.seal.clone() })
     }
 
+    /// Fails once a later chatcli has migrated the journal under this process.
+    pub fn check_schema(&self) -> Result<()> {
+        self.schema(&self.home.join("state.db")).map(drop)
+    }
+
     fn schema(&self, path: &Path) -> Result<usize> {
         let found: u32 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let (found, known) = (found as usize, MIGRATIONS.len());

@@ -12,6 +12,7 @@ mod journal;
 mod links;
 mod locks;
 mod memory;
+mod ownership;
 mod parks;
 mod removal;
 mod seal;
@@ -25,7 +26,7 @@ pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State
 pub use error::{Error, Result};
 pub use file_copies::FileCopy;
 pub use foreign::Foreign;
-pub use hosts::HostLock;
+pub use hosts::{HostLock, Role, host_of};
 pub use input_history::InputHistory;
 pub use journal::Journal;
 pub use links::SessionLink;

@@ -73,7 +73,7 @@ fn a_conversation_is_purged_only_after_its_time_in_the_trash() {
 }
 
 fn parked_conversation(journal: &Journal, id: &str) -> Park {
-    let owner = &journal.register_host().unwrap();
+    let owner = &journal.register_host(store::Role::Run).unwrap();
     let directory = "/project".as_ref();
     journal
         .create_conversation(NewConversation {

@@ -35,6 +35,10 @@ pub enum Entry {
         call: String,
         token: String,
     },
+    /// The provider cannot answer now, so the request waits for this park.
+    Deferred {
+        token: String,
+    },
     /// A park ended. Any process may append this at any moment, so it only joins a queue.
     Woke(Wake),
     /// A queued wake has its turn.
@@ -45,6 +49,8 @@ pub enum Entry {
     },
     /// Something that the model must hear, and that the user did not say.
     Notice(String),
+    /// A notice that the user must hear too.
+    Warning(String),
     /// The provider refused the reasoning so far, so it is no longer sent.
     ReasoningDropped,
     /// A summary takes the place of earlier messages.

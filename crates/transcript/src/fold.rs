@@ -11,6 +11,8 @@ use crate::{
 
 const CALL_CUT_OFF: &str = "Your reply hit the token limit, so none of its tool calls ran. \
     Carry on in smaller steps.";
+const PROVIDER_IS_BACK: &str = "An earlier task was put off because the provider could not \
+    answer. Carry it on, unless it has been done or called off since.";
 
 impl Transcript {
     pub fn push(&mut self, entry: Entry) {
@@ -36,13 +38,15 @@ impl Transcript {
                 self.answer(&call, output);
             }
             Entry::Parked { call, token } => self.park(&call, token),
+            Entry::Deferred { token } => self.defer(token),
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
             Entry::Woke(wake) if wake.cancelled => self.cancel(wake),
             Entry::Woke(wake) => self.wakes.push_back(wake),
             Entry::Resumed { token, instructions } => self.resume(&token, instructions),
-            Entry::Notice(text) => {
-                self.notices.push(from_program(&text));
-                self.tell_notices();
+            Entry::Notice(text) => self.notice(&text),
+            Entry::Warning(text) => {
+                self.notice(&text);
+                self.warning = Some(text);
             }
             Entry::ReasoningDropped => self.signed_from = self.messages.len(),
             Entry::Stopped => {
@@ -67,7 +71,8 @@ impl Transcript {
     fn begin_task(&mut self, terms: Terms) {
         self.close_round();
         self.active = self.tasks.len();
-        self.tasks.push(Task { terms, turns: 0, request: None });
+        self.tasks.push(Task { terms, turns: 0, has_woken: false, deferrals: 0, request: None });
+        self.warning = None;
         self.tell_notices();
         self.awaits_model = true;
     }
@@ -111,6 +116,7 @@ impl Transcript {
         self.usage += reply.usage;
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;
+            task.deferrals = 0;
         }
         self.make_ids_unique(&mut reply);
         let cut_off = reply.ending == Ending::CallCutOff && reply.calls.is_empty();
@@ -153,8 +159,20 @@ impl Transcript {
         }
     }
 
+    fn defer(&mut self, token: String) {
+        self.deferrals.insert(token.clone(), self.messages.len());
+        self.parks.insert(token, self.active);
+        self.awaits_model = false;
+        if let Some(task) = self.tasks.get_mut(self.active) {
+            task.deferrals += 1;
+        }
+    }
+
     fn cancel(&mut self, wake: Wake) {
         self.parks.remove(&wake.token);
+        if self.deferrals.remove(&wake.token).is_some() {
+            return;
+        }
         match self.call_parked_as(&wake.token) {
             Some(call) => self.answer(&call, Output::ok(wake.report)),
             None => self.notices.push(from_scheduler(&wake)),
@@ -166,12 +184,26 @@ impl Transcript {
         let Some(wake) = position.and_then(|at| self.wakes.remove(at)) else { return };
         self.active = self.parks.remove(token).unwrap_or(self.active);
         self.awaits_model = true;
+        if let Some(task) = self.tasks.get_mut(self.active) {
+            task.has_woken = true;
+        }
         if let Some(call) = self.call_parked_as(token) {
             return self.answer(&call, Output::ok(wake.report));
         }
+        let text = match self.deferrals.remove(token) {
+            // The same request goes out again.
+            Some(length) if length == self.messages.len() => return,
+            Some(_) => from_program(PROVIDER_IS_BACK),
+            None => from_scheduler(&wake),
+        };
         self.close_round();
         self.tell_notices();
-        self.say(Speaker::Program, from_scheduler(&wake), instructions);
+        self.say(Speaker::Program, text, instructions);
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.notices.push(from_program(text));
+        self.tell_notices();
     }
 
     fn call_parked_as(&self, token: &str) -> Option<String> {

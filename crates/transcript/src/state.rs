@@ -27,6 +27,9 @@ pub struct Transcript {
     pub(crate) parks: HashMap<String, usize>,
     /// Where in `messages` each park was called for.
     pub(crate) park_rounds: HashMap<String, usize>,
+    /// How many messages there were when each park that waits for the provider began.
+    pub(crate) deferrals: HashMap<String, usize>,
+    pub(crate) warning: Option<String>,
     pub(crate) wakes: VecDeque<Wake>,
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
@@ -39,6 +42,9 @@ pub struct Transcript {
 pub(crate) struct Task {
     pub(crate) terms: Terms,
     pub(crate) turns: u32,
+    pub(crate) has_woken: bool,
+    /// Since its last reply.
+    pub(crate) deferrals: u32,
     /// Where in `messages` the user asked for it.
     pub(crate) request: Option<usize>,
 }
@@ -55,6 +61,17 @@ impl Transcript {
     /// The terms of the user's latest prompt.
     pub fn latest_terms(&self) -> Option<&Terms> {
         self.tasks.last().map(|task| &task.terms)
+    }
+
+    /// How often in a row the task at work has waited for its provider. `None` if it has never
+    /// waited for anything, and so the user is likely to be watching.
+    pub fn deferrals(&self) -> Option<u32> {
+        self.tasks.get(self.active).filter(|task| task.has_woken).map(|task| task.deferrals)
+    }
+
+    /// The last one since the user spoke.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     pub fn usage(&self) -> Usage {

@@ -5,7 +5,7 @@ mod show;
 
 use agent::Conversation;
 use clap::Subcommand;
-use store::{ConversationRow, SessionName, State};
+use store::SessionName;
 
 use crate::{
     App, console,
@@ -137,7 +137,7 @@ fn recent(app: &App) -> Result<(), Failure> {
         rows.push([
             short(&row.id).to_owned(),
             wording::age(row.updated_at, &now),
-            state(app, row).to_owned(),
+            wording::state(row, journal.live_owner(row).is_some()).replace('_', " "),
             session.unwrap_or_default(),
             journal
                 .title(&row.id)
@@ -153,15 +153,6 @@ fn recent(app: &App) -> Result<(), Failure> {
         console::say("`session search TEXT` finds older ones");
     }
     Ok(())
-}
-
-fn state(app: &App, row: &ConversationRow) -> &'static str {
-    match row.state {
-        _ if row.locked => "locked",
-        State::Running | State::Parked if row.held => "held",
-        State::Running if app.host.journal.live_owner(row).is_none() => "cut off",
-        state => state.name(),
-    }
 }
 
 fn unreadable(error: &store::Error) -> String {

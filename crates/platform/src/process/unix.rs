@@ -1,7 +1,7 @@
 //! Shells, sessions and exit statuses, as Unix has them.
 
 use std::{
-    env::split_paths,
+    env::{current_exe, split_paths},
     io::{self, Write},
     os::unix::process::{CommandExt, ExitStatusExt},
     path::{Path, PathBuf},
@@ -49,6 +49,15 @@ pub fn detached_script(script: &str) -> Command {
         .stderr(Stdio::null());
     start_in_new_session(&mut command, None);
     command
+}
+
+/// This very program, even if its file has been replaced since, in a session with no terminal.
+pub fn own_program() -> io::Result<Command> {
+    let running = Path::new("/proc/self/exe");
+    let mut command = Command::new(if running.exists() { running.into() } else { current_exe()? });
+    command.arg0("chatcli");
+    start_in_new_session(&mut command, None);
+    Ok(command)
 }
 
 /// Has the child lead a session with no terminal. It makes the announcement itself, before it

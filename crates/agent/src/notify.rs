@@ -1,0 +1,59 @@
+//! `CHATCLI_NOTIFY_CMD`.
+
+use std::{path::Path, time::Duration};
+
+use platform::{
+    Workplace,
+    process::{self, Capture, Exit, Limit, Streams},
+};
+
+use crate::{Error, Host, Result, environment::is_own_key, settings::set_in};
+
+const VARIABLE: &str = "CHATCLI_NOTIFY_CMD";
+const LIMIT: Limit = Limit { time: Duration::from_secs(30), grace: Duration::from_secs(1) };
+const KEPT_OUTPUT: usize = 512;
+
+/// The user's command, and where it runs.
+pub struct Notifier {
+    command: String,
+    workplace: Workplace,
+}
+
+impl Host {
+    /// The command that the conversation began with, in its environment; else this host's.
+    pub fn notifier(&self, conversation: &str, directory: &Path) -> Option<Notifier> {
+        let own = self.environment(conversation, directory).ok();
+        let own = own.map(|environment| environment.workplace(directory, "").variables);
+        let mut variables = self.settings.saved.clone();
+        variables.extend(
+            own.filter(|own| set_in(own, VARIABLE).is_some())
+                .unwrap_or_else(|| self.settings.trusted()),
+        );
+        let command = set_in(&variables, VARIABLE)?.to_owned();
+        variables.retain(|name, _| !is_own_key(name));
+        let directory = if directory.is_dir() { directory } else { &self.settings.home };
+        Some(Notifier {
+            command,
+            workplace: Workplace { directory: directory.to_owned(), variables },
+        })
+    }
+}
+
+impl Notifier {
+    /// The event travels in a variable, so that none of it is ever read as shell.
+    pub async fn send(mut self, event: String) -> Result<()> {
+        self.workplace.variables.insert("CHATCLI_EVENT".to_owned(), event);
+        let line = format!("printf '%s\\n' \"$CHATCLI_EVENT\" | {{\n{}\n}}", self.command);
+        let mut output = Capture::new(0, KEPT_OUTPUT);
+        let mut keep = |_, bytes: &[u8]| output.push(bytes);
+        let ending =
+            match process::run(&line, &self.workplace, Streams::Merged, LIMIT, &mut keep).await {
+                Ok(Exit::Code(0)) => return Ok(()),
+                Ok(Exit::Code(code)) => format!("exited with {code}"),
+                Ok(Exit::Signal(signal)) => format!("was killed by signal {signal}"),
+                Ok(Exit::TimedOut) => format!("was stopped after {:?}", LIMIT.time),
+                Err(error) => format!("could not start: {error}"),
+            };
+        Err(Error::Notify(format!("{ending} {}", output.into_text()).trim_end().to_owned()))
+    }
+}

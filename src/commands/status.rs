@@ -1,0 +1,127 @@
+//! `status`: what is unfinished anywhere, and what finished while nobody looked.
+
+use clap::Args;
+use jiff::ZonedDateTime;
+use serde_json::{Value, json};
+use store::{ConversationRow, Park, State, host_of};
+
+use crate::{
+    App, console,
+    failure::Failure,
+    wording::{self, one_line, short},
+};
+
+#[derive(Args)]
+pub struct Status {
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+/// Where one conversation stands.
+pub struct Standing {
+    row: ConversationRow,
+    host: Option<String>,
+    title: String,
+    parks: Vec<Park>,
+    /// The pending call, the reason for a failure, or the answer.
+    detail: Option<String>,
+    warning: Option<String>,
+}
+
+impl Status {
+    pub fn run(&self, app: &App) -> Result<(), Failure> {
+        let now = app.host.now();
+        let rows = app.host.journal.needing_attention()?;
+        if rows.is_empty() && !self.json {
+            console::say("nothing is unfinished");
+        }
+        let standings = rows.into_iter().map(|row| Standing::of(app, row));
+        if self.json {
+            console::say_json(&standings.map(|standing| standing.to_json(&now)).collect());
+        } else {
+            standings.for_each(|standing| console::say(&standing.describe(app, &now)));
+        }
+        Ok(())
+    }
+}
+
+impl Standing {
+    /// What cannot be read becomes its detail, and hides no other conversation.
+    pub fn of(app: &App, row: ConversationRow) -> Self {
+        let host = app.host.journal.live_owner(&row).map(str::to_owned);
+        let (title, parks) = Default::default();
+        let mut standing = Self { row, host, title, parks, detail: None, warning: None };
+        if let Err(error) = standing.read(app) {
+            standing.detail.get_or_insert(error.to_string());
+        }
+        standing
+    }
+
+    fn read(&mut self, app: &App) -> agent::Result<()> {
+        let (journal, id) = (&app.host.journal, &self.row.id);
+        if self.row.state == State::Failed {
+            self.detail = journal.failure(id)?;
+        }
+        self.title = wording::first_words(&journal.title(id)?);
+        self.parks = journal.open_parks_of(id)?;
+        if matches!(self.row.state, State::Blocked | State::Done) {
+            let conversation = app.host.open(&self.row)?;
+            let transcript = conversation.transcript();
+            let pending = transcript.open_call().filter(|_| self.row.state == State::Blocked);
+            let call = pending.map(|(call, _)| wording::call_line(call, &app.host.now()));
+            self.detail = call.or(transcript.answer_text().map(str::to_owned));
+            self.warning = transcript.warning().map(str::to_owned);
+        }
+        Ok(())
+    }
+
+    pub fn describe(&self, app: &App, now: &ZonedDateTime) -> String {
+        let (row, id) = (&self.row, short(&self.row.id));
+        let state = wording::state(row, self.host.is_some()).replace('_', " ");
+        let since = wording::age(row.updated_at, now);
+        let mut lines = vec![format!("{id}  {state} ({since}): {}", self.title)];
+        if row.directory != app.directory {
+            lines.push(format!("in {}", one_line(&row.directory.to_string_lossy())));
+        }
+        lines.extend(self.detail.iter().chain(&self.warning).map(|text| one_line(text.trim())));
+        lines.extend(self.parks.iter().map(|park| {
+            let purpose = one_line(&wording::purpose(park, now));
+            format!("park {}: {purpose}; {}", short(&park.token), wording::end_of(park, now))
+        }));
+        lines.push(match (row.state, self.host.as_deref().map(host_of)) {
+            _ if row.locked => wording::LOCKED.to_owned(),
+            (State::Done, _) => format!("`chatcli wait {id}` shows the answer"),
+            (State::Blocked, _) => {
+                format!("answer with `chatcli approve {id}` or `chatcli deny {id}`")
+            }
+            (State::Failed, _) => format!("`chatcli wait {id}` tries again"),
+            (_, Some((process, role))) => format!("host: {} (process {process})", role.name()),
+            (_, None) => format!("no host has it: `chatcli wait {id}` carries it on"),
+        });
+        lines.join("\n  ")
+    }
+
+    fn to_json(&self, now: &ZonedDateTime) -> Value {
+        let host = self.host.as_deref().map(host_of);
+        let park = |park: &Park| {
+            json!({
+                "token": park.token,
+                "mode": park.plan.wait.mode(),
+                "description": wording::purpose(park, now),
+                "resume_at": park.plan.wait.ends_by(),
+            })
+        };
+        json!({
+            "conversation": self.row.id,
+            "status": wording::state(&self.row, host.is_some()),
+            "since": self.row.updated_at,
+            "directory": self.row.directory.to_string_lossy(),
+            "title": self.title,
+            "host": host.map(|(process, role)| json!({"role": role.name(), "pid": process})),
+            "parks": self.parks.iter().map(park).collect::<Value>(),
+            "detail": self.detail,
+            "warning": self.warning,
+        })
+    }
+}

@@ -1,0 +1,233 @@
+//! One conversation, carried through its pauses until it ends or must be left.
+
+use std::{
+    collections::HashSet,
+    io::{self, IsTerminal},
+};
+
+use agent::{Approval, Conversation, Event, Pause};
+use jiff::Timestamp;
+use store::{Park, State};
+use transcript::Usage;
+
+use super::{json, text::TextPrinter};
+use crate::{
+    App, approval,
+    arguments::{Arguments, Format},
+    background::detached,
+    console,
+    failure::{Exit, Failure},
+    keyboard::Keyboard,
+    notice::Notice,
+    signals, wording,
+};
+
+pub struct Run<'a> {
+    app: &'a App,
+    json: bool,
+    no_wait: bool,
+    detach: bool,
+    printer: TextPrinter<'a>,
+    usage: Usage,
+    /// The tokens of the parks that the user has been told of.
+    announced: HashSet<String>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(app: &'a App, arguments: &Arguments) -> Self {
+        let json = arguments.output == Format::Json;
+        let printer = TextPrinter::new(&app.host);
+        Self {
+            app,
+            json,
+            no_wait: arguments.no_wait,
+            detach: arguments.detach,
+            printer,
+            usage: Usage::default(),
+            announced: HashSet::new(),
+        }
+    }
+
+    pub fn show(&mut self, event: Event<'_>) {
+        match event {
+            Event::Replied(reply) => self.usage += reply.usage,
+            Event::Compacted { usage, .. } => self.usage += usage,
+            Event::Parked(park) if !self.announced.insert(park.token.clone()) => return,
+            _ => {}
+        }
+        match event {
+            Event::Warning(_) | Event::Retrying { .. } | Event::Compacted { .. } => {
+                self.printer.show(event)
+            }
+            _ if self.json => json::show(event, &self.app.host),
+            _ => self.printer.show(event),
+        }
+    }
+
+    fn announce(&mut self, park: &Park) {
+        self.show(Event::Parked(park));
+    }
+
+    fn leave(&mut self, park: &Park) {
+        self.announce(park);
+        if !self.json {
+            console::say(&park.token);
+        }
+    }
+
+    pub async fn finish(mut self, mut conversation: Conversation<'_>) -> Result<Exit, Failure> {
+        if self.detach {
+            return self.detach(conversation);
+        }
+        let outcome = self.until_interrupted(&mut conversation).await;
+        self.printer.end_line();
+        let left = put_away(self.app, &mut conversation, outcome.as_ref().ok().copied());
+        let outcome = outcome.and_then(|exit| left.map(|()| exit));
+        let notice = match &outcome {
+            Ok(Exit::Done) => Some(Notice::finished(&conversation)),
+            Err(failure) => Some(Notice::Failed { reason: &failure.message }),
+            Ok(_) => None,
+        };
+        if let Some(notice) = notice {
+            self.notify(&conversation, notice).await;
+        }
+        let exit = outcome.unwrap_or_else(|failure| {
+            console::report(&failure);
+            if self.json {
+                json::error(&failure);
+            }
+            failure.exit
+        });
+        let id = wording::short(conversation.id());
+        let is_finished = || {
+            let row = self.app.host.journal.conversation(conversation.id());
+            row.is_ok_and(|row| row.state == State::Done)
+        };
+        match exit {
+            Exit::Done => {}
+            _ if !conversation.is_on_disk() => {}
+            Exit::NeedsApproval => console::note(&format!(
+                "the call is pending: `chatcli approve {id}` or `chatcli deny {id}` answers it. \
+                 --yes or --allow approves beforehand"
+            )),
+            _ if is_finished() => {
+                console::note(&format!("continue with `chatcli --continue={id} -p PROMPT`"));
+            }
+            _ => console::note(&format!("carry on with `chatcli wait {id}`")),
+        }
+        if self.json {
+            json::done(exit.status(), Some(conversation.id()), self.usage);
+        }
+        Ok(exit)
+    }
+
+    /// One that a live host has already is left with that host.
+    fn detach(&mut self, mut conversation: Conversation<'_>) -> Result<Exit, Failure> {
+        conversation.keep_until_done()?;
+        let row = self.app.host.journal.conversation(conversation.id())?;
+        let is_free = conversation.is_owned() || self.app.host.journal.live_owner(&row).is_none();
+        if is_free && row.state != State::Done {
+            conversation.claim(&mut |event| self.show(event))?;
+            detached::start(self.app, std::slice::from_ref(&row.id))?;
+        }
+        if self.json {
+            json::done("detached", Some(&row.id), self.usage);
+        } else {
+            console::say(&row.id);
+            console::note(&format!("follow it with `chatcli wait {}`", wording::short(&row.id)));
+        }
+        Ok(Exit::Done)
+    }
+
+    /// Only the owner tells, so that each event is told once.
+    async fn notify(&self, conversation: &Conversation<'_>, notice: Notice<'_>) {
+        if conversation.is_owned() {
+            notice.send(self.app, conversation.id(), conversation.directory()).await;
+        }
+    }
+
+    /// `Some` if the call stays pending.
+    async fn ask(
+        &mut self,
+        conversation: &mut Conversation<'_>,
+        approval: &Approval,
+    ) -> Result<Option<Exit>, Failure> {
+        if self.json {
+            json::approval_needed(approval);
+        }
+        self.notify(conversation, Notice::ApprovalNeeded(approval)).await;
+        let Some(mut keyboard) = Keyboard::open() else {
+            approval::show(self.app, approval);
+            return Ok(Some(Exit::NeedsApproval));
+        };
+        let (app, mut show) = (self.app, |event: Event<'_>| self.show(event));
+        let is_decided =
+            approval::settle(app, conversation, approval, &mut keyboard, &mut show).await?;
+        Ok((!is_decided).then_some(Exit::Interrupted))
+    }
+
+    async fn until_interrupted(
+        &mut self,
+        conversation: &mut Conversation<'_>,
+    ) -> Result<Exit, Failure> {
+        let host = &self.app.host;
+        let exit = tokio::select! {
+            biased;
+            exit = signals::ending() => exit?,
+            // Without a terminal, SIGHUP is left to `nohup`.
+            exit = signals::hangup(), if io::stderr().is_terminal() => exit?,
+            exit = self.through_pauses(conversation) => exit?,
+            Err(error) = host.keep_time() => return Err(error.into()),
+        };
+        Ok(exit)
+    }
+
+    async fn through_pauses(
+        &mut self,
+        conversation: &mut Conversation<'_>,
+    ) -> Result<Exit, Failure> {
+        let started = Timestamp::now();
+        loop {
+            match conversation.carry_on(&mut |event| self.show(event)).await? {
+                Pause::Done => return Ok(Exit::Done),
+                Pause::Ready => {}
+                Pause::Parked => {
+                    let parks = conversation.open_parks()?;
+                    // What was due at the start gets its turn, or a loop of `wait` would never end.
+                    let is_overdue =
+                        |park: &Park| park.due_at <= started && conversation.is_owned();
+                    if self.no_wait && !parks.iter().any(is_overdue) {
+                        parks.iter().for_each(|park| self.leave(park));
+                        return Ok(Exit::Parked);
+                    }
+                    parks.iter().for_each(|park| self.announce(park));
+                    conversation.changed().await;
+                }
+                Pause::Blocked(approval) => {
+                    if let Some(exit) = self.ask(conversation, &approval).await? {
+                        return Ok(exit);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn put_away(app: &App, conversation: &mut Conversation, exit: Option<Exit>) -> Result<(), Failure> {
+    let saved = conversation.save_back();
+    match exit {
+        Some(Exit::Interrupted) if conversation.is_owned() => {
+            conversation.hold()?;
+            console::note("interrupted: the task and its parks are held");
+        }
+        Some(Exit::HungUp) => drop(detached::start_if_needed(app)?),
+        Some(Exit::Done | Exit::Failed) | None => app.host.journal.mark_seen(conversation.id())?,
+        _ => {}
+    }
+    saved.map_err(|error| {
+        let id = wording::short(conversation.id());
+        Failure::new(format!("the session was not saved: {error}")).hint(format!(
+            "nothing is lost: `chatcli session fork {id} NAME` saves it under another name"
+        ))
+    })
+}

@@ -1,0 +1,145 @@
+//! Tasks that go on in a detached process.
+
+use crate::story::*;
+
+pub fn status(s: &Story) -> Vec<Value> {
+    serde_json::from_str(&s.run(&["status", "--json"]).exits(0).stdout).expect("an array")
+}
+
+/// Waits until the latest conversation has this status and a host of this role, if any.
+#[track_caller]
+pub fn wait_for_status(s: &Story, wanted: &str, role: Option<&str>) -> Value {
+    let is_it = |row: &Value| row["status"] == wanted && row["host"]["role"].as_str() == role;
+    wait_until(wanted, || status(s).iter().any(is_it));
+    status(s).into_iter().find(is_it).expect("it stays so")
+}
+
+fn host_of(row: &Value) -> u32 {
+    row["host"]["pid"].as_u64().and_then(|pid| pid.try_into().ok()).expect("a process id")
+}
+
+pub fn resume_the_park(s: &Story) {
+    s.run(&["resume", text(&s.parked()[0]["token"])]).exits(0);
+}
+
+fn parked_terminal(s: &Story) -> Terminal {
+    let terminal = Terminal::open(s, &["--yes"], 40, 120);
+    terminal.send_line("/coder Deploy later");
+    terminal.wait_for(" out");
+    terminal
+}
+
+#[test]
+fn a_detached_task_keeps_its_secrets_finishes_and_exits() {
+    let mut s = story([delay("1h"), exec("echo $DEPLOY_TOKEN > seen"), says("Deployed")]);
+    s.set("DEPLOY_TOKEN", "s3cret-value");
+    let id = s.task(&["--yes", "--detach"]).exits(0).stdout;
+    s.unset("DEPLOY_TOKEN");
+    let row = wait_for_status(&s, "parked", Some("detached"));
+    assert_eq!(row["conversation"], id.trim());
+
+    let follower = s.spawn(&["wait"]);
+    follower.wait_for_stderr("parked");
+    resume_the_park(&s);
+    assert_eq!(follower.finish().exits(0).stdout, "Deployed\n");
+    assert_eq!(s.read("seen"), "s3cret-value\n");
+    wait_until_gone(host_of(&row));
+    assert!(status(&s).is_empty());
+}
+
+#[test]
+fn wait_gives_the_answer_of_a_task_that_finished_unseen() {
+    let s = story([says("Quick")]);
+    s.task(&["--detach"]).exits(0);
+    assert_eq!(wait_for_status(&s, "done", None)["detail"], "Quick");
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Quick\n");
+    assert!(status(&s).is_empty());
+}
+
+#[test]
+fn leaving_with_yes_keeps_a_park_running_and_the_next_terminal_has_the_news() {
+    let s = story([delay("1h"), says("Deployed")]);
+    let mut terminal = parked_terminal(&s);
+    terminal.send_line("/exit");
+    terminal.wait_for("Keep running");
+    terminal.send_line("y");
+    assert!(terminal.finish().success());
+    wait_for_status(&s, "parked", Some("detached"));
+    resume_the_park(&s);
+    wait_for_status(&s, "done", None);
+    Terminal::open(&s, &[], 40, 120).wait_for("Deployed");
+}
+
+#[test]
+fn leaving_with_no_holds_a_park_even_from_the_daemon() {
+    let s = story([for_cmd("echo >> probes; false")]);
+    let mut terminal = parked_terminal(&s);
+    terminal.send("\x04");
+    terminal.wait_for("Keep running");
+    terminal.send_line("n");
+    assert!(terminal.finish().success());
+    assert_lacks(&s.run(&["daemon", "--once"]).exits(0).stderr, "took over");
+    assert_eq!(s.parked()[0]["status"], "held");
+}
+
+#[test]
+fn a_closed_window_counts_as_yes() {
+    for arguments in [&[][..], &["-p", "/coder Deploy later"]] {
+        let s = story([delay("1h"), says("Deployed")]);
+        let mut terminal = Terminal::open(&s, arguments, 40, 120);
+        if arguments.is_empty() {
+            terminal.send_line("/coder Deploy later");
+        }
+        terminal.wait_for("resumes");
+        terminal.signal(Signal::HUP);
+        terminal.finish();
+        wait_for_status(&s, "parked", Some("detached"));
+        resume_the_park(&s);
+        assert_eq!(wait_for_status(&s, "done", None)["detail"], "Deployed");
+    }
+}
+
+#[test]
+fn continue_takes_a_parked_task_back_from_the_background() {
+    let s = story([delay("1h"), says("Deployed")]);
+    s.task(&["--detach"]).exits(0);
+    let detached = host_of(&wait_for_status(&s, "parked", Some("detached")));
+    let terminal = Terminal::open(&s, &["-c"], 40, 120);
+    wait_for_status(&s, "parked", Some("terminal"));
+    wait_until_gone(detached);
+    resume_the_park(&s);
+    terminal.wait_for("Deployed");
+}
+
+#[test]
+fn a_pending_call_waits_for_approve_or_deny_and_each_event_is_told() {
+    let mut s = story([exec("touch first"), exec("touch second"), says("Done \"$(touch x)\"")]);
+    s.set("CHATCLI_NOTIFY_CMD", "cat >> events");
+    let id = s.task(&["--detach"]).exits(0).stdout;
+    let events = || if s.exists("events") { s.read("events").lines().count() } else { 0 };
+    wait_until("the first question", || events() == 1);
+    assert_eq!(status(&s)[0]["detail"], "exec touch first");
+    assert_has(&s.run(&["deny", &id[..6], "-m", "Not that one"]).exits(0).stderr, "touch first");
+    wait_until("the second question", || events() == 2);
+    assert_has(&s.last_result(), "Not that one");
+    s.run(&["approve", id.trim()]).exits(0);
+    wait_until("the end", || events() == 3);
+
+    let told: Vec<Value> =
+        s.read("events").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        told.iter().map(|event| text(&event["status"])).collect::<Vec<_>>(),
+        ["needs_approval", "needs_approval", "done"]
+    );
+    assert!(!s.exists("first") && s.exists("second") && !s.exists("x"));
+    s.run(&["approve", id.trim()]).exits(1);
+}
+
+#[test]
+fn approve_carries_on_a_task_that_has_no_host() {
+    let s = story([exec("touch ran"), says("Done")]);
+    s.task(&[]).exits(77);
+    let row = wait_for_status(&s, "needs_approval", None);
+    assert_eq!(s.run(&["approve", text(&row["conversation"])]).exits(0).stdout, "Done\n");
+    assert!(s.exists("ran"));
+}

@@ -15,6 +15,7 @@ use crate::{
     background::detached,
     commands::{Shared, context::Contexts, expiry, session},
     failure::Failure,
+    service::Service,
 };
 
 const DEFAULT_MAX_TURNS: u32 = 100;
@@ -124,6 +125,9 @@ pub enum Command {
     /// Keep named sets of files, which /context attach gives to the model
     #[command(subcommand)]
     Context(Contexts),
+    /// Have the system start the daemon at login and after a crash
+    #[command(subcommand)]
+    Service(Service),
 }
 
 impl Arguments {

@@ -9,6 +9,7 @@ mod failure;
 mod headless;
 mod keyboard;
 mod notice;
+mod service;
 mod signals;
 mod terminal;
 mod wording;
@@ -84,6 +85,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
             }
         }
         (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
+        (Some(Command::Service(command)), _) => command.run(&app),
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
         (None, None) => terminal::run(&app, arguments).await,
     }

@@ -26,6 +26,7 @@ mod providers;
 mod random_runs;
 mod rewind;
 mod secrets;
+mod service;
 mod sessions;
 mod settings;
 mod snapshots;

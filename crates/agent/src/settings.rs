@@ -110,6 +110,20 @@ impl Settings {
         set_in(&self.environment, name).or_else(|| set_in(&self.saved, name))
     }
 
+    /// The environment gives it a value that the home's `.env` does not.
+    pub fn is_unsaved(&self, name: &str) -> bool {
+        self.get(name) != set_in(&self.saved, name)
+    }
+
+    /// The folder of snapshots, unless a process that is given only the home finds it too.
+    pub fn unsaved_park_folder(&self) -> Option<&Path> {
+        let unsaved = match self.get("CHATCLI_PARK_DIR") {
+            Some(_) => self.is_unsaved("CHATCLI_PARK_DIR"),
+            None => self.park_folder != self.home.join("parked"),
+        };
+        unsaved.then_some(&self.park_folder)
+    }
+
     /// All that [`Self::get`] would give.
     pub(crate) fn trusted(&self) -> Variables {
         let pairs =

@@ -67,6 +67,8 @@ impl Terminal<'_> {
         let undone = short(self.conversation.id());
         console::say(&format!("what was undone is kept: /session open {undone}"));
         self.conversation.pass_session_to(&mut branch)?;
+        self.conversation.leave_disk_if_done()?;
+        branch.leave_disk_if_done()?;
         self.switch_to(branch)?;
         // Lines that were typed ahead are the user's next words already.
         if let Some(keyboard) = self.input.keyboard()

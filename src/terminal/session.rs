@@ -8,7 +8,10 @@ use store::SessionName;
 
 use super::Terminal;
 use crate::{
-    commands::session::{self, Browse},
+    commands::{
+        expiry,
+        session::{self, Browse},
+    },
     console,
     failure::Failure,
     keyboard::Echo,
@@ -99,8 +102,12 @@ impl<'a> Terminal<'a> {
     fn leave_for(&mut self, next: Conversation<'a>) -> Result<(), Failure> {
         if self.conversation.is_unsaved() {
             let id = short(self.conversation.id());
-            console::say(&format!("the conversation that you leave is kept: /session open {id}"));
+            let until = if self.conversation.is_on_disk() { "" } else { " until you exit" };
+            console::say(&format!(
+                "the conversation that you leave is kept{until}: /session open {id}"
+            ));
         }
+        expiry::expire(self.app, &next);
         self.tell_of_parks()?;
         self.switch_to(next)
     }

@@ -49,6 +49,12 @@ impl<'a> Terminal<'a> {
             let hint = paint(DIM, "/coder TASK to work, /help for more");
             screen::print(&[format!("{}  {hint}", paint(BOLD, &version))]);
         }
+        if let Some(name) = self.conversation.session_name()
+            && self.conversation.transcript().messages().is_empty()
+            && !self.app.host.sessions(&self.app.directory).path(name).exists()
+        {
+            console::note(&format!("there is no session {name} yet; /session save creates it"));
+        }
         if self.orders.yes {
             console::warn("with --yes, every call runs unasked unless a rule denies it");
         }
@@ -101,7 +107,8 @@ impl<'a> Terminal<'a> {
             _ => None,
         });
         let Some(last_prompt) = last_prompt else { return };
-        let (id, length) = (short(self.conversation.id()), count(messages.len(), "message"));
+        let (id, length) =
+            (short(self.conversation.id()), count(transcript.message_count(), "message"));
         let mut rows = vec![
             paint(DIM, &format!("conversation {id}, {length}; last you said:")),
             paint(BOLD, &format!("> {}", wording::one_line(last_prompt))),

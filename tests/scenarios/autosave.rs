@@ -60,3 +60,24 @@ fn the_talk_goes_on_after_a_wake_and_a_save_keeps_it() {
     terminal.wait_for("saved work");
     assert_has(&s.run(&["session", "recent"]).exits(0).stdout, "Nap");
 }
+
+#[test]
+fn a_rewind_that_cancels_the_park_takes_both_conversations_off_the_disk() {
+    let s = private([delay("1h"), says("Fine")]);
+    let input = format!("/coder {TASK}\n/rewind 1\nSomething else\n/session recent\n");
+    let stdout = s.run_with_input(&[], input).exits(0).stdout;
+    assert_has(stdout.split_once("BEGINS").expect("a table").1, TASK);
+    assert!(!is_on_disk(&s, TASK) && !is_on_disk(&s, "Something else"));
+}
+
+#[test]
+fn search_and_delete_reach_a_conversation_in_memory() {
+    let s = private([says("Unsaved words")]);
+    s.write(".chatcli_session_work.json", r#"[{"role": "user", "content": "Hello"}]"#);
+    let input = "/session load work\nGo on\n/session search unsaved\n/session new\n\
+                 /session delete work\n/session recent\n";
+    let stdout = s.run_with_input(&[], input).exits(0).stdout;
+    assert_has(&stdout, "1 place");
+    assert_has(&stdout, "kept until you exit");
+    assert_has(&stdout, "no conversations");
+}

@@ -143,3 +143,14 @@ fn config_encrypt_covers_the_trash() {
     s.run(&["session", "restore", "old"]).exits(0);
     assert_has(&s.run(&["session", "show", "old"]).exits(0).stdout, "long ago");
 }
+
+#[test]
+fn a_new_conversation_in_an_open_terminal_expires_sessions_too() {
+    let s = story([says("Hello")]);
+    let terminal = Terminal::open(&s, &[], 40, 100);
+    terminal.send_line("Hi");
+    terminal.wait_for("Hello");
+    plant(&s, file("old"), 91);
+    terminal.send_line("/session new");
+    terminal.wait_for("expired: session old;");
+}

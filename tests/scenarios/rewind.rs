@@ -154,3 +154,14 @@ fn a_wake_that_comes_while_the_menu_is_open_is_delivered_once() {
         assert_eq!(s.model.request_count(), 3);
     });
 }
+
+#[test]
+fn a_rewind_to_the_very_start_is_what_continue_goes_on_from() {
+    let s = story(["One", "Two"].map(says));
+    s.run_with_input(&[], "Alpha\n/rewind 1\n").exits(0);
+    s.run(&["-c", "-p", "Beta"]).exits(0);
+    assert!(!s.model.last_request().mentions("Alpha"));
+    let recent = s.run(&["session", "recent"]).exits(0).stdout;
+    assert_has(&recent, "Alpha");
+    assert_has(&recent, "Beta");
+}

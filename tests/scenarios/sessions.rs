@@ -168,3 +168,35 @@ fn a_broken_session_is_named_and_kept() {
     assert_eq!(s.read(FILE), "{\n\"version\": 2,,");
     assert_has(&s.run(&["session", "list"]).exits(0).stdout, "work");
 }
+
+#[test]
+fn search_finds_what_a_summary_has_replaced() {
+    let s = agreeable();
+    typed(&s, &["About walruses", "Second", "Third", "/compact", "/session save work"]);
+    assert_lacks(&s.read(FILE), "walruses");
+    assert_has(&s.run(&["session", "search", "WALRUS"]).exits(0).stdout, "About walruses");
+}
+
+#[test]
+fn a_fork_that_cannot_be_saved_leaves_no_conversation() {
+    let mut s = agreeable();
+    s.set("HISTORY_MAX_SIZE", "100");
+    assert_has(&typed(&s, &["Alpha", "/session fork work"]).stderr, "HISTORY_MAX_SIZE");
+    assert_eq!(s.run(&["session", "recent"]).exits(0).stdout.matches("Alpha").count(), 1);
+}
+
+#[test]
+fn a_mistyped_name_is_pointed_out() {
+    let s = agreeable();
+    let stderr = s.run_with_input(&["--session", "wrok"], "/session load wrok").exits(0).stderr;
+    assert_has(&stderr, "no session wrok yet");
+    assert_has(&stderr, "`/session list`");
+    assert_has(&s.run(&["session", "show", "wrok"]).exits(1).stderr, "`chatcli session list`");
+}
+
+#[test]
+fn an_opened_session_counts_results_as_its_file_does() {
+    let s = story([exec("true"), says("Done")]);
+    s.task(&["--yes", "--session", "work"]).exits(0);
+    assert_has(&s.run_with_input(&["--session", "work"], "").exits(0).stdout, "4 messages");
+}

@@ -54,6 +54,12 @@ impl<'h> Conversation<'h> {
         }
     }
 
+    /// For a task that ended outside the loop, as when a rewind cancels its park.
+    pub fn leave_disk_if_done(&mut self) -> Result<()> {
+        let is_done = !self.has_steps() && self.open_parks()?.is_empty();
+        if is_done { self.leave_disk_if_transient() } else { Ok(()) }
+    }
+
     /// A session that is still to be saved keeps it on disk, in case that fails.
     pub(crate) fn leave_disk_if_transient(&mut self) -> Result<()> {
         let is_to_be_saved = self.session.as_ref().is_some_and(|link| link.saves_itself);

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use store::{EntryId, NewConversation, State};
+use store::{EntryId, State};
 use transcript::{Entry, Message, Unknown};
 
-use crate::{Conversation, Host, Result, conversation::title};
+use crate::{Conversation, Host, Result};
 
 impl Host {
     /// A conversation at rest that holds a file's messages.
@@ -43,20 +43,13 @@ impl<'h> Conversation<'h> {
         kept_parks: Vec<String>,
         is_transient: bool,
     ) -> Result<()> {
-        if at.is_none() {
-            return Ok(());
-        }
         self.journal.read_log(None, at, |_, entry| self.transcript.push(entry))?;
         self.head = at;
         let create = |branch: &Self| {
-            branch.journal.create_conversation(NewConversation {
-                id: &branch.id,
-                directory: &branch.directory,
-                environment: &branch.environment,
-                head: at,
-                title: branch.transcript.prompts().next().map_or("", title),
-                owner: &branch.host.lock,
-            })?;
+            // With no log to share, the first entry has made the row.
+            if at.is_some() {
+                branch.create_row(branch.transcript.prompts().next())?;
+            }
             branch.journal.set_transient(&branch.id, is_transient)?;
             kept_parks.iter().try_for_each(|token| branch.journal.move_park(token, &branch.id))
         };

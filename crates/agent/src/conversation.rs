@@ -73,6 +73,17 @@ impl Host {
         Ok(conversation)
     }
 
+    /// All that was said in a conversation, as if it had never been compacted.
+    pub fn uncompacted(&self, row: &ConversationRow) -> Result<Transcript> {
+        let mut transcript = Transcript::default();
+        self.journal_of(&row.id).read_log(None, row.head, |_, entry| {
+            if !matches!(entry, Entry::Compacted(_)) {
+                transcript.push(entry);
+            }
+        })?;
+        Ok(transcript)
+    }
+
     pub(crate) fn blank(
         &self,
         id: String,
@@ -232,16 +243,13 @@ impl Conversation<'_> {
     ) -> Result<()> {
         let (journal, lock) = (self.journal, &self.host.lock);
         let (missed, head) = journal.commit(|| {
+            let words = entries.iter().find_map(words_of_user);
             if self.head.is_none() {
-                journal.create_conversation(NewConversation {
-                    id: &self.id,
-                    directory: &self.directory,
-                    environment: &self.environment,
-                    head: None,
-                    title: entries.iter().find_map(words_of_user).map_or("", title),
-                    owner: lock,
-                })?;
-                self.session.iter().try_for_each(|link| journal.link_session(&self.id, link))?;
+                self.create_row(words)?;
+            } else if let Some(words) = words
+                && self.transcript.prompts().next().is_none()
+            {
+                journal.set_title(&self.id, title(words))?;
             }
             also(self)?;
             journal.append(Append {
@@ -257,6 +265,18 @@ impl Conversation<'_> {
             self.take_in(entry, on);
         }
         Ok(())
+    }
+
+    pub(crate) fn create_row(&self, first_prompt: Option<&str>) -> store::Result<()> {
+        self.journal.create_conversation(NewConversation {
+            id: &self.id,
+            directory: &self.directory,
+            environment: &self.environment,
+            head: self.head,
+            title: first_prompt.map_or("", title),
+            owner: &self.host.lock,
+        })?;
+        self.session.iter().try_for_each(|link| self.journal.link_session(&self.id, link))
     }
 
     /// Takes in what the timekeeper and other processes have appended.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use scheduler::Outcome;
 use store::{
-    ConversationRow, Park, Replace, SessionFile, SessionLink, SessionName, Sessions, State,
+    ConversationRow, Journal, Park, Replace, SessionFile, SessionLink, SessionName, Sessions, State,
 };
 
 use crate::{Conversation, Error, Host, Result};
@@ -64,24 +64,36 @@ impl Host {
             let is_go = self.sessions(directory).names()?.contains(name);
             return Err(if is_go { Error::GoSession } else { Error::NoSession }(name.clone()));
         }
-        let (mut deleted, mut removed) = (Deleted::default(), Vec::new());
-        for row in self.journal.linked_to(directory, name)? {
+        let mut deleted = Deleted::default();
+        for journal in self.journals() {
+            self.remove_linked(journal, journal.linked_to(directory, name)?, &mut deleted)?;
+        }
+        Ok(deleted)
+    }
+
+    fn remove_linked(
+        &self,
+        journal: &Journal,
+        rows: Vec<ConversationRow>,
+        deleted: &mut Deleted,
+    ) -> Result<()> {
+        let mut removed = Vec::new();
+        for row in rows {
             if row.locked {
                 deleted.kept.push(row);
                 continue;
             }
-            for park in self.journal.open_parks_of(&row.id)? {
+            for park in journal.open_parks_of(&row.id)? {
                 self.end_park(&park, Outcome::Cancelled, None)?;
                 deleted.cancelled.push(park);
             }
-            if self.journal.claim(&row.id, &self.lock).is_ok() {
+            if journal.claim(&row.id, &self.lock).is_ok() {
                 removed.push(row.id);
             } else {
                 deleted.kept.push(row);
             }
         }
-        self.journal.remove_conversations(&removed)?;
-        Ok(deleted)
+        Ok(journal.remove_conversations(&removed)?)
     }
 
     /// Where the journal still has the log that the file was saved from, that log is shared: it
@@ -160,8 +172,10 @@ impl Conversation<'_> {
         self.keep_for_good()?;
         if force || own.is_none() {
             // What the name stood for before must not go when this session is deleted.
-            for row in self.host.journal.linked_to(&self.directory, name)? {
-                self.host.journal.unlink_session(&row.id)?;
+            for journal in self.host.journals() {
+                for row in journal.linked_to(&self.directory, name)? {
+                    journal.unlink_session(&row.id)?;
+                }
             }
         }
         self.link(SessionLink {
@@ -190,7 +204,11 @@ impl Conversation<'_> {
             return Err(Error::SessionTaken(name.clone()));
         }
         let mut fork = self.branch(self.head, Vec::new())?;
-        fork.save_as(name, false)?;
+        if let Err(error) = fork.save_as(name, false) {
+            // Else `--continue` would go on in it. The first error is the one to tell.
+            let _ = fork.journal.remove_conversations(&[fork.id]);
+            return Err(error);
+        }
         Ok(fork)
     }
 

@@ -157,6 +157,11 @@ self.seal.key_id(),
         Ok(self.first(sql, [id], |row| self.unsealed(row, "title"))?.unwrap_or_default())
     }
 
+    pub fn set_title(&self, id: &str, title: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET title = ?2 WHERE id = ?1";
+        self.execute(sql, (id, self.seal_for(id)?.close(&title)?)).map(drop)
+    }
+
     /// The latest comes first, and locked ones last.
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'

@@ -1,11 +1,15 @@
 //! `session search`.
 
-use std::{borrow::Cow, collections::BTreeSet, path::Path};
+use std::{
+    borrow::Cow,
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
-use store::ConversationRow;
-use transcript::Message;
+use store::{ConversationRow, Journal};
+use transcript::{Message, Note, Speaker};
 
 use crate::{
     App, console,
@@ -20,21 +24,26 @@ struct Search<'a> {
     app: &'a App,
     needle: Regex,
     found: usize,
+    /// The session files that were searched, and hold no summary in place of what was said.
+    whole_files: BTreeSet<PathBuf>,
 }
 
 pub fn run(app: &App, text: &str, everywhere: bool) -> Result<(), Failure> {
     let needle = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
     let needle = needle.map_err(|_| Failure::usage("the text is too long to search for"))?;
-    let rows =
-        app.host.journal.conversations_in((!everywhere).then_some(&app.directory), u32::MAX)?;
+    let mut rows = Vec::new();
+    for journal in app.host.journals() {
+        let found = journal.conversations_in((!everywhere).then_some(&app.directory), u32::MAX)?;
+        rows.extend(found.into_iter().map(|row| (journal, row)));
+    }
     let known =
-        rows.iter().map(|row| row.directory.as_path()).filter(|directory| directory.is_dir());
-    let mut search = Search { app, needle, found: 0 };
+        rows.iter().map(|(_, row)| row.directory.as_path()).filter(|directory| directory.is_dir());
+    let mut search = Search { app, needle, found: 0, whole_files: BTreeSet::new() };
     for directory in known.chain([app.directory.as_path()]).collect::<BTreeSet<_>>() {
         search.sessions(directory)?;
     }
-    for row in &rows {
-        if let Err(error) = search.conversation(row) {
+    for (journal, row) in &rows {
+        if let Err(error) = search.conversation(journal, row) {
             console::warn(&format!("conversation {} was not searched: {error}", short(&row.id)));
         }
     }
@@ -52,6 +61,9 @@ impl Search<'_> {
                 // Every directory sees the Go program's sessions, and once is enough.
                 Ok(Some(file)) if !file.is_go || directory == self.app.directory => {
                     self.report(&format!("session {name}"), directory, &file.messages);
+                    if !file.messages.iter().any(is_summary) {
+                        self.whole_files.insert(sessions.path(&name));
+                    }
                 }
                 Ok(_) => {}
                 Err(error) => console::warn(&format!("session {name} was not searched: {error}")),
@@ -60,14 +72,15 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn conversation(&mut self, row: &ConversationRow) -> agent::Result<()> {
+    fn conversation(&mut self, journal: &Journal, row: &ConversationRow) -> agent::Result<()> {
         let host = &self.app.host;
-        let is_in_a_file = host.journal.session_link(&row.id)?.is_some_and(|link| {
-            link.head == row.head && host.sessions(&row.directory).path(&link.name).exists()
+        let is_in_a_file = journal.session_link(&row.id)?.is_some_and(|link| {
+            link.head == row.head
+                && self.whole_files.contains(&host.sessions(&row.directory).path(&link.name))
         });
         if !is_in_a_file {
             let name = format!("conversation {}", short(&row.id));
-            self.report(&name, &row.directory, host.open(row)?.transcript().messages());
+            self.report(&name, &row.directory, host.uncompacted(row)?.messages());
         }
         Ok(())
     }
@@ -95,6 +108,10 @@ impl Search<'_> {
             dots(end < text.len())
         )))
     }
+}
+
+fn is_summary(message: &Message) -> bool {
+    matches!(message, Message::Note(Note { speaker: Speaker::Summary { .. }, .. }))
 }
 
 fn texts(message: &Message) -> Vec<Cow<'_, str>> {

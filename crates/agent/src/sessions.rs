@@ -28,7 +28,7 @@ impl Host {
 
     /// A new conversation with the session's history.
     pub fn load_session(&self, directory: &Path, name: &SessionName) -> Result<Conversation<'_>> {
-        self.load(directory, name, self.read_session(directory, name)?)
+        self.load(directory, name, self.saved_from(directory, name)?.map(|(_, link)| link))
     }
 
     /// For `--session`. A missing session begins empty, and one that is saved in full goes on in
@@ -39,16 +39,15 @@ impl Host {
         name: &SessionName,
         saves_itself: bool,
     ) -> Result<Conversation<'_>> {
-        let mut conversation = match self.sessions(directory).read(name)? {
-            None => self.new_conversation(directory)?,
-            Some(file) => match self.saved_from(directory, name, &file)? {
-                Some((row, link)) if self.is_at_rest(&row) && link.head == row.head => {
-                    drop(file);
-                    let mut conversation = self.open(&row)?;
-                    conversation.claim(&mut |_| {})?;
-                    conversation
-                }
-                _ => self.load(directory, name, file)?,
+        let mut conversation = match self.saved_from(directory, name)? {
+            Some((row, link)) if self.is_at_rest(&row) && link.head == row.head => {
+                let mut conversation = self.open(&row)?;
+                conversation.claim(&mut |_| {})?;
+                conversation
+            }
+            saved => match self.load(directory, name, saved.map(|(_, link)| link)) {
+                Err(Error::NoSession(_)) => self.new_conversation(directory)?,
+                loaded => loaded?,
             },
         };
         let unsaved =
@@ -102,17 +101,20 @@ impl Host {
         &self,
         directory: &Path,
         name: &SessionName,
-        file: SessionFile,
+        saved: Option<SessionLink>,
     ) -> Result<Conversation<'_>> {
-        let fingerprint = (!file.is_go).then(|| file.fingerprint.clone());
-        let mut conversation = match self.saved_from(directory, name, &file)? {
-            Some((_, link)) if self.settings.autosave => {
-                drop(file);
+        let (mut conversation, fingerprint) = match saved {
+            Some(link) if self.settings.autosave => {
                 let mut conversation = self.new_conversation(directory)?;
                 conversation.grow_from(link.head, Vec::new(), false)?;
-                conversation
+                (conversation, link.fingerprint)
             }
-            _ => self.import(directory, file.messages, file.unknown, file.signed_under)?,
+            _ => {
+                let file = self.read_session(directory, name)?;
+                let imported =
+                    self.import(directory, file.messages, file.unknown, file.signed_under)?;
+                (imported, (!file.is_go).then_some(file.fingerprint))
+            }
         };
         let head = conversation.head;
         conversation.link(SessionLink {
@@ -128,11 +130,17 @@ impl Host {
         &self,
         directory: &Path,
         name: &SessionName,
-        file: &SessionFile,
     ) -> Result<Option<(ConversationRow, SessionLink)>> {
-        for row in self.journal.linked_to(directory, name)? {
+        let rows = self.journal.linked_to(directory, name)?;
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let Some(fingerprint) = self.sessions(directory).fingerprint(name)? else {
+            return Ok(None);
+        };
+        for row in rows {
             if let Some(link) = self.journal.session_link(&row.id)?
-                && link.fingerprint.as_ref() == Some(&file.fingerprint)
+                && link.fingerprint.as_ref() == Some(&fingerprint)
                 && link.head.is_some()
                 && !row.locked
             {

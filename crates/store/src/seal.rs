@@ -88,6 +88,15 @@ impl Seal {
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         self.check_unlocked(path)?;
+        self.write_checked_file(path, fill)
+    }
+
+    /// For a caller that has just read the old file, which need not be decrypted twice.
+    pub(crate) fn write_checked_file(
+        &self,
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let written = match &self.0 {
             None => file::replace_private(path, fill),
             Some(key) => {

@@ -121,6 +121,11 @@ impl Sessions<'_> {
         self.folders().into_iter().find_map(read).transpose()
     }
 
+    /// Tells whether this directory's session has changed, without parsing it.
+    pub fn fingerprint(&self, name: &SessionName) -> Result<Option<String>> {
+        Ok(self.text(&self.path(name))?.as_deref().map(fingerprint))
+    }
+
     /// Gives the new file's fingerprint.
     pub fn write(
         &self,
@@ -132,7 +137,7 @@ impl Sessions<'_> {
         let path = self.path(name);
         self.check_replaceable(name, &path, replace)?;
         let mut written = String::new();
-        let outcome = self.journal.seal.write_file(&path, |out| {
+        let outcome = self.journal.seal.write_checked_file(&path, |out| {
             let mut meter = io::BufWriter::new(Meter::new(out, self.size_limit));
             write_session(transcript, &mut meter)?;
             written = meter.into_inner().map_err(IntoInnerError::into_error)?.fingerprint();

@@ -86,6 +86,9 @@ impl Transcript {
         if let Message::Round(round) = &mut message {
             self.make_ids_unique(&mut round.reply);
             round.close();
+            // Lists read from the log have room for four, which adds up over a long session.
+            round.reply.calls.shrink_to_fit();
+            round.states.shrink_to_fit();
         }
         self.messages.push(message);
     }

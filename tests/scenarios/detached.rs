@@ -25,7 +25,7 @@ pub fn resume_the_park(s: &Story) {
 fn parked_terminal(s: &Story) -> Terminal {
     let terminal = Terminal::open(s, &["--yes"], 40, 120);
     terminal.send_line("/coder Deploy later");
-    terminal.wait_for(" out");
+    terminal.wait_for("coder>");
     terminal
 }
 

@@ -30,6 +30,9 @@ fn showing(app: &App, approval: &Approval) -> impl FnOnce() + Send + use<> {
             rows.extend(
                 wait.poll().map(|_| "  The probe runs now, and then repeatedly.".to_owned()),
             );
+            rows.extend(wait.background().map(|_| {
+                "  The command starts now, once, and runs on if chatcli ends.".to_owned()
+            }));
             format!("park {}", wait.mode())
         }
     };

@@ -11,6 +11,7 @@ mod keyboard;
 mod notice;
 mod service;
 mod signals;
+mod supervisor;
 mod terminal;
 mod wording;
 
@@ -86,6 +87,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         }
         (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
         (Some(Command::Service(command)), _) => command.run(&app),
+        (Some(Command::Supervise { token }), _) => supervisor::run(&app, token).await,
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
         (None, None) => terminal::run(&app, arguments).await,
     }

@@ -69,11 +69,12 @@ pub fn purpose(park: &Park, now: &ZonedDateTime) -> String {
 /// When a timer ends, or a poll gives up.
 pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
     let wait = &park.plan.wait;
-    let verb = match wait.poll() {
-        Some(poll) if poll.defaulted.deadline => "default deadline",
-        Some(_) => "deadline",
-        None => "resumes",
-    };
+    let verb =
+        match wait.poll().map(|poll| poll.defaulted).or(wait.background().map(|it| it.defaulted)) {
+            Some(defaulted) if defaulted.deadline => "default deadline",
+            Some(_) => "deadline",
+            None => "resumes",
+        };
     format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now))
 }
 

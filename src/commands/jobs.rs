@@ -108,5 +108,5 @@ fn logs(app: &App, park: &Park) -> Result<(), Failure> {
 }
 
 fn job_type(park: &Park) -> &'static str {
-    if park.plan.wait.poll().is_some() { "park_poll" } else { "agent_resume" }
+    if park.plan.wait.target().is_some() { "park_poll" } else { "agent_resume" }
 }

@@ -59,7 +59,7 @@ impl Resume {
         let (token, won) = match found {
             Found::Known(park) => {
                 self.check_known(app, &park, &flags)?;
-                (park.token.clone(), host.end_park(&park, Outcome::Manual, remark.as_deref())?)
+                (park.token.clone(), end(app, &park, Outcome::Manual, remark.as_deref())?)
             }
             Found::Foreign(foreign) => {
                 let (token, mode) = (foreign.park.token.clone(), foreign.park.plan.mode);
@@ -136,7 +136,7 @@ pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
     let host = &app.host;
     let token = match host.find_park(name)? {
         Found::Known(park) => {
-            host.end_park(&park, Outcome::Cancelled, None)?;
+            end(app, &park, Outcome::Cancelled, None)?;
             park.token
         }
         Found::Foreign(foreign) => {
@@ -150,6 +150,16 @@ pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
         Some((outcome, _)) => format!("park {} had already ended: {outcome}", short(&token)),
     });
     Ok(())
+}
+
+/// Ends a park, and says what that means for its command if it has one.
+fn end(app: &App, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool, Failure> {
+    let fate = app.host.fate_of_command(park);
+    let won = app.host.end_park(park, outcome, remark)?;
+    if let Some(fate) = fate.filter(|_| won) {
+        console::note(&format!("the command: {}", fate.summary()));
+    }
+    Ok(won)
 }
 
 fn show_warning(event: Event<'_>) {

@@ -194,9 +194,11 @@ impl<'a> Run<'a> {
                 Pause::Parked => {
                     let parks = conversation.open_parks()?;
                     // What was due at the start gets its turn, or a loop of `wait` would never end.
-                    let is_overdue =
-                        |park: &Park| park.due_at <= started && conversation.is_owned();
-                    if self.no_wait && !parks.iter().any(is_overdue) {
+                    let is_overdue = |park: &Park| {
+                        (park.due_at <= started || park.awaits_start()) && conversation.is_owned()
+                    };
+                    // With none open, one has just ended and its wake is in the log.
+                    if self.no_wait && !parks.is_empty() && !parks.iter().any(is_overdue) {
                         parks.iter().for_each(|park| self.leave(park));
                         return Ok(Exit::Parked);
                     }

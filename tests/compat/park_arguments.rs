@@ -42,6 +42,7 @@ fn arguments_mean_the_same() {
                 interval: SignedDuration::from_secs(5),
                 deadline: now() + SignedDuration::from_hours(1),
                 success_when: String::new(),
+                fail_when: None,
                 defaulted: Defaulted { interval: false, deadline: true },
             }),
         ),

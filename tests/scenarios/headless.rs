@@ -29,7 +29,8 @@ fn the_first_request_is_small() {
             let s = story_on(wire, [says("Hello")]);
             s.run(&["--mode", mode, "-p", "Hi"]).exits(0);
             let size = s.model.last_request().bytes.len();
-            assert!(size <= 5000, "{size} bytes in {mode} mode");
+            // The request names the directory, and a real one may be far longer than this.
+            assert!(size <= 5000 - 255, "{size} bytes in {mode} mode");
         }
     });
 }

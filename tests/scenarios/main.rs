@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod autosave;
+mod background;
 mod bootstrap;
 mod compaction;
+mod conditions;
 mod contexts;
 mod crashes;
 mod daemon;
@@ -32,6 +34,7 @@ mod settings;
 mod snapshots;
 mod story;
 mod terminal;
+mod timekeeper;
 mod tls;
 mod tools;
 mod waiting;

@@ -93,6 +93,20 @@ impl Story {
         assert!(result.starts_with(&format!("[@park completed]\n{head}")), "not {head}:\n{result}");
     }
 
+    /// For doing to the journal what chatcli never would.
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.home().join("state.db")).expect("the journal")
+    }
+
+    /// Sees [`HANG_TIDILY`] through its time of grace.
+    #[track_caller]
+    pub fn assert_stopped_gently(&self) {
+        wait_until("SIGTERM", || self.exists("termed"));
+        self.write("go", "");
+        wait_until("the command to tidy up", || self.exists("tidied"));
+        wait_until_gone(self.pid_in("pid"));
+    }
+
     /// Waits for a command to write a process id to `file`.
     #[track_caller]
     pub fn pid_in(&self, file: &str) -> u32 {
@@ -118,6 +132,10 @@ impl DerefMut for Story {
 /// A shell line that never ends, and whose child's id is in the file `pid`.
 pub const HANG: &str = "sleep 600 & echo $! > pid; wait";
 
+/// Like [`HANG`], and on SIGTERM it tidies up until the file `go` appears, then makes `tidied`.
+pub const HANG_TIDILY: &str = "trap 'echo tidying; touch termed; until test -f go; do sleep 0.05; done; \
+    touch tidied; exit' TERM; sleep 600 & echo $! > pid; wait";
+
 pub fn exec(cmd: &str) -> Step {
     calls("exec", json!({"cmd": cmd}))
 }
@@ -128,6 +146,10 @@ pub fn delay(duration: &str) -> Step {
 
 pub fn for_cmd(cmd: &str) -> Step {
     poll(json!({"mode": "for_cmd", "cmd": cmd}))
+}
+
+pub fn for_exit(cmd: &str) -> Step {
+    calls("park", json!({"mode": "for_exit", "cmd": cmd}))
 }
 
 pub fn for_url(site: &Site) -> Step {

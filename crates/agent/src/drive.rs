@@ -98,7 +98,10 @@ impl Conversation<'_> {
             let (state, pause) = match self.transcript.next_step() {
                 Step::Resume { .. } if self.head != start => (State::Running, Pause::Ready),
                 Step::Idle => (State::Done, Pause::Done),
-                Step::Wait => (State::Parked, Pause::Parked),
+                Step::Wait => {
+                    self.host.check_parks_of(&self.id)?;
+                    (State::Parked, Pause::Parked)
+                }
                 _ => match self.step(on).await? {
                     Some(approval) => (State::Blocked, Pause::Blocked(approval)),
                     None => continue,

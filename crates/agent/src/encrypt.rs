@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use store::Converted;
+use store::{Converted, Park};
 
 use crate::{Host, Result};
 
@@ -15,8 +15,9 @@ impl Host {
     /// who write them, never found by a pattern: the Go program keeps its own in the same folders.
     pub fn encrypt_all(&self, directory: &Path) -> Result<Converted> {
         let journal = &self.journal;
-        let mut files: Vec<_> =
-            journal.all_parks()?.iter().map(|park| self.snapshots().path(park)).collect();
+        let files_of =
+            |park: &Park| [self.snapshots().path(park), journal.progress_file(&park.token)];
+        let mut files: Vec<_> = journal.all_parks()?.iter().flat_map(files_of).collect();
         files.push(journal.memory().path());
         files.extend(journal.contexts().paths()?);
         files.extend(journal.sessions(directory, self.settings.history_limit).own_paths()?);

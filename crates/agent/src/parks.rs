@@ -19,6 +19,7 @@ impl Listed {
             Some((outcome, _)) => outcome.job_status(),
             None if self.conversation.held => "held",
             None if self.park.probing && self.has_host => "running",
+            None if self.park.supervisor.is_some() => "running",
             None => "queued",
         }
     }
@@ -30,22 +31,30 @@ impl Host {
     pub fn end_park(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
         let report = self.report(park, outcome, remark);
         let won = self.journal.end_park(park, outcome, report, Timestamp::now())?;
-        // One that cannot be removed now is left for `prune`, which reports why.
-        let _ = self.snapshots().remove(park);
-        self.changes.send_replace(());
+        self.tidy_after(park);
         self.reschedule.notify_one();
         Ok(won)
     }
 
+    pub(crate) fn tidy_after(&self, ended: &Park) {
+        // What cannot be removed now is left for `prune`, which reports why.
+        let _ = self.snapshots().remove(ended);
+        if ended.plan.wait.background().is_some() {
+            let _ = self.journal.remove_progress(&ended.token);
+        }
+        self.changes.send_replace(());
+    }
+
     /// What the model is told of a park that ends now.
     pub(crate) fn report(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> String {
+        let last = park.last_probe.clone().or_else(|| self.fate_of_command(park));
         let wake = Wake {
             wait: &park.plan.wait,
             outcome,
             parked_at: park.created_at,
             now: &self.now(),
             probes: park.probes.into(),
-            last: park.last_probe.as_ref(),
+            last: last.as_ref(),
             remark,
         };
         wake.to_string()
@@ -70,6 +79,7 @@ impl Host {
     pub fn prune_snapshots(&self) -> Result<usize> {
         let mut removed = 0;
         for park in self.journal.all_parks()?.iter().filter(|park| park.ended.is_some()) {
+            self.journal.remove_progress(&park.token)?;
             removed += usize::from(self.snapshots().remove(park)?);
         }
         Ok(removed)

@@ -1,105 +1,178 @@
-//! Fires a host's timers and runs its probes.
+//! Fires a host's timers and starts its probes. A turn costs what is due, whatever else waits.
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
 use futures_util::{
-    StreamExt,
-    future::{AbortHandle, abortable},
+    FutureExt, StreamExt,
+    future::{AbortHandle, Aborted, LocalBoxFuture, abortable},
     stream::FuturesUnordered,
 };
 use jiff::Timestamp;
-use policy::{Policy, Verdict};
-use scheduler::{Next, Outcome, Poll};
-use store::Park;
+use scheduler::Outcome;
+use store::{Due, Park, Queue};
 
-use crate::{Error, Host, Result, calls::park_act};
+use crate::{Error, Host, Result};
 
 /// The longest sleep. Each waking reads the wall clock and the journal's version, which covers
 /// a laptop's sleep, a change of clock, and whatever other processes ask for.
 const TICK: Duration = Duration::from_secs(1);
+const MOST_PROBES: usize = 64;
+/// Bounds how long one transaction keeps other writers, and this host's other work, waiting.
+const MOST_TIMERS_AT_ONCE: u32 = 256;
+
+struct Timekeeper<'h> {
+    host: &'h Host,
+    version: Option<i64>,
+    /// Probes, and checks on `for_exit` commands. Each gives its park's token.
+    tasks: FuturesUnordered<LocalBoxFuture<'h, Result<String, Aborted>>>,
+    running: HashMap<String, (Queue, AbortHandle)>,
+}
 
 impl Host {
     /// Runs for as long as the host's parks should fire. Dropping it stops the running probes.
+    /// It fails only once a later build has migrated the journal.
     pub async fn keep_time(&self) -> Result<Infallible> {
-        let mut probes = FuturesUnordered::new();
-        let mut probing = HashMap::<String, AbortHandle>::new();
-        let mut version = self.journal.version()?;
+        let (tasks, running) = Default::default();
+        let mut keeper = Timekeeper { host: self, version: None, tasks, running };
         loop {
-            let latest = self.journal.version()?;
-            if latest != version {
-                version = latest;
+            let sleep = match self.journal.impatiently(|| keeper.turn()) {
+                Ok(sleep) => sleep,
+                Err(error @ Error::Store(store::Error::NewerSchema { .. })) => return Err(error),
+                Err(_) => TICK,
+            };
+            tokio::select! {
+                biased;
+                Some(ended) = keeper.tasks.next() => if let Ok(token) = ended {
+                    keeper.running.remove(&token);
+                    self.changes.send_replace(());
+                },
+                () = tokio::task::yield_now(), if sleep.is_zero() => {}
+                () = self.reschedule.notified() => {}
+                () = tokio::time::sleep(sleep) => {}
+            }
+        }
+    }
+
+    /// Tries `work` again at each tick for as long as the journal is busy or full.
+    pub(crate) async fn persist<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        loop {
+            match self.journal.impatiently(&mut work) {
+                Err(Error::Store(error)) if error.is_passing() => tokio::time::sleep(TICK).await,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Fails with the recorded reason if the timekeeper has given up on one of its parks.
+    pub(crate) fn check_parks_of(&self, conversation: &str) -> Result<()> {
+        if self.journal.has_stuck_park(conversation)? {
+            return Err(Error::Elsewhere(self.journal.failure(conversation)?.unwrap_or_default()));
+        }
+        Ok(())
+    }
+
+    /// Stops the park's conversation, and no other.
+    fn give_up_on(&self, due: &Due, error: &Error) -> Result<()> {
+        self.journal.commit_with(|| {
+            // It may have ended, or been removed, since it was due.
+            if self.journal.is_park_open(&due.token)? {
+                self.journal.mark_stuck(&due.token)?;
+                self.set_aside(&due.conversation, error);
                 self.changes.send_replace(());
             }
-            for (token, probe) in &probing {
-                if !self.journal.is_probing(token, &self.lock)? {
-                    probe.abort();
-                }
-            }
-            let mut sleep = TICK;
-            if let Some((token, due_at)) = self.journal.next_due(&self.lock)? {
-                sleep = Timestamp::now().duration_until(due_at).try_into().unwrap_or_default();
-                if sleep.is_zero() {
-                    let park = self.journal.find_park(&token)?;
-                    if let Some(poll) = park.plan.wait.poll().cloned() {
-                        self.journal.begin_probe(&token)?;
-                        let (probe, handle) = abortable(self.probe(park, poll));
-                        probing.insert(token.clone(), handle);
-                        probes.push(async { (token, probe.await) });
-                    } else {
-                        self.end_park(&park, Outcome::Elapsed, None)?;
+            Ok(())
+        })
+    }
+
+    /// Passes on only the errors that are not the park's own.
+    fn contain<T>(&self, due: &Due, outcome: Result<T, store::Error>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if error.is_passing() => Err(error.into()),
+            Err(error) => self.give_up_on(due, &error.into()).map(|()| None),
+        }
+    }
+
+    fn end_timers(&self, timers: &[(Due, Park)]) -> Result<()> {
+        let end = |park: &Park| {
+            let report = self.report(park, Outcome::Elapsed, None);
+            self.journal.end_park(park, Outcome::Elapsed, report, Timestamp::now()).map(drop)
+        };
+        match self.journal.commit(|| timers.iter().try_for_each(|(_, park)| end(park))) {
+            Ok(()) => timers.iter().for_each(|(_, park)| self.tidy_after(park)),
+            Err(error) if error.is_passing() => return Err(error.into()),
+            // Alone, the one at fault shows itself.
+            Err(_) => {
+                for (due, park) in timers {
+                    if self.contain(due, end(park))?.is_some() {
+                        self.tidy_after(park);
                     }
                 }
             }
-            tokio::select! {
-                Some((token, outcome)) = probes.next() => {
-                    probing.remove(&token);
-                    outcome.unwrap_or(Ok(()))?;
-                    self.changes.send_replace(());
-                }
-                () = self.reschedule.notified() => {}
-                () = tokio::task::yield_now(), if sleep.is_zero() => {}
-                () = tokio::time::sleep(sleep.min(TICK)) => {}
-            }
         }
+        Ok(())
+    }
+}
+
+impl Timekeeper<'_> {
+    /// Does what is due, and says how long to sleep.
+    fn turn(&mut self) -> Result<Duration> {
+        let Host { journal, lock, changes, .. } = self.host;
+        let version = journal.version()?;
+        if self.version != Some(version) {
+            journal.check_schema()?;
+            self.version = Some(version);
+            changes.send_replace(());
+        }
+        let is_unwanted = |token: &String| matches!(journal.is_probing(token, lock), Ok(false));
+        for (_, (_, task)) in self.running.extract_if(|token, _| is_unwanted(token)) {
+            task.abort();
+        }
+        self.serve(Queue::Timers, MOST_TIMERS_AT_ONCE)?;
+        if self.has_place() {
+            // One a turn, since to start a process takes a while and a timer may fall due.
+            self.serve(Queue::Polls, 1)?;
+        }
+        let mut next = Timestamp::now() + TICK;
+        for queue in [Queue::Timers].into_iter().chain(self.has_place().then_some(Queue::Polls)) {
+            next = journal.due_by(lock, queue, next, 1)?.first().map_or(next, |due| due.at);
+        }
+        Ok(Timestamp::now().duration_until(next).try_into().unwrap_or_default())
     }
 
-    async fn probe(&self, park: Park, poll: Poll) -> Result<()> {
-        let directory = self.journal.conversation(&park.conversation)?.directory;
-        if !directory.is_dir() {
-            return self.abandon(&park, &Error::DirectoryGone(directory).to_string());
-        }
-        let verdict = Policy::load(&self.settings.home, &directory, &[])
-            .map(|policy| policy.judge(park_act(&park.plan.wait)));
-        let now = Timestamp::now();
-        match verdict {
-            Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => {}
-            Ok(Verdict::Deny { reason }) => {
-                return self.abandon(&park, &format!("the probe is now denied. {reason}"));
-            }
-            // Rules that cannot be read may hold a deny, and may be in the middle of an edit.
-            Err(error) if now < poll.deadline => {
-                let due = poll.due_after(now);
-                return Ok(self.journal.skip_probe(&park.token, &error.to_string(), due, now)?);
-            }
-            Err(error) => return self.abandon(&park, &error.to_string()),
-        }
-        let environment = self.environment(&park.conversation, &directory)?;
-        let workplace = environment.workplace(&directory, &park.plan.provider);
-        let (mut observation, next) = poll.probe(&workplace).await;
-        observation.redact(|output| environment.redact(output));
-        let now = Timestamp::now();
-        match next {
-            Next::ProbeAt(due) => {
-                Ok(self.journal.record_probe(&park.token, &observation, due, now)?)
-            }
-            Next::End(outcome) => {
-                self.journal.record_probe(&park.token, &observation, now, now)?;
-                self.end_park(&self.journal.find_park(&park.token)?, outcome, None).map(drop)
-            }
-        }
+    fn has_place(&self) -> bool {
+        self.running.values().filter(|(queue, _)| *queue == Queue::Polls).count() < MOST_PROBES
     }
 
-    fn abandon(&self, park: &Park, reason: &str) -> Result<()> {
-        self.end_park(park, Outcome::Error, Some(reason)).map(drop)
+    fn serve(&mut self, queue: Queue, most: u32) -> Result<()> {
+        let (host, mut timers) = (self.host, Vec::new());
+        for due in host.journal.due_by(&host.lock, queue, Timestamp::now(), most)? {
+            let Some(park) = host.contain(&due, host.journal.find_park(&due.token))? else {
+                continue;
+            };
+            if park.plan.wait.target().is_none() {
+                timers.push((due, park));
+            } else if host.contain(&due, host.journal.begin_probe(&due.token))?.is_some() {
+                self.start(queue, due, park);
+            }
+        }
+        if timers.is_empty() { Ok(()) } else { host.end_timers(&timers) }
+    }
+
+    fn start(&mut self, queue: Queue, due: Due, park: Park) {
+        let (host, token) = (self.host, due.token.clone());
+        let (task, handle) = abortable(async move {
+            let outcome = match park.plan.wait.poll() {
+                Some(poll) => host.probe(&park, poll).await,
+                None => host.look_after_command(&park).await,
+            };
+            if let Err(error) = outcome {
+                // If this fails too the park stays marked as probing, which also keeps it still.
+                let _ = host.persist(|| host.give_up_on(&due, &error)).await;
+            }
+            due.token
+        });
+        self.running.insert(token, (queue, handle));
+        self.tasks.push(task.boxed_local());
     }
 }

@@ -6,12 +6,12 @@ mod pipe;
 mod tree;
 mod unix;
 
-use std::{io, process::Stdio, time::Duration};
+use std::{future::pending, io, process::Stdio, time::Duration};
 
 use tokio::{
     process::{Child, Command},
     task::yield_now,
-    time::timeout,
+    time::sleep,
 };
 
 pub use self::{capture::Capture, unix::own_program};
@@ -64,13 +64,26 @@ pub enum Exit {
 
 /// Runs a shell line with no input and no terminal, and returns when the shell exits.
 ///
-/// Until then, dropping the future or the death of this process kills the command with its
-/// children. What a finished command left in the background lives on, its output discarded.
+/// Until then, dropping the future stops the command and its children as the limit would, and the
+/// death of this process kills them. What a finished command left in the background lives on, its output discarded.
 pub async fn run(
     line: &str,
     workplace: &Workplace,
     streams: Streams,
     limit: Limit,
+    on_output: &mut dyn FnMut(Stream, &[u8]),
+) -> io::Result<Exit> {
+    let time_is_up = async { sleep(limit.time).await };
+    run_until(line, workplace, streams, time_is_up, limit.grace, on_output).await
+}
+
+/// Like [`run`], with a future for the time limit. It is first polled once the shell has started.
+pub async fn run_until(
+    line: &str,
+    workplace: &Workplace,
+    streams: Streams,
+    time_is_up: impl Future<Output = ()>,
+    grace: Duration,
     on_output: &mut dyn FnMut(Stream, &[u8]),
 ) -> io::Result<Exit> {
     if !workplace.directory.is_dir() {
@@ -95,7 +108,7 @@ pub async fn run(
     unix::start_in_new_session(&mut command, Some(watch.announcement()));
     // The temporary takes our copies of the writing ends with it.
     let mut shell = Command::from(command).spawn()?;
-    let tree = Tree::led_by(&shell);
+    let tree = Tree::led_by(&shell, grace);
 
     let forward = async {
         loop {
@@ -109,7 +122,7 @@ pub async fn run(
     };
     let exit: io::Result<Exit> = tokio::select! {
         biased;
-        exit = supervise(&mut shell, tree, limit) => exit,
+        exit = supervise(&mut shell, tree, time_is_up) => exit,
         failure = forward => failure,
     };
     stdout.finish(on_output);
@@ -117,17 +130,28 @@ pub async fn run(
     exit
 }
 
-async fn supervise(shell: &mut Child, mut tree: Tree, limit: Limit) -> io::Result<Exit> {
-    if let Ok(status) = timeout(limit.time, shell.wait()).await {
-        let exit = unix::exit_of(status?);
-        tree.spare();
-        return Ok(exit);
+async fn supervise(
+    shell: &mut Child,
+    tree: Tree,
+    time_is_up: impl Future<Output = ()>,
+) -> io::Result<Exit> {
+    tokio::select! {
+        biased;
+        status = shell.wait() => {
+            let exit = unix::exit_of(status?);
+            tree.spare();
+            return Ok(exit);
+        }
+        () = time_is_up => {}
     }
-    if !limit.grace.is_zero() {
-        tree.terminate();
-        // The shell may die at once while the tool that it started is still tidying up.
-        let _ = timeout(limit.grace, async { tokio::join!(shell.wait(), tree.ended()) }).await;
+    // Until it is reaped, the shell would seem to be alive.
+    let reap = async {
+        let _ = shell.wait().await;
+        pending().await
+    };
+    tokio::select! {
+        () = tree.stop() => {}
+        () = reap => {}
     }
-    drop(tree);
     Ok(Exit::TimedOut)
 }

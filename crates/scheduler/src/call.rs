@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use self::fields::{Field, Fields};
 use crate::{
-    Defaulted, Kind, Poll, Probe, Wait, format_duration, headers, matcher::Matcher, parse_duration,
-    parse_time, probe::web_url, time::later_by,
+    Background, Defaulted, Kind, Poll, Probe, Wait, format_duration, headers, matcher::Matcher,
+    parse_duration, parse_time, probe::web_url, time::later_by,
 };
 
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -42,8 +42,6 @@ pub enum CallError {
     Shape(String),
     #[error(r#"`{name}`: {problem}. A right value: "{name}":{example}"#)]
     Field { name: &'static str, problem: String, example: &'static str },
-    #[error("{feature} is not supported; {instead}")]
-    Unsupported { feature: &'static str, instead: &'static str },
 }
 
 impl Wait {
@@ -64,36 +62,38 @@ impl Wait {
                 poll(Probe::Command(fields.required(COMMAND, command)?), &fields, now)?
             }
             "for_exit" => {
-                return Err(CallError::Unsupported {
-                    feature: "the mode `for_exit`",
-                    instead: "use `for_cmd` with a command that checks whether the work is done",
-                });
+                let (deadline, is_default) = deadline(&fields, now)?;
+                Kind::Exit(Background {
+                    command: fields.required(COMMAND, command)?,
+                    deadline,
+                    defaulted: Defaulted { interval: false, deadline: is_default },
+                })
             }
-            _ => return Err(MODE.error("must be delay, until, for_url or for_cmd")),
+            _ => return Err(MODE.error("must be delay, until, for_url, for_cmd or for_exit")),
         };
         Ok(Self { kind, note: fields.optional(NOTE, verbatim)? })
     }
 }
 
 fn poll(probe: Probe, fields: &Fields, now: &ZonedDateTime) -> Result<Kind, CallError> {
-    if fields.get(FAIL_WHEN).is_some() {
-        return Err(CallError::Unsupported {
-            feature: "`fail_when`",
-            instead: "let `success_when` cover both endings, as in body matches:passed|failed",
-        });
-    }
     let interval = fields.optional(INTERVAL, interval)?;
-    let deadline = fields.optional(DEADLINE, |text| moment(text, now))?;
-    let success_when = fields.optional(SUCCESS_WHEN, |spec| {
-        Matcher::parse(spec, &probe).map(|_| spec.to_owned()).map_err(worded)
-    })?;
+    let (deadline, is_default) = deadline(fields, now)?;
+    let matcher =
+        |spec: &str| Matcher::parse(spec, &probe).map(|_| spec.to_owned()).map_err(worded);
     Ok(Kind::Poll(Poll {
+        success_when: fields.optional(SUCCESS_WHEN, matcher)?.unwrap_or_default(),
+        fail_when: fields.optional(FAIL_WHEN, matcher)?,
         probe,
         interval: interval.unwrap_or(DEFAULT_INTERVAL),
-        deadline: deadline.unwrap_or_else(|| later_by(now.timestamp(), DEFAULT_DEADLINE)),
-        success_when: success_when.unwrap_or_default(),
-        defaulted: Defaulted { interval: interval.is_none(), deadline: deadline.is_none() },
+        deadline,
+        defaulted: Defaulted { interval: interval.is_none(), deadline: is_default },
     }))
+}
+
+/// Also says whether it is the default.
+fn deadline(fields: &Fields, now: &ZonedDateTime) -> Result<(Timestamp, bool), CallError> {
+    let given = fields.optional(DEADLINE, |text| moment(text, now))?;
+    Ok((given.unwrap_or_else(|| later_by(now.timestamp(), DEFAULT_DEADLINE)), given.is_none()))
 }
 
 fn url_probe(fields: &Fields) -> Result<Probe, CallError> {

@@ -24,7 +24,12 @@ impl Wait {
                 };
                 let interval = marked(&format_duration(poll.interval), poll.defaulted.interval);
                 let condition = poll.condition();
-                one_line(&format!("{action} every {interval} until {condition}"))
+                let failure = poll.fail_when.as_ref().map(|spec| format!(", failing on {spec}"));
+                let failure = failure.unwrap_or_default();
+                one_line(&format!("{action} every {interval} until {condition}{failure}"))
+            }
+            Kind::Exit(background) => {
+                one_line(&format!("run `{}` once, until it exits", background.command))
             }
         }
     }
@@ -39,13 +44,18 @@ impl Wait {
             Kind::Until { .. } => vec![("until", end)],
             Kind::Poll(poll) => {
                 let mut rows = poll.probe.details();
+                rows.push(("success_when", marked(poll.condition(), poll.success_when.is_empty())));
+                rows.extend(poll.fail_when.clone().map(|spec| ("fail_when", spec)));
                 rows.extend([
-                    ("success_when", marked(poll.condition(), poll.success_when.is_empty())),
                     ("interval", marked(&format_duration(poll.interval), poll.defaulted.interval)),
                     ("deadline", marked(&end, poll.defaulted.deadline)),
                 ]);
                 rows
             }
+            Kind::Exit(background) => vec![
+                ("command", background.command.clone()),
+                ("deadline", marked(&end, background.defaulted.deadline)),
+            ],
         };
         rows.extend(self.note.clone().map(|note| ("note", note)));
         rows

@@ -1,7 +1,9 @@
 //! What a wait is, when it is due, and its probes.
 //!
-//! The time is always passed in. Only [`Poll::probe`] reads the clock or does any I/O.
+//! The time is always passed in. Only [`Poll::probe`] and [`Background::run`] read the clock or
+//! do any I/O.
 
+mod background;
 mod call;
 mod describe;
 mod duration;
@@ -15,6 +17,7 @@ mod tool;
 mod wait;
 mod wake;
 
+pub use background::{Progress, Supervision};
 pub use call::CallError;
 pub use duration::{DurationError, format_duration, parse_duration};
 pub use observation::Observation;
@@ -22,7 +25,7 @@ pub use outcome::{Outcome, UnknownOutcome};
 pub use probe::Next;
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;
-pub use wait::{Defaulted, Kind, Poll, Probe, Wait};
+pub use wait::{Background, Defaulted, Kind, Poll, Probe, Wait};
 pub use wake::Wake;
 
 #[cfg(test)]

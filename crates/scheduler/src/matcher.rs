@@ -1,6 +1,7 @@
 //! The conditions that end a poll.
 
 mod go_regex;
+mod json;
 
 use std::ops::RangeInclusive;
 
@@ -14,6 +15,7 @@ pub enum Matcher {
     Code(RangeInclusive<i32>),
     Contains(String),
     Matches(Regex),
+    Json(json::Comparison),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -26,8 +28,8 @@ pub enum MatcherError {
     Code(RangeInclusive<i32>),
     #[error("the regex is invalid: {0}")]
     Regex(String),
-    #[error("json: matchers are not supported; use body contains: or body matches:")]
-    Json,
+    #[error("the json: matcher is invalid: {0}")]
+    Json(String),
 }
 
 impl Matcher {
@@ -43,8 +45,8 @@ impl Matcher {
         if let Some(pattern) = spec.strip_prefix("body matches:") {
             return go_regex::compile(pattern).map(Self::Matches).map_err(MatcherError::Regex);
         }
-        if spec.starts_with("json:") {
-            return Err(MatcherError::Json);
+        if let Some(spec) = spec.strip_prefix("json:") {
+            return json::Comparison::parse(spec).map(Self::Json).map_err(MatcherError::Json);
         }
         let (key, codes) = spec.split_once('=').unwrap_or_default();
         match (key.trim().to_ascii_lowercase().as_str(), probe) {
@@ -80,6 +82,7 @@ impl Matcher {
             Self::Code(range) => range.contains(&code),
             Self::Contains(text) => output.contains(text),
             Self::Matches(regex) => regex.is_match(output),
+            Self::Json(comparison) => comparison.holds(output),
         }
     }
 }
@@ -124,7 +127,7 @@ mod tests {
             (COMMAND, "exit=256", "0..=255"),
             (COMMAND, "exit=", "number"),
             (COMMAND, "body matches:(", "unclosed group"),
-            (COMMAND, "json:$.a=1", "not supported"),
+            (COMMAND, "json:$.a", "json: matcher"),
         ] {
             let error = Matcher::parse(spec, probe).unwrap_err().to_string();
             assert!(error.contains(reason), "{spec}: {error}");

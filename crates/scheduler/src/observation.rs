@@ -62,6 +62,13 @@ impl Observation {
         format!("{ending}: {}{ellipsis}", one_line(&start))
     }
 
+    /// The same output, with `reason` for why the command has no exit code.
+    pub fn unfinished(last: Option<Self>, reason: &str) -> Self {
+        let ending = Ending::Unanswered(reason.to_owned());
+        let (output, cut) = last.map(|last| (last.output, last.cut)).unwrap_or_default();
+        Self { ending, output, cut }
+    }
+
     /// For secrets that only the conversation knows of.
     pub fn redact(&mut self, redact: impl FnOnce(&mut String)) {
         redact(&mut self.output);

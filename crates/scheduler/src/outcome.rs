@@ -12,9 +12,13 @@ pub enum Outcome {
     Elapsed,
     /// `success_when` held.
     Matched,
+    /// The `for_exit` command ended.
+    Exited,
+    /// `fail_when` held.
+    Failed,
     /// The user resumed it.
     Manual,
-    /// The probe cannot work, or may no longer run.
+    /// The probe cannot work, or may no longer run; or a command lost its supervisor.
     Error,
     /// The deadline passed.
     Timeout,
@@ -29,8 +33,8 @@ impl Outcome {
     /// The status of a job that ended this way.
     pub fn job_status(self) -> &'static str {
         match self {
-            Self::Elapsed | Self::Matched | Self::Manual => "completed",
-            Self::Error => "failed",
+            Self::Elapsed | Self::Matched | Self::Exited | Self::Manual => "completed",
+            Self::Failed | Self::Error => "failed",
             Self::Timeout => "timed_out",
             Self::Cancelled => "cancelled",
         }
@@ -61,6 +65,8 @@ mod tests {
         for (outcome, name, status) in [
             (Outcome::Elapsed, "elapsed", "completed"),
             (Outcome::Matched, "matched", "completed"),
+            (Outcome::Exited, "exited", "completed"),
+            (Outcome::Failed, "failed", "failed"),
             (Outcome::Manual, "manual", "completed"),
             (Outcome::Error, "error", "failed"),
             (Outcome::Timeout, "timeout", "timed_out"),

@@ -3,12 +3,17 @@
 mod command;
 mod url;
 
+use std::{pin::pin, time::Duration};
+
 use jiff::{SignedDuration, Timestamp};
 use platform::Workplace;
 
-pub(crate) use self::url::web_url;
+pub(crate) use self::{command::GRACE, url::web_url};
 use crate::{
-    Observation, Outcome, Poll, Probe, matcher::Matcher, observation::Ending, time::later_by,
+    Observation, Outcome, Poll, Probe,
+    matcher::{Matcher, MatcherError},
+    observation::Ending,
+    time::later_by,
 };
 
 const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
@@ -16,8 +21,9 @@ const URL_TIME: SignedDuration = SignedDuration::from_secs(30);
 const COMMAND_TIME: SignedDuration = SignedDuration::from_mins(10);
 /// How long a probe may run past the deadline.
 const OVERTIME: SignedDuration = SignedDuration::from_secs(30);
-/// A probe that ends this long past the deadline has outlived its limits: the machine slept.
-const SLEPT: SignedDuration = SignedDuration::from_mins(1);
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// A gap this long between two heartbeats means that the machine slept or the host was stopped.
+const SLEPT: SignedDuration = SignedDuration::from_secs(3);
 
 /// What to do after a probe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,13 +36,15 @@ pub enum Next {
 struct Answer {
     ending: Ending,
     output: String,
+    /// How much of a command's output is stdout, which alone is read as JSON.
+    stdout_length: Option<usize>,
     /// The server asked not to be probed before then.
     retry_at: Option<Timestamp>,
 }
 
 impl From<Ending> for Answer {
     fn from(ending: Ending) -> Self {
-        Self { ending, output: String::new(), retry_at: None }
+        Self { ending, output: String::new(), stdout_length: None, retry_at: None }
     }
 }
 
@@ -49,7 +57,10 @@ impl Answer {
             Ending::Signal(signal) => 128 + signal,
             Ending::Unanswered(_) | Ending::Unworkable(_) => return false,
         };
-        matcher.holds(code, &self.output)
+        match (matcher, self.stdout_length) {
+            (Matcher::Json(_), Some(length)) => matcher.holds(code, &self.output[..length]),
+            _ => matcher.holds(code, &self.output),
+        }
     }
 
     /// A shell exits with 126 for "cannot execute" and 127 for "not found".
@@ -59,25 +70,29 @@ impl Answer {
 }
 
 impl Poll {
-    /// Probes once. Dropping the future stops the probe, and kills a command with its children.
+    /// Probes once. Dropping the future stops the probe; a command gets SIGTERM and its grace.
     pub async fn probe(&self, workplace: &Workplace) -> (Observation, Next) {
-        let success = match Matcher::parse(&self.success_when, &self.probe) {
-            Ok(matcher) => matcher,
+        let endings = match self.endings() {
+            Ok(endings) => endings,
             // Calls are checked, but a snapshot from elsewhere may hold anything.
             Err(error) => {
-                let ending = Ending::Unworkable(format!("success_when cannot match: {error}"));
+                let ending = Ending::Unworkable(format!("a condition cannot match: {error}"));
                 return (Observation::new(ending, "", &[]), Next::End(Outcome::Error));
             }
         };
         let started = Timestamp::now();
         let limit = self.time_limit(started);
-        let answer = match &self.probe {
-            Probe::Url { url, method, headers } => {
-                url::fetch(url, method, headers, &workplace.variables, limit).await
+        let (answer, slept) = noticing_sleep(async {
+            match &self.probe {
+                Probe::Url { url, method, headers } => {
+                    url::fetch(url, method, headers, &workplace.variables, limit).await
+                }
+                Probe::Command(line) => command::run(line, workplace, limit).await,
             }
-            Probe::Command(line) => command::run(line, workplace, limit).await,
-        };
-        let next = self.decide(&answer, &success, started, Timestamp::now());
+        })
+        .await;
+        let is_stale = slept && started < self.deadline;
+        let next = self.decide(&answer, &endings, is_stale, Timestamp::now());
         let names = self.probe.secret_variables().into_iter();
         let secrets: Vec<_> =
             names.filter_map(|name| Some(workplace.variables.get(name)?.trim())).collect();
@@ -86,6 +101,13 @@ impl Poll {
 
     pub fn due_after(&self, last_probe: Timestamp) -> Timestamp {
         later_by(last_probe, self.interval).min(self.deadline)
+    }
+
+    /// The matchers with their outcomes, in the order in which they are tested.
+    fn endings(&self) -> Result<Vec<(Matcher, Outcome)>, MatcherError> {
+        let failure = self.fail_when.iter().map(|spec| (spec, Outcome::Failed));
+        let specs = failure.chain([(&self.success_when, Outcome::Matched)]);
+        specs.map(|(spec, outcome)| Ok((Matcher::parse(spec, &self.probe)?, outcome))).collect()
     }
 
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
@@ -99,22 +121,34 @@ impl Poll {
     fn decide(
         &self,
         answer: &Answer,
-        success: &Matcher,
-        started: Timestamp,
+        endings: &[(Matcher, Outcome)],
+        is_stale: bool,
         ended: Timestamp,
     ) -> Next {
-        if answer.satisfies(success) {
-            Next::End(Outcome::Matched)
+        if let Some(&(_, outcome)) = endings.iter().find(|(matcher, _)| answer.satisfies(matcher)) {
+            Next::End(outcome)
         } else if answer.is_hopeless() {
             Next::End(Outcome::Error)
         } else if ended < self.deadline {
             let asked_for = answer.retry_at.unwrap_or(ended).min(self.deadline);
             Next::ProbeAt(self.due_after(ended).max(asked_for))
-        } else if started < self.deadline && ended > later_by(self.deadline, SLEPT) {
-            // This answer is from before the sleep.
+        } else if is_stale {
             Next::ProbeAt(ended)
         } else {
             Next::End(Outcome::Timeout)
+        }
+    }
+}
+
+/// Also says whether this process stood still meanwhile, so that the result may be old.
+async fn noticing_sleep<T>(work: impl Future<Output = T>) -> (T, bool) {
+    let (mut work, mut slept) = (pin!(work), false);
+    loop {
+        let beat = Timestamp::now();
+        let result = tokio::time::timeout(HEARTBEAT, &mut work).await;
+        slept |= beat.duration_until(Timestamp::now()) > SLEPT;
+        if let Ok(result) = result {
+            return (result, slept);
         }
     }
 }
@@ -135,10 +169,9 @@ mod tests {
             .clone()
     }
 
-    fn decide(answer: impl Into<Answer>, success_when: &str, started: i64, ended: i64) -> Next {
-        let poll = poll("for_cmd");
-        let success = Matcher::parse(success_when, &poll.probe).unwrap();
-        poll.decide(&answer.into(), &success, after(started), after(ended))
+    fn decide(answer: impl Into<Answer>, success_when: &str, is_stale: bool, ended: i64) -> Next {
+        let poll = Poll { success_when: success_when.to_owned(), ..poll("for_cmd") };
+        poll.decide(&answer.into(), &poll.endings().unwrap(), is_stale, after(ended))
     }
 
     #[test]
@@ -155,21 +188,21 @@ mod tests {
             (Ending::Unanswered("hung".into()), "body matches:^$", again),
             (Ending::Unworkable("gone".into()), "body matches:^$", Next::End(Outcome::Error)),
         ] {
-            assert_eq!(decide(ending.clone(), success_when, 0, 2), next, "{ending:?}");
+            assert_eq!(decide(ending.clone(), success_when, false, 2), next, "{ending:?}");
         }
     }
 
     #[test]
     fn the_deadline_gets_one_fresh_probe() {
-        for (code, started, ended, next) in [
-            (1, 3_590, 3_591, Next::ProbeAt(after(3_600))),
-            (1, 3_600, 3_600, Next::End(Outcome::Timeout)),
-            (1, 3_590, 3_640, Next::End(Outcome::Timeout)),
-            (1, 3_000, 9_000, Next::ProbeAt(after(9_000))),
-            (1, 9_000, 9_001, Next::End(Outcome::Timeout)),
-            (0, 9_000, 9_001, Next::End(Outcome::Matched)),
+        for (code, is_stale, ended, next) in [
+            (1, false, 3_591, Next::ProbeAt(after(3_600))),
+            (1, false, 3_600, Next::End(Outcome::Timeout)),
+            (1, false, 3_640, Next::End(Outcome::Timeout)),
+            (1, true, 9_000, Next::ProbeAt(after(9_000))),
+            (1, false, 9_001, Next::End(Outcome::Timeout)),
+            (0, false, 9_001, Next::End(Outcome::Matched)),
         ] {
-            assert_eq!(decide(Ending::Exit(code), "", started, ended), next, "{started}..{ended}");
+            assert_eq!(decide(Ending::Exit(code), "", is_stale, ended), next, "{ended}");
         }
     }
 
@@ -177,7 +210,7 @@ mod tests {
     fn a_server_can_delay_the_next_probe_within_the_deadline() {
         for (asked, due) in [(5, 30), (120, 120), (9_000, 3_600)] {
             let answer = Answer { retry_at: Some(after(asked)), ..Ending::Status(429).into() };
-            assert_eq!(decide(answer, "", 0, 0), Next::ProbeAt(after(due)));
+            assert_eq!(decide(answer, "", false, 0), Next::ProbeAt(after(due)));
         }
     }
 
@@ -204,7 +237,7 @@ mod tests {
             let mut due = 0;
             let timed_out_at = delays.into_iter().find_map(|(lateness, length)| {
                 let ended = due + lateness + length;
-                match decide(Ending::Exit(1), "", due + lateness, ended) {
+                match decide(Ending::Exit(1), "", false, ended) {
                     Next::ProbeAt(next) => due = next.duration_since(after(0)).as_secs(),
                     Next::End(outcome) => return Some((outcome, ended)),
                 }

@@ -22,6 +22,16 @@ pub enum Kind {
     Delay { duration: SignedDuration, until: Timestamp },
     Until { when: Timestamp },
     Poll(Poll),
+    Exit(Background),
+}
+
+/// A command that is started once, and waited for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Background {
+    pub command: String,
+    pub deadline: Timestamp,
+    #[serde(default)]
+    pub defaulted: Defaulted,
 }
 
 /// A probe that is repeated until its answer matches.
@@ -33,6 +43,9 @@ pub struct Poll {
     pub deadline: Timestamp,
     /// A matcher's text. Empty means status 2xx, or exit code 0.
     pub success_when: String,
+    /// A matcher's text, which is tested first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fail_when: Option<String>,
     #[serde(default)]
     pub defaulted: Defaulted,
 }
@@ -63,25 +76,36 @@ impl Wait {
             Kind::Until { .. } => "until",
             Kind::Poll(Poll { probe: Probe::Url { .. }, .. }) => "for_url",
             Kind::Poll(Poll { probe: Probe::Command(_), .. }) => "for_cmd",
+            Kind::Exit(_) => "for_exit",
         }
     }
 
     pub fn poll(&self) -> Option<&Poll> {
         match &self.kind {
             Kind::Poll(poll) => Some(poll),
-            Kind::Delay { .. } | Kind::Until { .. } => None,
+            _ => None,
+        }
+    }
+
+    pub fn background(&self) -> Option<&Background> {
+        match &self.kind {
+            Kind::Exit(background) => Some(background),
+            _ => None,
         }
     }
 
     /// The URL or command, exactly as it will be used, for the policy to judge.
     pub fn target(&self) -> Option<&str> {
+        if let Some(background) = self.background() {
+            return Some(&background.command);
+        }
         let (Probe::Url { url: target, .. } | Probe::Command(target)) = &self.poll()?.probe;
         Some(target)
     }
 
     /// When there is first something to do. The condition of a poll may hold already.
     pub fn first_due(&self, now: Timestamp) -> Timestamp {
-        if self.poll().is_some() { now } else { self.ends_by() }
+        if self.target().is_some() { now } else { self.ends_by() }
     }
 
     /// The timer's end, or the deadline.
@@ -90,6 +114,7 @@ impl Wait {
             Kind::Delay { until, .. } => *until,
             Kind::Until { when } => *when,
             Kind::Poll(poll) => poll.deadline,
+            Kind::Exit(background) => background.deadline,
         }
     }
 
@@ -143,6 +168,13 @@ mod tests {
                     "probe": {"url": {"url": "http://localhost", "method": "GET", "headers": {"A": "${B}"}}},
                     "interval": "PT30S", "deadline": "2026-05-04T15:33:00Z", "success_when": "",
                     "defaulted": {"interval": true, "deadline": false},
+                }}}),
+            ),
+            (
+                json!({"mode": "for_exit", "cmd": "make", "deadline": "1m"}),
+                json!({"kind": {"exit": {
+                    "command": "make", "deadline": "2026-05-04T15:33:00Z",
+                    "defaulted": {"interval": false, "deadline": false},
                 }}}),
             ),
         ] {

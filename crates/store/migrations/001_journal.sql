@@ -60,20 +60,29 @@ CREATE TABLE parks (
     plan         BLOB NOT NULL,
     created_at   INTEGER NOT NULL,
     due_at       INTEGER NOT NULL,
+    -- It needs one of a host's places for probes.
+    polls        INTEGER NOT NULL,
     probing      INTEGER NOT NULL DEFAULT 0,
+    -- Its owner could not deal with it. The next owner tries again.
+    stuck        INTEGER NOT NULL DEFAULT 0,
+    -- The host that started its command. It is set once, before the start. A supervisor may be an
+    -- old build, and reads `token` and `outcome` whatever the schema's version.
+    supervisor   TEXT,
     probes       INTEGER NOT NULL DEFAULT 0,
     last_probe   BLOB,
     outcome      TEXT,
     ended_at     INTEGER
 ) STRICT;
 CREATE INDEX parks_by_conversation ON parks (conversation);
-CREATE INDEX parks_by_due_time ON parks (owner, due_at) WHERE outcome IS NULL AND NOT probing;
+CREATE INDEX parks_by_due_time ON parks (owner, polls, due_at)
+WHERE outcome IS NULL AND NOT probing AND NOT stuck;
 
 -- A park repeats its conversation's owner, so that a host finds its next one in a single seek.
 CREATE TRIGGER parks_follow_owner AFTER UPDATE OF owner ON conversations
 WHEN new.owner IS NOT old.owner
 BEGIN
-    UPDATE parks SET owner = new.owner, probing = 0 WHERE conversation = new.id AND outcome IS NULL;
+    UPDATE parks SET owner = new.owner, probing = 0, stuck = 0
+    WHERE conversation = new.id AND outcome IS NULL;
 END;
 
 CREATE TABLE trail (

@@ -89,6 +89,13 @@ impl Error {
         }
     }
 
+    /// Whether the journal as a whole is busy or out of room, which may pass.
+    pub fn is_passing(&self) -> bool {
+        use ErrorCode::{DatabaseBusy, DiskFull, SystemIoFailure};
+        let Self::Database(error) = self else { return false };
+        matches!(error.sqlite_error_code(), Some(DatabaseBusy | DiskFull | SystemIoFailure))
+    }
+
     /// What the user can do about it.
     pub fn hint(&self) -> Option<&'static str> {
         Some(match self {

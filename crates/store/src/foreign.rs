@@ -8,7 +8,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use scheduler::{Defaulted, Kind, Poll, Probe, Wait};
+use scheduler::{Background, Defaulted, Kind, Poll, Probe, Wait};
 use transcript::{Message, Mode};
 
 use crate::{
@@ -39,6 +39,7 @@ const REQUEST_KEYS: &[&str] = &[
     "interval",
     "deadline",
     "success_when",
+    "fail_when",
     "note",
 ];
 
@@ -114,6 +115,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
         plan,
         created_at,
         probing: false,
+        supervisor: None,
         probes: 0,
         last_probe: None,
         ended: None,
@@ -128,6 +130,11 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
         }
         "until" => Kind::Until { when: time(&mut request, "until")?.unwrap_or(created_at) },
         "for_cmd" => poll(Probe::Command(request.take("command")?), &mut request, created_at)?,
+        "for_exit" => Kind::Exit(Background {
+            command: request.take("command")?,
+            deadline: time(&mut request, "deadline")?.unwrap_or(created_at),
+            defaulted: Defaulted::default(),
+        }),
         "for_url" => {
             let probe = Probe::Url {
                 url: request.take("url")?,
@@ -136,7 +143,11 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             };
             poll(probe, &mut request, created_at)?
         }
-        _ => return Err("its `park.mode` must be delay, until, for_url or for_cmd".to_owned()),
+        _ => {
+            return Err(
+                "its `park.mode` must be delay, until, for_url, for_cmd or for_exit".to_owned()
+            );
+        }
     };
     Ok(Wait { kind, note: request.take("note")? })
 }
@@ -147,6 +158,9 @@ fn poll(probe: Probe, request: &mut Fields, created_at: Timestamp) -> Result<Kin
         interval: SignedDuration::from_nanos(request.take("interval")?),
         deadline: time(request, "deadline")?.unwrap_or(created_at),
         success_when: request.take("success_when")?,
+        fail_when: request
+            .take::<Option<String>>("fail_when")?
+            .filter(|spec| !spec.trim().is_empty()),
         defaulted: Defaulted::default(),
     }))
 }

@@ -17,6 +17,7 @@ use crate::{Error, Key, Result, seal::Seal};
 /// Migration N brings the schema from version N - 1 to N. A released one is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_journal.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
+const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// The truth about every conversation and park, shared by all processes that use one home.
 pub struct Journal {
@@ -71,6 +72,17 @@ impl Journal {
             return Err(Error::NewerSchema { path: path.to_owned(), found, known });
         }
         Ok(found)
+    }
+
+    /// Does `work` with little patience for other writers, for a caller that will try again.
+    pub fn impatiently<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.db.busy_timeout(SHORT_BUSY_TIMEOUT).map_err(Error::from)?;
+        let outcome = work();
+        self.db.busy_timeout(BUSY_TIMEOUT).map_err(Error::from)?;
+        outcome
     }
 
     fn migrate(&self, path: &Path) -> Result<()> {

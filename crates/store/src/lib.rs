@@ -2,6 +2,7 @@
 
 mod contexts;
 mod conversations;
+mod due;
 mod error;
 mod expiry;
 mod file_copies;
@@ -15,6 +16,7 @@ mod memory;
 mod ownership;
 mod parks;
 mod removal;
+mod runs;
 mod seal;
 mod session;
 mod snapshot;
@@ -23,6 +25,7 @@ mod transfer;
 
 pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
+pub use due::{Due, Queue};
 pub use error::{Error, Result};
 pub use file_copies::FileCopy;
 pub use foreign::Foreign;

@@ -22,6 +22,8 @@ pub struct Park {
     /// When the timer ends, or the next probe starts.
     pub due_at: Timestamp,
     pub probing: bool,
+    /// The host that started its `for_exit` command.
+    pub supervisor: Option<String>,
     pub probes: u32,
     pub last_probe: Option<Observation>,
     pub ended: Option<(Outcome, Timestamp)>,
@@ -47,10 +49,16 @@ impl Park {
             plan,
             created_at: now,
             probing: false,
+            supervisor: None,
             probes: 0,
             last_probe: None,
             ended: None,
         })
+    }
+
+    /// Whether it has a `for_exit` command that its owner has not yet seen start.
+    pub fn awaits_start(&self) -> bool {
+        self.plan.wait.background().is_some() && (self.supervisor.is_none() || self.probing)
     }
 }
 
@@ -59,8 +67,8 @@ impl Journal {
     pub fn insert_park(&self, park: &Park, owner: &HostLock) -> Result<()> {
         self.execute(
             "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
-                                outcome, ended_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                                outcome, ended_at, polls)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             (
                 &park.token,
                 &park.job_id,
@@ -71,6 +79,7 @@ impl Journal {
                 to_sql_time(park.due_at),
                 park.ended.map(|(outcome, _)| outcome.to_string()),
                 park.ended.map(|(_, at)| to_sql_time(at)),
+                park.plan.wait.poll().is_some(),
             ),
         )
         .map(drop)
@@ -127,58 +136,6 @@ impl Journal {
         Ok(self.first(sql, [conversation], |_| Ok(()))?.is_some())
     }
 
-    /// The token of the host's park that is due first, and when. One in mid-probe is left out.
-    pub fn next_due(&self, host: &HostLock) -> Result<Option<(String, Timestamp)>> {
-        let sql = "SELECT token, due_at FROM parks
-                   WHERE owner = ?1 AND outcome IS NULL AND NOT probing ORDER BY due_at";
-        self.first(sql, [host.id()], |row| Ok((row.get(0)?, from_sql_time(row.get(1)?))))
-    }
-
-    pub fn begin_probe(&self, token: &str) -> Result<()> {
-        let sql = "UPDATE parks SET probing = 1 WHERE token = ?1";
-        self.commit_unsynced(|| self.execute(sql, [token]).map(drop))
-    }
-
-    /// False once the park has ended or changed hands, when its probe is no longer wanted.
-    pub fn is_probing(&self, token: &str, host: &HostLock) -> Result<bool> {
-        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing";
-        Ok(self.first(sql, (token, host.id()), |_| Ok(()))?.is_some())
-    }
-
-    pub fn record_probe(
-        &self,
-        token: &str,
-        observation: &Observation,
-        next_due: Timestamp,
-        now: Timestamp,
-    ) -> Result<()> {
-        self.commit_unsynced(|| {
-            let open = self.execute(
-                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3
-                 WHERE token = ?1 AND outcome IS NULL",
-                (token, self.seal.close(observation)?, to_sql_time(next_due)),
-            )?;
-            if open == 1 {
-                self.add_to_trail(token, &format!("probe: {}", observation.summary()), now)?;
-            }
-            Ok(())
-        })
-    }
-
-    pub fn skip_probe(
-        &self,
-        token: &str,
-        reason: &str,
-        next_due: Timestamp,
-        now: Timestamp,
-    ) -> Result<()> {
-        self.commit_unsynced(|| {
-            let sql = "UPDATE parks SET probing = 0, due_at = ?2 WHERE token = ?1";
-            self.execute(sql, (token, to_sql_time(next_due)))?;
-            self.add_to_trail(token, &format!("probe skipped: {reason}"), now)
-        })
-    }
-
     /// Ends a park and puts its outcome in the log, as one transaction. Of several callers that
     /// race, exactly one gets `true`.
     pub fn end_park(
@@ -230,6 +187,7 @@ impl Journal {
             created_at: from_sql_time(row.get("created_at")?),
             due_at: from_sql_time(row.get("due_at")?),
             probing: row.get("probing")?,
+            supervisor: row.get("supervisor")?,
             probes: row.get("probes")?,
             last_probe: self.unsealed(row, "last_probe")?,
             ended: outcome.zip(row.get::<_, Option<i64>>("ended_at")?.map(from_sql_time)),

@@ -57,6 +57,8 @@ struct Request {
     #[serde(skip_serializing_if = "Option::is_none")]
     success_when: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    fail_when: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
 }
 
@@ -67,10 +69,15 @@ impl From<&Wait> for Request {
         match wait.kind.clone() {
             Kind::Delay { duration, .. } => request.delay = duration.as_nanos().try_into().ok(),
             Kind::Until { when } => request.until = Some(when),
+            Kind::Exit(background) => {
+                request.command = Some(background.command);
+                request.deadline = Some(background.deadline);
+            }
             Kind::Poll(poll) => {
                 request.interval = poll.interval.as_nanos().try_into().ok();
                 request.deadline = Some(poll.deadline);
                 request.success_when = Some(poll.success_when);
+                request.fail_when = poll.fail_when;
                 match poll.probe {
                     Probe::Command(command) => request.command = Some(command),
                     Probe::Url { url, method, headers } => {

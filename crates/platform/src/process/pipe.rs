@@ -48,8 +48,7 @@ impl Pipe {
         }
     }
 
-    /// Passes on what is in the pipe now. If a background process still holds the other end, a
-    /// detached `cat` takes over, so that its writes neither block nor raise SIGPIPE.
+    /// Passes on what is in the pipe now.
     pub fn finish(mut self, on_output: &mut dyn FnMut(Stream, &[u8])) {
         let mut drained = 0;
         while let Some(receiver) = &self.receiver
@@ -60,7 +59,14 @@ impl Pipe {
             drained += read;
             self.deliver(read, on_output);
         }
-        if let Some(Ok(reader)) = self.receiver.map(Receiver::into_blocking_fd) {
+    }
+}
+
+impl Drop for Pipe {
+    /// If a process still holds the other end, in the background or in its time of grace, a
+    /// detached `cat` takes over, so that its writes neither block nor raise SIGPIPE.
+    fn drop(&mut self) {
+        if let Some(Ok(reader)) = self.receiver.take().map(Receiver::into_blocking_fd) {
             // The command has run, so its result stands even if this fails.
             let _ = Command::from(detached_script("exec cat")).stdin(reader).spawn();
         }

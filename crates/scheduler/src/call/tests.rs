@@ -14,6 +14,7 @@ fn every_shape_means_the_same() {
         interval: SignedDuration::from_secs(5),
         deadline: after(600),
         success_when: String::new(),
+        fail_when: None,
         defaulted: Defaulted::default(),
     });
     let nested = json!({"cmd": "test -f done", "interval": "5s", "deadline": "10m"});
@@ -74,7 +75,10 @@ fn a_refusal_names_the_field_and_its_example_mends_the_call() {
         ("for_cmd", "interval", json!("4.9s"), "at least 5s"),
         ("for_cmd", "deadline", json!("-1m"), "future"),
         ("for_cmd", "success_when", json!("status=200"), "no HTTP status"),
-        ("for_url", "success_when", json!("json:$.a=1"), "not supported"),
+        ("for_url", "success_when", json!("json:a=1"), "JSONPath"),
+        ("for_url", "fail_when", json!("exit=1"), "no exit code"),
+        ("for_exit", "cmd", json!(null), "needs"),
+        ("for_exit", "deadline", json!("15d"), "14 days"),
         ("for_url", "url", json!("ftp://localhost/"), "http://"),
         ("for_url", "url", json!("localhost:8080"), "http://"),
         ("for_url", "url", json!("http://"), "empty host"),
@@ -109,15 +113,5 @@ fn a_call_with_no_readable_shape_is_refused() {
         json!("delay --note 'open"),
     ] {
         assert!(matches!(refusal(&call), CallError::Shape(_)), "{call}");
-    }
-}
-
-#[test]
-fn what_is_not_supported_is_never_ignored() {
-    for call in [
-        json!({"mode": "for_exit", "cmd": "make"}),
-        json!({"mode": "for_cmd", "cmd": "true", "fail_when": "exit=2"}),
-    ] {
-        assert!(matches!(refusal(&call), CallError::Unsupported { .. }), "{call}");
     }
 }

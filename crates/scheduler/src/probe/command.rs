@@ -12,7 +12,7 @@ use super::{Answer, OUTPUT_BYTES};
 use crate::observation::Ending;
 
 /// After SIGTERM, for a tool to release its locks.
-const GRACE: Duration = Duration::from_secs(10);
+pub const GRACE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration) -> Answer {
     let capture = || Capture::new(OUTPUT_BYTES / 2, OUTPUT_BYTES / 2);
@@ -38,7 +38,9 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
             }
         }
     };
-    Answer { output: stdout.into_text() + "\n" + &stderr.into_text(), ..ending.into() }
+    let stdout = stdout.into_text();
+    let stdout_length = Some(stdout.len());
+    Answer { output: stdout + "\n" + &stderr.into_text(), stdout_length, ..ending.into() }
 }
 
 #[cfg(test)]

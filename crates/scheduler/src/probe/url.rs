@@ -59,7 +59,7 @@ pub(super) async fn fetch(
         body.extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - body.len())]);
     }
     let output = String::from_utf8_lossy(&body).into_owned();
-    Answer { ending: Ending::Status(response.status().as_u16()), output, retry_at }
+    Answer { output, retry_at, ..Ending::Status(response.status().as_u16()).into() }
 }
 
 struct Request {

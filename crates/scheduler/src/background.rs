@@ -1,0 +1,95 @@
+//! Running the command of a `for_exit` park.
+
+use std::{cell::RefCell, time::Duration};
+
+use jiff::Timestamp;
+use platform::{
+    Workplace,
+    process::{self, Capture, Exit, Streams},
+    text::strip_escapes,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{Background, Observation, Outcome, observation::Ending, probe::GRACE};
+
+/// Well over what is kept, so that a secret which straddles that cut is still found.
+const CAPTURED_BYTES: usize = 128 * 1024;
+/// How often the wall clock is read. A plain timer would stand still while a laptop sleeps.
+const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+
+/// How far a command has come. Builds of any age read it: its serde names never change.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Progress {
+    /// `None` while it runs.
+    pub outcome: Option<Outcome>,
+    pub seen: Observation,
+}
+
+pub struct Supervision<'a> {
+    pub workplace: &'a Workplace,
+    pub redact: &'a dyn Fn(&mut String),
+    /// Called now and then while there is new output.
+    pub report: &'a dyn Fn(&Progress),
+}
+
+impl Background {
+    /// Runs the command until it exits, the deadline passes, or `stop` gives a reason to stop it.
+    /// `stop` is first polled once the command has started.
+    pub async fn run(&self, by: Supervision<'_>, stop: impl Future<Output = &str>) -> Progress {
+        let (capture, mut stopped) = (RefCell::new(Capture::new(0, CAPTURED_BYTES)), None);
+        let output = || {
+            let mut text = strip_escapes(&capture.borrow().clone().into_text()).into_owned();
+            (by.redact)(&mut text);
+            text
+        };
+        let keep_reporting = async {
+            let mut reported = String::new();
+            loop {
+                tokio::time::sleep(REPORT_INTERVAL).await;
+                let mut text = output();
+                // An unfinished line may end in half of a secret.
+                text.truncate(text.rfind('\n').unwrap_or_default());
+                if text != reported {
+                    let seen = Observation::new(Ending::Unanswered("running".into()), &text, &[]);
+                    (by.report)(&Progress { outcome: None, seen });
+                    reported = text;
+                }
+            }
+        };
+        let deadline = async {
+            while Timestamp::now() < self.deadline {
+                tokio::time::sleep(CLOCK_INTERVAL).await;
+            }
+        };
+        let time_is_up = async {
+            tokio::select! {
+                biased;
+                reason = stop => stopped = Some(reason),
+                () = deadline => {}
+                () = keep_reporting => {}
+            }
+        };
+        let keep = &mut |_, bytes: &[u8]| capture.borrow_mut().push(bytes);
+        let exit = process::run_until(
+            &self.command,
+            by.workplace,
+            Streams::Merged,
+            time_is_up,
+            GRACE,
+            keep,
+        );
+        let (outcome, ending) = match (exit.await, stopped) {
+            (Ok(Exit::Code(code)), _) => (Outcome::Exited, Ending::Exit(code)),
+            (Ok(Exit::Signal(signal)), _) => (Outcome::Exited, Ending::Signal(signal)),
+            (Ok(Exit::TimedOut), Some(reason)) => {
+                (Outcome::Error, Ending::Unanswered(reason.into()))
+            }
+            (Ok(Exit::TimedOut), None) => {
+                (Outcome::Timeout, Ending::Unanswered("stopped at the deadline".into()))
+            }
+            (Err(error), _) => (Outcome::Error, Ending::Unworkable(format!("cannot run: {error}"))),
+        };
+        Progress { outcome: Some(outcome), seen: Observation::new(ending, &output(), &[]) }
+    }
+}

@@ -1,0 +1,107 @@
+//! `json:PATH=VALUE` and `json:PATH!=VALUE`.
+
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+/// The parser recurses, and backtracks at each level.
+const DEEPEST_NESTING: usize = 5;
+/// Each `..` multiplies what is found by the depth of the document.
+const MOST_DESCENTS: usize = 2;
+
+#[derive(Debug)]
+pub struct Comparison {
+    path: JsonPath,
+    wants_equal: bool,
+    text: String,
+}
+
+impl Comparison {
+    pub fn parse(spec: &str) -> Result<Self, String> {
+        let (path, text) = split(spec)?;
+        let (path, wants_equal) = path.strip_suffix('!').map_or((path, true), |path| (path, false));
+        if text.starts_with('=') {
+            return Err("it takes = or !=, and not ==".to_owned());
+        }
+        if path.matches("..").count() > MOST_DESCENTS {
+            return Err(format!("its path has `..` more than {MOST_DESCENTS} times"));
+        }
+        let path = JsonPath::parse(path.trim())
+            .map_err(|error| format!("its path is not a JSONPath such as $.a[0].b: {error}"))?;
+        Ok(Self { path, wants_equal, text: text.trim().to_owned() })
+    }
+
+    /// Neither form holds if the output is not JSON, or if the path finds nothing.
+    pub fn holds(&self, output: &str) -> bool {
+        serde_json::from_str(output.trim_start_matches('\u{feff}')).is_ok_and(|document| {
+            self.path.query(&document).iter().any(|value| self.equals(value) == self.wants_equal)
+        })
+    }
+
+    /// A string may be written with or without its quotes.
+    fn equals(&self, value: &Value) -> bool {
+        let json = value.to_string();
+        json == self.text || value.as_str() == Some(&self.text)
+    }
+}
+
+/// At the first `=` outside the path's brackets, in which a filter has its own.
+fn split(spec: &str) -> Result<(&str, &str), String> {
+    let (mut depth, mut quote) = (0_usize, None);
+    let mut characters = spec.char_indices();
+    while let Some((at, character)) = characters.next() {
+        match (quote, character) {
+            (Some(_), '\\') => _ = characters.next(),
+            (Some(open), _) if open == character => quote = None,
+            (None, '\'' | '"') => quote = Some(character),
+            (None, '[' | '(') if depth == DEEPEST_NESTING => {
+                return Err(format!("its path nests more than {DEEPEST_NESTING} deep"));
+            }
+            (None, '[' | '(') => depth += 1,
+            (None, ']' | ')') => depth = depth.saturating_sub(1),
+            (None, '=') if depth == 0 => return Ok((&spec[..at], &spec[at + 1..])),
+            _ => {}
+        }
+    }
+    Err("it needs = or != after a whole path, as in json:$.state=done".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holds_if_any_value_found_compares_so() {
+        let runs =
+            r#"{"runs": [{"name": "a]=", "end": null, "n": 2}, {"name": "ci", "end": "x=y"}]}"#;
+        for (spec, output, holds) in [
+            ("$.runs[1].name=ci", runs, true),
+            (r#" $.runs[1].name = "ci" "#, runs, true),
+            ("$.runs[0].name=ci", runs, false),
+            ("$.runs[*].name!=ci", runs, true),
+            ("$.runs[1].name!=ci", runs, false),
+            ("$.runs[?@.name=='ci'].end=x=y", runs, true),
+            ("$.runs[?@.name=='a]='].end=null", runs, true),
+            ("$..n=2", runs, true),
+            ("$.missing!=ci", runs, false),
+            ("$.a!=ci", "<html>", false),
+            ("$=true", "true\n", true),
+        ] {
+            assert_eq!(Comparison::parse(spec).unwrap().holds(output), holds, "{spec}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_work_is_refused() {
+        for (spec, reason) in [
+            ("$.a", "needs ="),
+            ("$.a[0=1", "needs ="),
+            ("$.a==1", "not =="),
+            (".a=1", "JSONPath"),
+            ("$..*..*..*=1", "more than 2"),
+            (&format!("$[?{}", "(".repeat(60_000)), "nests"),
+        ] {
+            let error = Comparison::parse(spec).unwrap_err();
+            assert!(error.contains(reason), "{spec:.20}: {error}");
+        }
+    }
+}

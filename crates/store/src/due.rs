@@ -1,0 +1,109 @@
+//! Which of a host's parks are due, and what their probes found.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use scheduler::Observation;
+
+use crate::{
+    HostLock, Journal, Result,
+    journal::{from_sql_time, to_sql_time},
+};
+
+/// Enough of a park to schedule it, even if the rest cannot be read.
+#[derive(Clone)]
+pub struct Due {
+    pub token: String,
+    pub conversation: String,
+    pub at: Timestamp,
+}
+
+/// Polls queue apart, so that those which wait for a place hold up nothing else.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Queue {
+    Timers,
+    Polls,
+}
+
+const QUEUED: &str = "SELECT token, conversation, due_at FROM parks
+                      WHERE owner = ?1 AND polls = ?2 AND due_at <= ?3
+                      AND outcome IS NULL AND NOT probing AND NOT stuck ORDER BY due_at LIMIT ?4";
+
+impl Journal {
+    /// The host's first `most` parks that are due by `moment`. Those in mid-probe are left out.
+    pub fn due_by(
+        &self,
+        host: &HostLock,
+        queue: Queue,
+        moment: Timestamp,
+        most: u32,
+    ) -> Result<Vec<Due>> {
+        let read = |row: &Row<'_>| {
+            Ok(Due {
+                token: row.get(0)?,
+                conversation: row.get(1)?,
+                at: from_sql_time(row.get(2)?),
+            })
+        };
+        self.rows(QUEUED, (host.id(), queue == Queue::Polls, to_sql_time(moment), most), read)
+    }
+
+    /// Takes a park out of its queue until its conversation changes hands.
+    pub fn mark_stuck(&self, token: &str) -> Result<()> {
+        let sql = "UPDATE parks SET stuck = 1, probing = 0 WHERE token = ?1";
+        self.commit_unsynced(|| self.execute(sql, [token]).map(drop))
+    }
+
+    pub fn has_stuck_park(&self, conversation: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE conversation = ?1 AND stuck AND outcome IS NULL";
+        Ok(self.first(sql, [conversation], |_| Ok(()))?.is_some())
+    }
+
+    pub fn begin_probe(&self, token: &str) -> Result<()> {
+        let sql = "UPDATE parks SET probing = 1 WHERE token = ?1";
+        self.commit_unsynced(|| self.execute(sql, [token]).map(drop))
+    }
+
+    /// False once the park has ended or changed hands, when its probe is no longer wanted.
+    pub fn is_probing(&self, token: &str, host: &HostLock) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing";
+        Ok(self.first(sql, (token, host.id()), |_| Ok(()))?.is_some())
+    }
+
+    pub fn record_probe(
+        &self,
+        token: &str,
+        observation: &Observation,
+        next_due: Timestamp,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.commit_unsynced(|| {
+            let open = self.execute(
+                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3
+                 WHERE token = ?1 AND outcome IS NULL",
+                (token, self.seal.close(observation)?, to_sql_time(next_due)),
+            )?;
+            if open == 1 {
+                self.add_to_trail(token, &format!("probe: {}", observation.summary()), now)?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn skip_probe(
+        &self,
+        token: &str,
+        reason: &str,
+        next_due: Timestamp,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.commit_unsynced(|| {
+            self.postpone(token, next_due)?;
+            self.add_to_trail(token, &format!("probe skipped: {reason}"), now)
+        })
+    }
+
+    pub fn postpone(&self, token: &str, next_due: Timestamp) -> Result<()> {
+        let sql = "UPDATE parks SET probing = 0, due_at = ?2 WHERE token = ?1";
+        self.commit_unsynced(|| self.execute(sql, (token, to_sql_time(next_due))).map(drop))
+    }
+}

@@ -139,3 +139,57 @@ fn a_daemon_whose_program_is_replaced_goes_on_as_the_new_one() {
     resume_the_park(&s);
     wait_until("the wake", || s.model.request_count() == 2);
 }
+
+#[test]
+fn a_failure_that_the_journal_refused_is_recorded_once_it_can_be() {
+    let gate = Gate::default();
+    let s = story([delay("1ms"), says("Lost").starts_after(&gate), says("Done")]);
+    s.park(&[]);
+    let (daemon, database) = (daemon(&s), s.database());
+    gate.wait_until_reached();
+    let refuse = "CREATE TRIGGER refuse BEFORE UPDATE ON conversations
+                  BEGIN SELECT raise(ABORT, 'no room'); END";
+    database.execute_batch(refuse).unwrap();
+    gate.open();
+    daemon.wait_for_stderr("stopped");
+    database.execute_batch("DROP TRIGGER refuse").unwrap();
+
+    wait_until("the failure", || status(&s)[0]["status"] == "failed");
+    assert_has(text(&status(&s)[0]["detail"]), "no room");
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Done\n");
+}
+
+#[test]
+fn an_unreadable_or_locked_log_stops_one_conversation_with_a_reason() {
+    let mut s = parks_then_runs("touch ran");
+    park_in(&s, "unreadable");
+    s.database().execute("UPDATE entries SET body = x'00' WHERE id = 2", ()).unwrap();
+    s.set(ENCRYPTION_KEY, KEY);
+    park_in(&s, "locked");
+    s.unset(ENCRYPTION_KEY);
+    park_in(&s, "sound");
+    s.run(&["daemon", "--once"]).exits(0);
+    assert!(s.exists("sound/ran") && !s.exists("unreadable/ran") && !s.exists("locked/ran"));
+    assert_has(text(&wait_for_status(&s, "failed", None)["detail"]), "cannot be read");
+    wait_for_status(&s, "locked", None);
+
+    s.set(ENCRYPTION_KEY, KEY);
+    s.run(&["daemon", "--once"]).exits(0);
+    assert!(s.exists("locked/ran"));
+}
+
+#[test]
+fn a_task_whose_key_the_daemon_lacks_fails_and_can_be_tried_again() {
+    let model = Mock::answering(|request| match request.key() {
+        Some(API_KEY) => says("Done"),
+        _ => http_error(401, json!({"error": {"message": "No key"}})),
+    });
+    model.append([delay("1ms")]);
+    let mut s = Story::new(Wire::Chat, model);
+    s.park(&[]);
+    s.unset("OPENAI_API_KEY");
+    s.run(&["daemon", "--once"]).exits(0);
+    assert_has(text(&wait_for_status(&s, "failed", None)["detail"]), "No key");
+    s.set("OPENAI_API_KEY", API_KEY);
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Done\n");
+}

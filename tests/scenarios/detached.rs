@@ -143,3 +143,34 @@ fn approve_carries_on_a_task_that_has_no_host() {
     assert_eq!(s.run(&["approve", text(&row["conversation"])]).exits(0).stdout, "Done\n");
     assert!(s.exists("ran"));
 }
+
+#[test]
+fn of_two_answers_at_once_only_the_one_that_counts_says_so() {
+    let s = story([exec("touch ran"), says("Done")]);
+    let id = s.task(&["--detach"]).exits(0).stdout;
+    wait_for_status(&s, "needs_approval", Some("detached"));
+    let database = s.database();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let answers = ["approve", "deny"].map(|answer| s.spawn(&[answer, id.trim()]));
+    answers.iter().for_each(|answer| _ = answer.wait_for_stderr("touch ran"));
+    database.execute_batch("COMMIT").unwrap();
+
+    let [approved, denied] = answers.map(|answer| answer.finish().code == Some(0));
+    wait_for_status(&s, "done", None);
+    assert_eq!((approved, denied), (s.exists("ran"), !s.exists("ran")));
+}
+
+#[test]
+fn a_park_that_breaks_is_told_of_and_keeps_no_detached_process() {
+    let mut s = story([delay("1h")]);
+    s.set("CHATCLI_NOTIFY_CMD", "cat > new && mv new event");
+    s.task(&["--detach"]).exits(0);
+    let host = host_of(&wait_for_status(&s, "parked", Some("detached")));
+    s.database()
+        .execute_batch("UPDATE trail SET line = x'00'; UPDATE parks SET due_at = 0")
+        .unwrap();
+    wait_until("the notice", || s.exists("event"));
+    assert_has(&s.read("event"), "cannot be read");
+    wait_until_gone(host);
+    wait_for_status(&s, "failed", None);
+}

@@ -67,7 +67,7 @@ fn a_broken_park_stops_only_its_own_conversation() {
         assert!(journal.has_stuck_park(&id).unwrap(), "{damage}");
         let row = journal.conversation(&id).unwrap();
         if !row.locked {
-            assert_eq!(row.state, State::Failed);
+            wait_until("the failure", || journal.conversation(&id).unwrap().state == State::Failed);
             assert_has(&journal.failure(&id).unwrap().unwrap(), "cannot be read");
         }
     }

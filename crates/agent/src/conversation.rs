@@ -195,15 +195,21 @@ impl Conversation<'_> {
         decision: Decision,
         on: &mut Observer<'_>,
     ) -> Result<bool> {
-        self.catch_up(on)?;
-        let is_open = self.awaits_decision(call);
-        if is_open {
+        loop {
+            self.catch_up(on)?;
+            if !self.awaits_decision(call) {
+                return Ok(false);
+            }
             if matches!(decision, Decision::Refuse { message: Some(_) }) {
                 self.journal.check_words_are_sealed(&self.id)?;
             }
-            self.record(vec![Entry::Decided { call: call.to_owned(), decision }], on)?;
+            let entry = Entry::Decided { call: call.to_owned(), decision: decision.clone() };
+            let is_first = |this: &Self| this.journal.check_head(&this.id, this.head);
+            match self.record_with(vec![entry], is_first, on) {
+                Err(Error::Store(store::Error::Overtaken)) => {}
+                recorded => return recorded.map(|()| true),
+            }
         }
-        Ok(is_open)
     }
 
     pub(crate) fn awaits_decision(&self, call: &str) -> bool {

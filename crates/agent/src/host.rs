@@ -7,10 +7,10 @@ use std::{
 };
 
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
-use store::{EntryId, HostLock, InputHistory, Journal, Role, Snapshots};
+use store::{HostLock, InputHistory, Journal, Role, Snapshots};
 use tokio::sync::{Notify, watch};
 
-use crate::{Result, Settings, environment::Environment};
+use crate::{Result, Settings, environment::Environment, ownership::Stall};
 
 /// The terminal, a one-shot run and the daemon are each a host with another front end. For its
 /// parks to fire, [`Host::keep_time`] must be running.
@@ -25,8 +25,8 @@ pub struct Host {
     pub(crate) reschedule: Notify,
     /// Rung when a log may have grown behind its conversation's back.
     pub(crate) changes: watch::Sender<()>,
-    /// Conversations whose failure could not be recorded, with the entry that they stopped at.
-    pub(crate) stalled: RefCell<HashMap<String, Option<EntryId>>>,
+    /// By conversation.
+    pub(crate) stalled: RefCell<HashMap<String, Stall>>,
 }
 
 impl Host {

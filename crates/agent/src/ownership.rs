@@ -3,13 +3,20 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use store::{ConversationRow, Park, State};
+use store::{ConversationRow, EntryId, Park, State};
 use tokio::sync::watch;
 
 use crate::{Error, Host, Result};
 
 /// More than any front end drives at once, and few enough that a backlog costs no more per look.
 const READY_AT_ONCE: u32 = 64;
+
+/// A failure that the journal has not yet taken.
+pub(crate) struct Stall {
+    /// The entry that the conversation stopped at.
+    head: Option<EntryId>,
+    reason: String,
+}
 
 impl Host {
     /// Changes whenever [`Self::ready`] may give another answer.
@@ -21,7 +28,8 @@ impl Host {
     pub fn ready(&self) -> Result<Vec<ConversationRow>> {
         let most = READY_AT_ONCE.saturating_add(self.stalled.borrow().len() as u32);
         let mut rows = self.journal.running_under(&self.lock, most)?;
-        rows.retain(|row| self.stalled.borrow().get(&row.id) != Some(&row.head));
+        let stalled = self.stalled.borrow();
+        rows.retain(|row| stalled.get(&row.id).is_none_or(|stall| stall.head != row.head));
         Ok(rows)
     }
 
@@ -109,11 +117,26 @@ impl Host {
 
     /// Stops a conversation with a reason, so that it is not tried again until its log grows.
     pub fn set_aside(&self, id: &str, error: &Error) {
-        if self.journal.record_failure(id, &error.to_string()).is_err()
+        let reason = error.to_string();
+        if self.journal.record_failure(id, &reason).is_err()
             && let Ok(row) = self.journal.conversation(id)
         {
             // On disk it counts as cut off, which loses nothing.
-            self.stalled.borrow_mut().insert(row.id, row.head);
+            self.stalled.borrow_mut().insert(row.id, Stall { head: row.head, reason });
         }
+    }
+
+    /// Until this succeeds they seem to be running here, and no other host may take them.
+    pub(crate) fn record_stalls(&self) {
+        let record = |id: &str, stall: &Stall| {
+            let row = self.journal.conversation(id)?;
+            if self.owns(&row) && row.head == stall.head {
+                self.journal.record_failure(id, &stall.reason)?;
+            }
+            Ok(())
+        };
+        self.stalled
+            .borrow_mut()
+            .retain(|id, stall| self.journal.commit(|| record(id, stall)).is_err());
     }
 }

@@ -71,13 +71,17 @@ impl Host {
         Ok(())
     }
 
-    /// Stops the park's conversation, and no other.
+    /// Stops the park's conversation, and no other. Nobody waits on it in a background host, so
+    /// there it gets a turn, in which it fails with the reason and the user is told.
     fn give_up_on(&self, due: &Due, error: &Error) -> Result<()> {
         self.journal.commit_with(|| {
             // It may have ended, or been removed, since it was due.
             if self.journal.is_park_open(&due.token)? {
                 self.journal.mark_stuck(&due.token)?;
                 self.set_aside(&due.conversation, error);
+                if self.lock.role.is_background() {
+                    self.journal.make_ready(&due.conversation)?;
+                }
                 self.changes.send_replace(());
             }
             Ok(())
@@ -124,6 +128,7 @@ impl Timekeeper<'_> {
             self.version = Some(version);
             changes.send_replace(());
         }
+        self.host.record_stalls();
         let is_unwanted = |token: &String| matches!(journal.is_probing(token, lock), Ok(false));
         for (_, (_, task)) in self.running.extract_if(|token, _| is_unwanted(token)) {
             task.abort();

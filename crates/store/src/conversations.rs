@@ -207,6 +207,11 @@ self.seal.key_id(),
         })
     }
 
+    /// For a transaction that is right only if the log still ends at `head`.
+    pub fn check_head(&self, id: &str, head: Option<EntryId>) -> Result<()> {
+        if self.conversation(id)?.head == head { Ok(()) } else { Err(Error::Overtaken) }
+    }
+
     pub(crate) fn extend_log(
         &self,
         conversation: &ConversationRow,

@@ -28,6 +28,8 @@ pub enum Error {
     ContextName(crate::InvalidSessionName),
     #[error("conversation {0} is being driven by another chatcli")]
     Owned(String),
+    #[error("another chatcli has just added to the conversation")]
+    Overtaken,
     #[error("{what} is locked: {}", if *.has_key {
         "it was encrypted with another CHATCLI_ENCRYPTION_KEY, or is damaged"
     } else {

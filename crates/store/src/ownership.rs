@@ -80,6 +80,12 @@ impl Journal {
         .map(drop)
     }
 
+    /// Has the owner look at a failed conversation again.
+    pub fn make_ready(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET state = 'running' WHERE id = ?1 AND state = 'failed'";
+        self.execute(sql, [id]).map(drop)
+    }
+
     /// The host's conversations that have steps to take, the one that waited longest first.
     pub fn running_under(&self, host: &HostLock, most: u32) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state != 'done'
@@ -92,8 +98,12 @@ impl Journal {
         self.rows(sql, [host.id()], |row| self.read_row(row))
     }
 
+    /// A failed conversation counts only while a park may still wake it.
     pub fn owns_unfinished(&self, host: &HostLock) -> Result<bool> {
-        let sql = "SELECT 1 FROM conversations WHERE owner = ?1 AND state != 'done'";
+        let sql = "SELECT 1 FROM conversations WHERE owner = ?1 AND state != 'done'
+                   AND (state != 'failed' OR EXISTS (
+                       SELECT 1 FROM parks WHERE conversation = id AND outcome IS NULL AND NOT stuck
+                   ))";
         Ok(self.first(sql, [host.id()], |_| Ok(()))?.is_some())
     }
 

@@ -26,6 +26,7 @@ mod permissions;
 mod probes;
 mod providers;
 mod random_runs;
+mod recipes;
 mod rewind;
 mod secrets;
 mod service;

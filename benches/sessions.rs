@@ -1,5 +1,6 @@
 //! Large sessions, and many of them.
 
+mod cost;
 mod measure;
 
 use std::{
@@ -10,8 +11,9 @@ use std::{
     process::ExitCode,
 };
 
+use cost::{Cost, MB};
 use fastrand::Rng;
-use measure::{Cost, MB, Targets};
+use measure::Targets;
 use serde_json::{Value, json};
 use testkit::{Mock, Sandbox};
 
@@ -58,7 +60,7 @@ fn load_and_save(
     let original = sandbox();
     let messages = write_session(&original.path(FILE), size, text_length)?;
     let run = |sandbox: &Sandbox| {
-        let (cost, stdout) = measure::run(sandbox, &[], "/session load large\n/session save\n");
+        let (cost, stdout) = cost::run(sandbox, &[], "/session load large\n/session save\n");
         assert!(stdout.contains(&format!("saved large: {messages} messages")), "{stdout}");
         cost
     };
@@ -77,7 +79,7 @@ fn list_and_search(sandbox: &Sandbox, is_encrypted: bool) -> io::Result<()> {
     let path = |number| sandbox.path(format!(".chatcli_session_task-{number}.json"));
     write_session(&path(0), 50_000, 1000)?;
     if is_encrypted {
-        measure::run(sandbox, &[], "/session load task-0\n/session save\n");
+        cost::run(sandbox, &[], "/session load task-0\n/session save\n");
     }
     for number in 1..SESSIONS {
         fs::copy(path(0), path(number))?;
@@ -85,7 +87,7 @@ fn list_and_search(sandbox: &Sandbox, is_encrypted: bool) -> io::Result<()> {
     // Only the last message holds the word, so every message is searched.
     for args in [&["session", "list"][..], &["session", "search", "FAREWELL"]] {
         let cost = Cost::over(RUNS, || {
-            let (cost, stdout) = measure::run(sandbox, args, "");
+            let (cost, stdout) = cost::run(sandbox, args, "");
             assert_eq!(stdout.matches("task-").count(), SESSIONS, "{stdout}");
             cost
         });

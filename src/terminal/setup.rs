@@ -76,7 +76,7 @@ async fn read_key(
         let check = app.host.settings.try_key(provider, &key);
         let Some(answer) = turn::errand(app, Some(keyboard), check).await? else { break };
         match answer {
-            Ok(_) => console::say(&format!("{provider} answers")),
+            Ok(()) => console::say(&format!("{provider} answers")),
             Err(Error::Provider(error)) if error.kind == ErrorKind::BadKey => {
                 console::say(&error.to_string());
                 continue;

@@ -48,10 +48,10 @@ impl Settings {
         Ok(Choice { endpoint: client.endpoint, model, key: client.key })
     }
 
-    /// Asks the provider whether it takes `secret`, and gives the models that it lists.
-    pub async fn try_key(&self, provider: Provider, secret: &str) -> Result<Vec<String>> {
+    /// Asks the provider whether it takes `secret`.
+    pub async fn try_key(&self, provider: Provider, secret: &str) -> Result<()> {
         let key = provider.key_variables().first().map(|name| Key::new(name, secret.to_owned()));
-        Ok(self.client(self.endpoint(provider)?, key)?.models().await?)
+        Ok(self.client(self.endpoint(provider)?, key)?.check_key().await?)
     }
 
     pub async fn models(&self, choice: &Choice) -> Result<Vec<String>> {

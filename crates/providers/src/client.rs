@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use transcript::{Reply, View};
 
 use crate::{
-    Endpoint, Error, ErrorKind, Key,
+    Endpoint, Error, ErrorKind, Key, Provider,
     fault::Fault,
     provider::ANTHROPIC_AUTH_TOKEN,
     retry, stream,
@@ -21,7 +21,7 @@ use crate::{
 };
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
-const MODEL_LIST_TIMEOUT: Duration = Duration::from_secs(5);
+const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone)]
@@ -82,9 +82,22 @@ impl Client {
 
     /// The models that the server offers, in its own order. It is asked once.
     pub async fn models(&self) -> Result<Vec<String>, Error> {
-        timeout(MODEL_LIST_TIMEOUT, self.fetch_models())
+        self.look_up(self.fetch_models()).await
+    }
+
+    /// Asks for something that costs nothing and takes a good key.
+    pub async fn check_key(&self) -> Result<(), Error> {
+        match self.endpoint.provider {
+            // It lists its models to anyone.
+            Provider::OpenRouter => self.look_up(self.send("/key", None)).await.map(drop),
+            _ => self.models().await.map(drop),
+        }
+    }
+
+    async fn look_up<T>(&self, answer: impl Future<Output = Result<T, Fault>>) -> Result<T, Error> {
+        timeout(LOOK_UP_TIMEOUT, answer)
             .await
-            .unwrap_or_else(|_| Err(stream::silence(MODEL_LIST_TIMEOUT)))
+            .unwrap_or_else(|_| Err(stream::silence(LOOK_UP_TIMEOUT)))
             .map_err(|fault| Error::new(&fault, self))
     }
 

@@ -98,6 +98,9 @@ fn hint(fault: &Fault, client: &Client) -> Option<String> {
             "fetch it with `ollama pull`, or choose another with --model or /model".into()
         }
         (ErrorKind::UnknownModel, _) => "choose another with --model or /model".into(),
+        (ErrorKind::Malformed, _) if fault.should_retry == Some(true) => {
+            "try again, or choose another model with --model or /model".into()
+        }
         (ErrorKind::Rejected, Some(403)) => {
             format!("check that {} may use this model", key.as_ref()?.variable)
         }

@@ -58,6 +58,8 @@ const STATUS_BY_NAME: &[(&str, u16)] = &[
     ("permission_error", 403),
     ("not_found_error", 404),
     ("invalid_", 400),
+    ("_policy", 400),
+    ("data_residency_mismatch", 400),
 ];
 
 /// One attempt's failure. `detail` is the server's own text, not yet fit to show.
@@ -67,7 +69,7 @@ pub struct Fault {
     pub kind: ErrorKind,
     pub detail: String,
     pub status: Option<u16>,
-    /// The server's own word on whether to try again.
+    /// Overrides what `kind` says about trying again.
     pub should_retry: Option<bool>,
 }
 
@@ -82,6 +84,12 @@ impl Fault {
 
     pub fn malformed(detail: impl Into<String>) -> Self {
         Self::new(ErrorKind::Malformed, detail)
+    }
+
+    /// The model spoiled this reply, and may get the next one right.
+    pub fn botched(stop_reason: &str) -> Self {
+        let detail = format!("the reply ended with `{stop_reason}`");
+        Self { should_retry: Some(true), ..Self::malformed(detail) }
     }
 
     pub fn from_response(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
@@ -130,7 +138,12 @@ impl Report {
         if let Some(upstream) = error["metadata"]["raw"].as_str() {
             message = format!("{message}: {upstream}");
         }
-        let labels = [&error["type"], &error["code"], &error["details"]["error_code"]];
+        let labels = [
+            &error["type"],
+            &error["code"],
+            &error["details"]["error_code"],
+            &error["metadata"]["error_type"],
+        ];
         Self {
             message,
             labels: labels.map(|label| label.as_str().unwrap_or_default()).join(" "),
@@ -235,7 +248,14 @@ mod tests {
             (LIMITED, r#"{"type":"error","code":"rate_limit_exceeded"}"#),
             (NoCredit, r#"{"error":{"code":402}}"#),
             (Overflow, r#"{"error":{"code":"context_length_exceeded"}}"#),
+            (
+                Overflow,
+                r#"{"error":{"code":400,"metadata":{"error_type":"context_length_exceeded"}}}"#,
+            ),
             (Rejected, r#"{"error":{"type":"invalid_request_error"}}"#),
+            (Rejected, r#"{"error":{"code":"bio_policy"}}"#),
+            (Rejected, r#"{"error":{"code":"misalignment_policy_violation"}}"#),
+            (Rejected, r#"{"error":{"code":"data_residency_mismatch"}}"#),
         ] {
             assert_eq!(
                 Fault::from_event(&serde_json::from_str(event).unwrap()).kind,

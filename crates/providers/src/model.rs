@@ -1,14 +1,22 @@
 //! What the name of a model tells.
 
+/// Published limits, by a part of the name. The SDKs hold none.
+const WINDOWS: &[(&[&str], u64)] = &[
+    (&["gpt-5.6", "gpt-6-", "gpt-6.1-", "gpt-6.2-", "gpt-6.3-"], 922_000),
+    (&["gemini-4-"], 1_048_576),
+    (&["grok-4.5", "grok-4.6", "grok-4.7"], 500_000),
+    (&["deepseek-flash", "deepseek-v4-pro"], 1_000_000),
+];
+
 /// How many tokens of input `model` takes, where that is known.
 pub fn context_window(model: &str) -> Option<u64> {
-    let is_any_of = |families: &[&str]| families.iter().any(|family| model.contains(family));
-    if is_any_of(&["claude-opus-5-6", "claude-sonnet-5-6"]) {
-        Some(1_000_000)
-    } else if is_any_of(&["gpt-6-", "gpt-6.1-"]) {
-        Some(922_000)
-    } else {
-        None
+    match claude_version(model) {
+        Some((4, 5)) => Some(200_000),
+        Some((4, 6..=8) | (5, 0..=6)) => Some(1_000_000),
+        _ => WINDOWS
+            .iter()
+            .find(|(families, _)| families.iter().any(|family| model.contains(family)))
+            .map(|&(_, tokens)| tokens),
     }
 }
 
@@ -51,8 +59,22 @@ mod tests {
 
     #[test]
     fn an_unknown_window_is_not_guessed() {
-        assert_eq!(context_window("claude-sonnet-5-6"), Some(1_000_000));
-        assert_eq!(context_window("gpt-6-luna"), Some(922_000));
-        assert_eq!(context_window("gpt-6.2-sol"), None);
+        for (model, window) in [
+            ("anthropic/claude-opus-4.8", Some(1_000_000)),
+            ("claude-haiku-4-5-20251001", Some(200_000)),
+            ("claude-opus-6", None),
+            ("openai/gpt-6.3-astra", Some(922_000)),
+            ("gpt-6.4-sol", None),
+            ("gemini-flash-latest", None),
+        ] {
+            assert_eq!(context_window(model), window, "{model}");
+        }
+    }
+
+    #[test]
+    fn every_default_model_has_a_window() {
+        for model in crate::Provider::ALL.into_iter().filter_map(crate::Provider::default_model) {
+            assert!(context_window(model).is_some(), "{model}");
+        }
     }
 }

@@ -7,7 +7,6 @@ use tokio::{
 
 use super::*;
 use crate::{
-    Provider,
     local::first_chat_model,
     wire::tests::{endpoint, request, sse},
 };
@@ -107,6 +106,17 @@ async fn a_key_travels_in_the_one_header_that_suits_it() {
         assert_eq!(client.models().await.unwrap(), ["m", "gemini-4"]);
         let head = heads.recv().await.unwrap();
         assert_eq!(head.lines().filter(|line| line.contains("hush")).collect::<Vec<_>>(), [header]);
+    }
+}
+
+#[tokio::test]
+async fn a_key_is_checked_where_a_bad_one_is_refused() {
+    for (provider, path) in [(Provider::OpenRouter, "/key"), (Provider::Xai, "/models")] {
+        let responses = vec![response(401, "", ""), response(200, "", r#"{"data":[]}"#)];
+        let (client, mut heads) = serve(provider, responses).await;
+        assert_eq!(client.check_key().await.unwrap_err().kind, ErrorKind::BadKey);
+        assert!(heads.recv().await.unwrap().starts_with(&format!("GET {path} ")));
+        client.check_key().await.unwrap();
     }
 }
 

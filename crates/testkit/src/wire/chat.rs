@@ -1,4 +1,4 @@
-//! Chat Completions, with the vendor fields of DeepSeek and Gemini.
+//! Chat Completions, with the vendor fields of DeepSeek, Gemini and OpenRouter.
 
 use serde_json::{Value, json};
 
@@ -54,6 +54,10 @@ pub fn check(body: &Value) -> Verdict {
             .rsplit_once(' ')
             .is_some_and(|(thought, signature)| signature == Chat.sign(thought));
         require!(reasoning.is_empty() || is_intact, "reasoning_content was altered");
+        for detail in list(&message["reasoning_details"]) {
+            let is_whole = detail["signature"] == Chat.sign(text_of(&detail["text"]));
+            require!(is_whole, "Invalid `signature` in `thinking` block");
+        }
         for call in calls {
             require!(call["function"]["arguments"].is_string(), "arguments must be a string");
             let signature = &call["extra_content"]["google"]["thought_signature"];
@@ -75,6 +79,9 @@ pub fn events(reply: &Reply, turn: usize) -> Events {
         let thought = Chat.thought(turn);
         let reasoning = format!("{thought} {}", Chat.sign(&thought));
         deltas.extend(pieces(&reasoning).iter().map(|piece| json!({"reasoning_content": piece})));
+        let detail = |field: &str, value: &str| json!({"reasoning_details": [{"type": "reasoning.text", "index": 0, field: value}]});
+        deltas.extend(pieces(&thought).iter().map(|piece| detail("text", piece)));
+        deltas.push(detail("signature", &Chat.sign(&thought)));
     }
     deltas.extend(pieces(&reply.text).iter().map(|piece| json!({"content": piece})));
     for (index, call) in reply.calls.iter().enumerate() {

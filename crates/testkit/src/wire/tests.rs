@@ -204,6 +204,7 @@ fn chat_refuses_what_the_services_refuse() {
         (Set("/messages/2/content", Value::Null), ""),
         (Set("/messages/2/tool_calls/0/function/arguments", json!({})), "must be a string"),
         (Set("/messages/2/reasoning_content", json!("Other thoughts")), "altered"),
+        (Set("/messages/2/reasoning_details", json!([{"text": "A piece"}])), "`signature`"),
         (Remove("/messages/2/tool_calls/0/extra_content"), "thought_signature"),
         (Set("/messages/2/reasoning_content", json!(Wire::Responses.thought(1))), "another wire"),
     ]);

@@ -49,7 +49,7 @@ impl Assembler {
             "message_delta" => {
                 self.count(&event["usage"]);
                 if let Some(reason) = event["delta"]["stop_reason"].as_str() {
-                    self.stop = stop(reason)?;
+                    self.stop = stop(reason, self.began_call())?;
                 }
             }
             "message_stop" => return Ok(Flow::Finished),
@@ -63,8 +63,7 @@ impl Assembler {
         let texts = self.blocks.values().filter(|block| block.is("text"));
         let text: String = texts.map(|block| field(&block.fields, "text")).collect();
         let text = unless_blank(&text);
-        let began_call = self.blocks.values().any(|block| block.is("tool_use"));
-        if let Some(reply) = self.stop.cut_short(text, began_call, usage) {
+        if let Some(reply) = self.stop.cut_short(text, self.began_call(), usage) {
             return Ok(reply);
         }
 
@@ -75,6 +74,10 @@ impl Assembler {
             }
         }
         Ok(draft.complete(text, usage, native.into(), plain(text, &draft.exchanges())))
+    }
+
+    fn began_call(&self) -> bool {
+        self.blocks.values().any(|block| block.is("tool_use"))
     }
 
     /// Later counts are totals, not increments.
@@ -135,11 +138,14 @@ impl Block {
     }
 }
 
-fn stop(reason: &str) -> Result<Stop, Fault> {
+fn stop(reason: &str, began_call: bool) -> Result<Stop, Fault> {
     match reason {
         "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Ok(Stop::Limit),
         "refusal" => Ok(Stop::Refusal),
-        "schema_enforcement_failed" => Err(Fault::malformed("a tool call broke its schema")),
+        "schema_enforcement_failed" => Err(Fault::botched(reason)),
+        "tool_use" | "end_turn" | "stop_sequence" => Ok(Stop::Done),
+        // A reason that is new may mean that the call is not whole.
+        _ if began_call => Err(Fault::botched(reason)),
         _ => Ok(Stop::Done),
     }
 }

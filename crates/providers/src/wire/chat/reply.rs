@@ -3,6 +3,7 @@ use transcript::{Reply, Usage};
 
 use super::{
     calls::Calls,
+    details::Details,
     request::{demands_reasoning, plain},
 };
 use crate::{
@@ -19,6 +20,7 @@ use crate::{
 pub struct Assembler {
     text: String,
     calls: Calls,
+    details: Details,
     /// Reasoning, and whatever else the server put in the message.
     vendor_fields: Object,
     refused: bool,
@@ -36,10 +38,18 @@ impl Assembler {
             return Err(Fault::from_event(choice));
         }
         self.extend(&choice["delta"], on)?;
-        match text(&choice["finish_reason"]) {
+        // Gemini passes its own reasons on, as in `function_call_filter: MALFORMED_FUNCTION_CALL`.
+        match text(&choice["finish_reason"]).rsplit(' ').next().unwrap_or_default() {
             "" => {}
-            "length" | "max_tokens" | "model_length" => self.stop = Some(Stop::Limit),
-            "content_filter" => self.stop = Some(Stop::Refusal),
+            "length" | "max_tokens" | "model_length" | "MAX_TOKENS" | "CONTINUATION" => {
+                self.stop = Some(Stop::Limit)
+            }
+            "content_filter" | "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT"
+            | "SPII" => self.stop = Some(Stop::Refusal),
+            reason
+            @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL") => {
+                return Err(Fault::botched(reason));
+            }
             reason @ ("error" | "abort" | "insufficient_system_resource") => {
                 return Err(Fault::outage(format!("the reply was broken off with `{reason}`")));
             }
@@ -63,6 +73,7 @@ impl Assembler {
         message.insert("role".into(), "assistant".into());
         message.insert("content".into(), Some(text).filter(|text| !text.is_empty()).into());
         message.extend(self.vendor_fields);
+        json::merge(&mut message, "reasoning_details", &self.details.finish());
         if demands_reasoning(provider) {
             message.entry("reasoning_content").or_insert("".into());
         }
@@ -93,6 +104,10 @@ impl Assembler {
                 }
                 ("tool_calls", _) => {
                     items(value).iter().try_for_each(|piece| self.calls.accept(piece))?
+                }
+                ("reasoning_details", _) => {
+                    let pieces = items(value).iter().filter_map(Value::as_object);
+                    pieces.for_each(|piece| self.details.accept(piece));
                 }
                 ("reasoning_content" | "reasoning", Value::String(piece)) if !piece.is_empty() => {
                     json::append(&mut self.vendor_fields, key, piece);

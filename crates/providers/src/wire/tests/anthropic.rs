@@ -102,6 +102,7 @@ fn endings_that_leave_nothing_native() {
     let thinking = json!({"type": "thinking", "thinking": "", "signature": "sig"});
     for (block, reason, ending, calls) in [
         (text("Hi"), "end_turn", Ending::Complete, 0),
+        (text("Hi"), "novel", Ending::Complete, 0),
         (thinking, "end_turn", Ending::Complete, 0),
         (call("a"), "tool_use", Ending::Complete, 1),
         (text("Hi"), "max_tokens", Ending::TextCutOff, 0),
@@ -116,7 +117,7 @@ fn endings_that_leave_nothing_native() {
             "{reason}"
         );
     }
-    assert!(
-        try_reply(Anthropic, &message(&[(call("a"), &[])], "schema_enforcement_failed")).is_err()
-    );
+    for reason in ["schema_enforcement_failed", "server_timeout", "novel"] {
+        assert!(try_reply(Anthropic, &message(&[(call("a"), &[])], reason)).is_err(), "{reason}");
+    }
 }

@@ -80,6 +80,38 @@ fn reasoning_and_vendor_fields_are_kept() {
 }
 
 #[test]
+fn pieces_of_reasoning_details_become_whole_blocks() {
+    let text = |index: u8, text| json!({"type": "reasoning.text", "index": index, "text": text});
+    let summary = |text| json!({"type": "reasoning.summary", "index": 1, "summary": text});
+    let blob = |data| json!({"type": "reasoning.encrypted", "index": 1, "data": data});
+    let signature = json!({"type": "reasoning.text", "index": 0, "signature": "sig"});
+    let pieces = [
+        text(0, "H"),
+        text(0, "m"),
+        signature,
+        text(0, "So"),
+        text(1, "Next"),
+        summary("a"),
+        summary("b"),
+        blob("x"),
+        blob("y"),
+    ];
+    let deltas = pieces.map(|piece| json!({"content": ".", "reasoning_details": [piece]}));
+    let reply = reply(OpenRouter, &completion(&deltas, "stop"));
+    let signed = json!({"type": "reasoning.text", "index": 0, "text": "Hm", "signature": "sig"});
+    assert_eq!(
+        serde_json::from_str::<Value>(native(&reply)).unwrap()["reasoning_details"],
+        json!([signed, text(0, "So"), text(1, "Next"), summary("ab"), blob("x"), blob("y")])
+    );
+}
+
+#[test]
+fn a_call_that_gemini_could_not_form_is_asked_for_again() {
+    let events = completion(&[], "function_call_filter: MALFORMED_FUNCTION_CALL");
+    assert!(crate::retry::delay(&try_reply(Gemini, &events).unwrap_err(), 0).is_some());
+}
+
+#[test]
 fn bent_streams_give_the_same_two_calls() {
     let (zero, one) = (Some(0), Some(1));
     let (first, second) = (r#"{"n":1}"#, r#"{"n":2}"#);
@@ -139,6 +171,8 @@ fn endings_that_leave_nothing_native() {
         (json!({"content": "Hi", "reasoning": "Hm"}), "length", Ending::TextCutOff, 0),
         (piece(Some(0), "a", "read", "{}"), "length", Ending::CallCutOff, 0),
         (piece(Some(0), "a", "read", "{}"), "content_filter", Ending::Refused, 0),
+        (piece(Some(0), "a", "read", "{}"), "SAFETY", Ending::Refused, 0),
+        (json!({"content": "Hi"}), "CONTINUATION", Ending::TextCutOff, 0),
         (json!({"refusal": "No"}), "stop", Ending::Refused, 0),
     ] {
         let reply = reply(Ollama, &completion(&[delta], reason));

@@ -1,0 +1,34 @@
+//! Joins OpenRouter's `reasoning_details`. A block is streamed in pieces, and its signature, which
+//! comes last, holds only for the whole.
+
+use serde_json::Value;
+
+use crate::wire::json::{self, Object, field};
+
+#[derive(Default)]
+pub struct Details(Vec<Object>);
+
+impl Details {
+    pub fn accept(&mut self, piece: &Object) {
+        let Some(block) = self.0.last_mut().filter(|block| goes_on_with(block, piece)) else {
+            return self.0.push(piece.clone());
+        };
+        for (key, value) in piece {
+            match (key.as_str(), value) {
+                ("text" | "summary", Value::String(more)) => json::append(block, key, more),
+                _ => json::merge(block, key, value),
+            }
+        }
+    }
+
+    pub fn finish(self) -> Value {
+        self.0.into()
+    }
+}
+
+/// Encrypted blocks come whole, and a signature closes its block.
+fn goes_on_with(block: &Object, piece: &Object) -> bool {
+    matches!(field(block, "type"), "reasoning.text" | "reasoning.summary")
+        && ["type", "index"].iter().all(|&key| block.get(key) == piece.get(key))
+        && field(block, "signature").is_empty()
+}

@@ -94,3 +94,14 @@ fn a_literal_header_is_masked_in_lists_and_logs() {
         assert_lacks(&s.run(command).exits(0).stdout, SECRET);
     }
 }
+
+#[test]
+fn a_harmless_name_in_a_header_leaves_the_disk() {
+    let site = Site::new(503, "");
+    let headers = json!({"X-Team": "${TEAM}"});
+    let mut s = story([poll(json!({"mode": "for_url", "url": site.url(), "headers": headers}))]);
+    s.set("TEAM", SECRET);
+    let _run = s.start_task(&["--yes"]);
+    site.wait_for_hits(1);
+    assert_not_on_disk(&s, SECRET);
+}

@@ -107,7 +107,8 @@ impl Conversation<'_> {
             terms.allow.iter().map(|text| text.parse()).collect();
         let allowed = allowed.map_err(Error::setting)?;
         let policy = Policy::load(&self.host.settings.home, &self.directory, &allowed)?;
-        let by = match policy.judge(request.act()) {
+        let judge = if approved || terms.yes { Policy::judge_unasked } else { Policy::judge };
+        let by = match judge(&policy, request.act()) {
             Verdict::Deny { reason } => {
                 return Ok(Ruling::Refuse(Output::error(format!("not run: denied. {reason}"))));
             }
@@ -208,6 +209,10 @@ impl Conversation<'_> {
         self.record_with(vec![entry], schedule, on)?;
         self.write_snapshot(&park, on);
         host.reschedule.notify_one();
+        if has_secrets {
+            // A value that did not look secret was stored with the conversation until now.
+            host.journal.empty_log()?;
+        }
         Ok(())
     }
 

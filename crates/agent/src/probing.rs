@@ -34,7 +34,7 @@ impl Host {
         let (wait, now) = (&park.plan.wait, Timestamp::now());
         let directory = self.journal.conversation(&park.conversation)?.directory;
         let rules = Policy::load(&self.settings.home, &directory, &[]);
-        let reason = match rules.map(|policy| policy.judge(park_act(wait))) {
+        let reason = match rules.map(|policy| policy.judge_unasked(park_act(wait))) {
             _ if !directory.is_dir() => Error::DirectoryGone(directory).to_string(),
             Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => return Ok(Some(directory)),
             Ok(Verdict::Deny { reason }) => {

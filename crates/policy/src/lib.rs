@@ -84,6 +84,15 @@ impl Policy {
         verdict
     }
 
+    /// Like [`Self::judge`] at half the cost, for a caller that will ask nobody: it suggests no
+    /// rules.
+    pub fn judge_unasked(&self, act: Act<'_>) -> Verdict {
+        match (Judge { rules: &self.rules, places: &self.places }).act(act) {
+            Verdict::Ask { reason, .. } => Verdict::Ask { reason, rules: Vec::new() },
+            verdict => verdict,
+        }
+    }
+
     /// Whether a search may show what is in this file.
     pub fn may_search(&self, file: &Path) -> bool {
         Judge { rules: &self.rules, places: &self.places }.may_search(file)

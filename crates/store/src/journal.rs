@@ -137,7 +137,7 @@ impl Journal {
     }
 
     /// Clears the write-ahead log, which still holds the former content of changed pages.
-    pub(crate) fn empty_log(&self) -> Result<()> {
+    pub fn empty_log(&self) -> Result<()> {
         self.first("PRAGMA wal_checkpoint(TRUNCATE)", (), |_| Ok(())).map(drop)
     }
 

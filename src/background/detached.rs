@@ -23,7 +23,7 @@ pub fn start(app: &App, conversations: &[String]) -> Result<(), Failure> {
     let spawn = || {
         let mut command = platform::process::own_program()?;
         command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        command.spawn()
+        platform::fault::around("spawn", || command.spawn())
     };
     let mut child = spawn().map_err(|error| unstarted(&error))?;
     let host = child.stdout.take().and_then(|said| BufReader::new(said).lines().next()?.ok());

@@ -57,16 +57,17 @@ impl Terminal<'_> {
     }
 
     fn go_back(&mut self, point: &Point, files: &[ChangedFile]) -> Result<(), Failure> {
+        self.conversation.claim(&mut |_| {})?;
+        // The files go first, so that after a crash the same command does the rest.
+        files.iter().for_each(|file| self.put_back(file));
         let Rewound { conversation: mut branch, cancelled } = self.conversation.rewind(point)?;
         console::say(&format!("rewound to before: {}", headline(point)));
         for park in cancelled {
             let purpose = wording::one_line(&wording::purpose(&park, &self.app.host.now()));
             console::say(&format!("cancelled park {}: {purpose}", short(&park.token)));
         }
-        files.iter().for_each(|file| self.put_back(file));
         let undone = short(self.conversation.id());
         console::say(&format!("what was undone is kept: /session open {undone}"));
-        self.conversation.pass_session_to(&mut branch)?;
         self.conversation.leave_disk_if_done()?;
         branch.leave_disk_if_done()?;
         self.switch_to(branch)?;

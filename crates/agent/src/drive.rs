@@ -97,7 +97,12 @@ impl Conversation<'_> {
         loop {
             let (state, pause) = match self.transcript.next_step() {
                 Step::Resume { .. } if self.head != start => (State::Running, Pause::Ready),
-                Step::Idle => (State::Done, Pause::Done),
+                Step::Idle => {
+                    // Once it is done, no host would come back to a save that a crash cut off.
+                    // If this fails, the front end tries again and tells why.
+                    let _ = self.save_back();
+                    (State::Done, Pause::Done)
+                }
                 Step::Wait => {
                     self.host.check_parks_of(&self.id)?;
                     (State::Parked, Pause::Parked)

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use platform::file::remove_abandoned_drafts;
 use store::{Converted, Park};
 
 use crate::{Host, Result};
+
+/// The trash has a folder for each directory.
+const DEEPEST_IN_HOME: u8 = 2;
 
 impl Host {
     pub fn check_can_encrypt(&self) -> Result<()> {
@@ -22,6 +26,11 @@ impl Host {
         files.extend(journal.contexts().paths()?);
         files.extend(journal.sessions(directory, self.settings.history_limit).own_paths()?);
         files.extend(journal.trashed_session_paths());
+        // A write that was cut off may have left plain text in its draft.
+        remove_abandoned_drafts(&self.settings.home, DEEPEST_IN_HOME);
+        for folder in [directory, &self.settings.park_folder] {
+            remove_abandoned_drafts(folder, 0);
+        }
         Ok(journal.encrypt_all(&self.lock, &self.settings.history_file, &files)?)
     }
 }

@@ -120,6 +120,7 @@ impl<'h> Conversation<'h> {
             branch.record(news, &mut |_| {})?;
             branch.rest()?;
         }
+        self.pass_session_to(&mut branch)?;
         Ok(Rewound { conversation: branch, cancelled })
     }
 }

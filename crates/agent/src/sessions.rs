@@ -169,14 +169,16 @@ impl Conversation<'_> {
 
     /// Without `force`, it replaces no file but the one that it last loaded or saved.
     pub fn save_as(&mut self, name: &SessionName, force: bool) -> Result<()> {
+        self.conclude_cut_off_save()?;
         let own = self.session.clone().filter(|link| link.name == *name);
         let replace = match own.as_ref().and_then(|link| link.fingerprint.as_deref()) {
             _ if force => Replace::Anything,
             Some(fingerprint) => Replace::Version(fingerprint),
             None => Replace::Nothing,
         };
-        let fingerprint =
-            self.host.sessions(&self.directory).write(name, &self.transcript, replace)?;
+        let announce = |fingerprint: &str| self.journal.begin_save(&self.id, fingerprint);
+        let sessions = self.host.sessions(&self.directory);
+        let fingerprint = sessions.write_announced(name, &self.transcript, replace, announce)?;
         self.keep_for_good()?;
         if force || own.is_none() {
             // What the name stood for before must not go when this session is deleted.
@@ -192,6 +194,17 @@ impl Conversation<'_> {
             head: self.head,
             saves_itself: own.is_some_and(|link| link.saves_itself),
         })
+    }
+
+    /// A file that it wrote just before a crash is its own, and not somebody else's change.
+    fn conclude_cut_off_save(&mut self) -> Result<()> {
+        let Some(link) = self.session.clone() else { return Ok(()) };
+        let begun = self.journal.unfinished_save(&self.id)?;
+        let sessions = self.host.sessions(&self.directory);
+        if begun.is_some() && sessions.fingerprint(&link.name).is_ok_and(|found| found == begun) {
+            self.link(SessionLink { fingerprint: begun, head: None, ..link })?;
+        }
+        Ok(())
     }
 
     /// Saves a conversation that was begun with `--session` and `-p`.
@@ -221,7 +234,7 @@ impl Conversation<'_> {
     }
 
     /// Lets `branch` save over this conversation's session.
-    pub fn pass_session_to(&self, branch: &mut Self) -> Result<()> {
+    pub(crate) fn pass_session_to(&self, branch: &mut Self) -> Result<()> {
         self.session.clone().map_or(Ok(()), |link| branch.link(link))
     }
 

@@ -53,7 +53,7 @@ impl Host {
     async fn launch_supervisor(&self, park: &Park) -> io::Result<String> {
         let mut command = Command::from(platform::process::own_program()?);
         // It inherits this process's variables, and so finds the same secrets.
-        let mut supervisor = command
+        command
             .args([SUPERVISE, &park.token])
             .current_dir(&self.settings.home)
             .env("CHATCLI_HOME", &self.settings.home)
@@ -61,8 +61,8 @@ impl Host {
             .envs(self.settings.get(ENCRYPTION_KEY).map(|key| (ENCRYPTION_KEY, key)))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
+            .stderr(Stdio::piped());
+        let mut supervisor = platform::fault::around("spawn", || command.spawn())?;
         if let Some(stdout) = &mut supervisor.stdout
             && stdout.read_u8().await.is_ok()
         {

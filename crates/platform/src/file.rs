@@ -1,13 +1,19 @@
 //! Files that are read within a limit and replaced in one step.
 
+mod draft;
+
 use std::{
     fs::{self, DirBuilder, File},
     io::{self, BufWriter, Read, Write},
     os::unix::fs::DirBuilderExt,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use encoding_rs::{Encoding, UTF_8};
+
+use self::draft::Draft;
+pub use self::draft::remove_abandoned_drafts;
+use crate::fault;
 
 /// Creates a folder, and any above it, that only this user can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -37,12 +43,31 @@ pub fn replace_private(
 /// Like [`replace_private`], but `fill` gets the new file itself, and so can set its mode.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().map_or_else(|| PathBuf::from("/"), Path::to_owned);
-    let mut draft = tempfile::Builder::new().prefix(".chatcli-draft-").tempfile_in(&folder)?;
-    fill(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&target)?;
+    write_through_draft(&target, 0o600, fill, Draft::replace)
+}
+
+/// Makes a file that appears whole or not at all, with the mode that the umask gives. Fails if the
+/// name is taken.
+pub fn create(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    write_through_draft(&std::path::absolute(path)?, 0o666, fill, Draft::create)
+}
+
+fn write_through_draft(
+    target: &Path,
+    mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+    put_in_place: fn(Draft, &Path) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(target);
+    let mut draft = Draft::start(folder, mode)?;
+    fill(&mut draft.file)?;
+    draft.file.sync_all()?;
+    put_in_place(draft, target)?;
     File::open(folder)?.sync_all()
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    fault::around("removal", || fs::remove_file(path))
 }
 
 /// Reads a regular file. One of more than `limit` bytes is refused unread.

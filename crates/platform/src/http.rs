@@ -2,7 +2,9 @@
 
 use std::{error::Error, sync::OnceLock, time::Duration};
 
-use reqwest::{Client, Url, redirect::Policy};
+use reqwest::{Client, RequestBuilder, Response, Url, redirect::Policy};
+
+use crate::fault;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -29,6 +31,14 @@ pub fn client_for(url: &Url) -> reqwest::Result<&'static Client> {
         .redirect(Policy::none());
     let client = if needs_roots { builder } else { builder.tls_certs_only([]) }.build()?;
     Ok(shared.get_or_init(|| client))
+}
+
+/// Returns when the head of the response has come.
+pub async fn send(request: RequestBuilder) -> reqwest::Result<Response> {
+    fault::point("before request");
+    let response = request.send().await;
+    fault::point("after request");
+    response
 }
 
 /// Whether `url` names this machine.

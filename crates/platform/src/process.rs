@@ -16,7 +16,7 @@ use tokio::{
 
 pub use self::{capture::Capture, unix::own_program};
 use self::{guard::Watch, pipe::Pipe, tree::Tree};
-use crate::Workplace;
+use crate::{Workplace, fault};
 
 /// Overrides that keep pagers, editors and password prompts from waiting for a person.
 const UNATTENDED: [(&str, &str); 10] = [
@@ -107,7 +107,7 @@ pub async fn run_until(
         .stderr(stderr_writer);
     unix::start_in_new_session(&mut command, Some(watch.announcement()));
     // The temporary takes our copies of the writing ends with it.
-    let mut shell = Command::from(command).spawn()?;
+    let mut shell = fault::around("spawn", || Command::from(command).spawn())?;
     let tree = Tree::led_by(&shell, grace);
 
     let forward = async {

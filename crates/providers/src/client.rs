@@ -159,7 +159,7 @@ impl Client {
             request = request.header(name, value);
         }
 
-        let response = timeout(self.idle_timeout, request.send())
+        let response = timeout(self.idle_timeout, http::send(request))
             .await
             .map_err(|_| stream::silence(self.idle_timeout))?
             .map_err(|error| {

@@ -48,7 +48,9 @@ CREATE TABLE session_links (
     name         TEXT NOT NULL,
     fingerprint  TEXT,
     head         INTEGER,
-    saves_itself INTEGER NOT NULL
+    saves_itself INTEGER NOT NULL,
+    -- The fingerprint of a save that has begun. After a crash the file may have either.
+    upcoming     TEXT
 ) STRICT;
 CREATE INDEX session_links_by_name ON session_links (name);
 

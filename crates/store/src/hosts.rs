@@ -63,7 +63,7 @@ impl HostLock {
 impl Drop for HostLock {
     fn drop(&mut self) {
         // A file that stays behind is unlocked, which means the same as no file.
-        let _ = fs::remove_file(&self.path);
+        let _ = platform::file::remove(&self.path);
     }
 }
 
@@ -112,7 +112,7 @@ impl Journal {
             Err(error) => error.kind() != ErrorKind::NotFound,
             Ok(Err(TryLockError::WouldBlock | TryLockError::Error(_))) => true,
             Ok(Ok(())) => {
-                let _ = fs::remove_file(path);
+                let _ = platform::file::remove(&path);
                 false
             }
         }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use platform::fault;
 use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
@@ -120,7 +121,7 @@ impl Journal {
         let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)
             .map_err(Error::from)?;
         let value = work()?;
-        transaction.commit().map_err(Error::from)?;
+        fault::around("commit", || transaction.commit()).map_err(Error::from)?;
         Ok(value)
     }
 
@@ -144,7 +145,8 @@ impl Journal {
     /// Writes the database anew, so that no page keeps a trace of what it held before.
     pub(crate) fn scrub(&self) -> Result<()> {
         // The copy that this works in is as large as the journal, and so is kept out of memory.
-        self.db.execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+        let sql = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
+        fault::around("vacuum", || self.db.execute_batch(sql))?;
         match self.first("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| Ok(row.get("busy")?))? {
             Some(true) => Err(Error::JournalInUse),
             _ => Ok(()),
@@ -153,12 +155,12 @@ impl Journal {
 
     /// Gives the number of rows changed.
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+        self.commit(|| Ok(self.db.prepare_cached(sql)?.execute(params)?))
     }
 
     /// Gives the id of the new row.
     pub(crate) fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
-        Ok(self.db.prepare_cached(sql)?.insert(params)?)
+        self.commit(|| Ok(self.db.prepare_cached(sql)?.insert(params)?))
     }
 
     pub(crate) fn rows<T>(

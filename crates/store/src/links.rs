@@ -18,10 +18,22 @@ pub struct SessionLink {
 impl Journal {
     pub fn link_session(&self, conversation: &str, link: &SessionLink) -> Result<()> {
         self.execute(
-            "INSERT OR REPLACE INTO session_links VALUES (?1, ?2, ?3, ?4, ?5)",
+            "INSERT OR REPLACE INTO session_links VALUES (?1, ?2, ?3, ?4, ?5, NULL)",
             (conversation, link.name.to_string(), &link.fingerprint, link.head, link.saves_itself),
         )
         .map(drop)
+    }
+
+    /// Comes before the file is replaced, as [`Self::link_session`] comes after.
+    pub fn begin_save(&self, conversation: &str, fingerprint: &str) -> Result<()> {
+        let sql = "UPDATE session_links SET upcoming = ?2 WHERE conversation = ?1";
+        self.execute(sql, (conversation, fingerprint)).map(drop)
+    }
+
+    /// The fingerprint of a save that began, and was never recorded as done.
+    pub fn unfinished_save(&self, conversation: &str) -> Result<Option<String>> {
+        let sql = "SELECT upcoming FROM session_links WHERE conversation = ?1";
+        Ok(self.first(sql, [conversation], |row| Ok(row.get(0)?))?.flatten())
     }
 
     pub fn unlink_session(&self, conversation: &str) -> Result<()> {

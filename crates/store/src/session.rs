@@ -133,6 +133,17 @@ impl Sessions<'_> {
         transcript: &Transcript,
         replace: Replace<'_>,
     ) -> Result<String> {
+        self.write_announced(name, transcript, replace, |_| Ok(()))
+    }
+
+    /// Like [`Self::write`], and tells `announce` the fingerprint before the old file is gone.
+    pub fn write_announced(
+        &self,
+        name: &SessionName,
+        transcript: &Transcript,
+        replace: Replace<'_>,
+        announce: impl FnOnce(&str) -> Result<()>,
+    ) -> Result<String> {
         let _turn = self.take_turn()?;
         let path = self.path(name);
         self.check_replaceable(name, &path, replace)?;
@@ -141,7 +152,7 @@ impl Sessions<'_> {
             let mut meter = io::BufWriter::new(Meter::new(out, self.size_limit));
             write_session(transcript, &mut meter)?;
             written = meter.into_inner().map_err(IntoInnerError::into_error)?.fingerprint();
-            Ok(())
+            announce(&written).map_err(io::Error::other)
         });
         outcome.map(|()| written).map_err(|error| error.over_session_limit(self.size_limit))
     }
@@ -190,7 +201,7 @@ impl Sessions<'_> {
 
 /// Says whether there was such a file.
 pub(crate) fn remove_if_present(path: &Path) -> Result<bool> {
-    match fs::remove_file(path) {
+    match platform::file::remove(path) {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
         Err(error) => Err(Error::file("remove", path)(error)),

@@ -141,7 +141,7 @@ impl Sandbox {
     }
 
     /// The processes that work in the sandbox. Only Linux can tell.
-    fn residents(&self) -> impl Iterator<Item = Pid> {
+    pub fn residents(&self) -> impl Iterator<Item = Pid> {
         fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
             let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
             fs::read_link(entry.path().join("cwd")).ok()?.starts_with(&self.root).then_some(pid)

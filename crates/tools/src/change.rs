@@ -121,7 +121,7 @@ pub fn fingerprint_of(path: &Path) -> io::Result<Option<String>> {
 pub fn put_back(path: &Path, former_bytes: Option<&[u8]>) -> io::Result<()> {
     match former_bytes {
         Some(bytes) => overwrite(path, bytes),
-        None => fs::remove_file(path),
+        None => file::remove(path),
     }
 }
 
@@ -139,7 +139,5 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // An empty file claims the name, and gets the mode that the umask gives.
-    File::create_new(path)?;
-    overwrite(path, bytes).inspect_err(|_| _ = fs::remove_file(path))
+    file::create(path, |draft| draft.write_all(bytes))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
 use platform::{
     Variables,
-    http::{client_for, root_cause},
+    http::{self, client_for, root_cause},
 };
 use reqwest::{
     Method, Response, StatusCode, Url,
@@ -88,7 +88,7 @@ impl Request {
             let client =
                 client_for(&self.url).map_err(|error| Ending::Unworkable(root_cause(error)))?;
             let request = client.request(self.method.clone(), self.url.clone());
-            let response = request.headers(self.headers.clone()).send().await;
+            let response = http::send(request.headers(self.headers.clone())).await;
             let response = response.map_err(|error| Ending::Unanswered(plain_cause(error)))?;
             let Some(target) = self.redirect_target(&response) else { return Ok(response) };
             if target.origin() != self.url.origin() {

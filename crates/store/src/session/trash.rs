@@ -44,7 +44,7 @@ impl Sessions<'_> {
         file::create_private_folder(&folder).map_err(Error::file("create", &folder))?;
         self.journal.seal.write_file(&copy, |file| file.write_all(text.as_bytes()))?;
         // Else a read-only directory would add a copy at every start.
-        remove_if_present(&path).inspect_err(|_| _ = fs::remove_file(&copy))
+        remove_if_present(&path).inspect_err(|_| _ = file::remove(&copy))
     }
 
     /// The latest comes first.

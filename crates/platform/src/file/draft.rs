@@ -1,0 +1,128 @@
+//! The file that is filled before it takes another's name.
+//!
+//! Its writer holds a lock on it, so one that is not locked was left by a crash. Drafts take the
+//! lowest free number, so the next write in the folder finds and removes that one without a search.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind},
+    os::unix::fs::{MetadataExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+};
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::fault;
+
+const PREFIX: &str = ".chatcli-draft-";
+
+/// It is removed when dropped, unless it has been renamed.
+pub(super) struct Draft {
+    pub file: File,
+    path: PathBuf,
+}
+
+impl Draft {
+    pub fn start(folder: &Path, mode: u32) -> io::Result<Self> {
+        for number in 0..u16::MAX {
+            let path = folder.join(format!("{PREFIX}{number}"));
+            // One that is in use, or is another user's, stays.
+            let _ = remove_if_abandoned(&path);
+            let file = match File::options().write(true).create_new(true).mode(mode).open(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+                file => file?,
+            };
+            // Where there are no locks, nobody can take it for abandoned either.
+            let _ = file.lock();
+            if is_at(&file, &path) {
+                return Ok(Self { file, path });
+            }
+        }
+        Err(io::Error::other(format!("its folder is full of {PREFIX} files")))
+    }
+
+    pub fn replace(self, target: &Path) -> io::Result<()> {
+        fault::around("rename", || fs::rename(&self.path, target))
+    }
+
+    /// Fails if the name is taken.
+    pub fn create(self, target: &Path) -> io::Result<()> {
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        {
+            use rustix::{
+                fs::{CWD, RenameFlags, renameat_with},
+                io::Errno,
+            };
+            let rename = || renameat_with(CWD, &self.path, CWD, target, RenameFlags::NOREPLACE);
+            match fault::around("rename", rename) {
+                // Not every file system knows the flag.
+                Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+                outcome => return Ok(outcome?),
+            }
+        }
+        if target.symlink_metadata().is_ok() {
+            return Err(ErrorKind::AlreadyExists.into());
+        }
+        self.replace(target)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if is_at(&self.file, &self.path) {
+            let _ = super::remove(&self.path);
+        }
+    }
+}
+
+/// Removes what crashes have left in a folder, and in those up to `depth` levels below it.
+pub fn remove_abandoned_drafts(folder: &Path, depth: u8) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) {
+            let _ = remove_if_abandoned(&entry.path());
+        } else if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            remove_abandoned_drafts(&entry.path(), depth - 1);
+        }
+    }
+}
+
+fn remove_if_abandoned(path: &Path) -> io::Result<()> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    file.try_lock()?;
+    // Its writer may have renamed it just before the lock came free.
+    if is_at(&file, path) { super::remove(path) } else { Ok(()) }
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |file: fs::Metadata| (file.dev(), file.ino());
+    let named = path.symlink_metadata().map(identity);
+    named.is_ok_and(|named| file.metadata().is_ok_and(|open| identity(open) == named))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{io::Write, thread};
+
+    use crate::file::{create, replace_private};
+
+    #[test]
+    fn writers_in_one_folder_never_take_each_others_drafts() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(".chatcli-draft-0"), "abandoned").unwrap();
+        thread::scope(|scope| {
+            for name in ["a", "b", "c", "d"] {
+                let path = folder.path().join(name);
+                scope.spawn(move || {
+                    for _ in 0..50 {
+                        replace_private(&path, |out| out.write_all(name.as_bytes())).unwrap();
+                        assert_eq!(std::fs::read_to_string(&path).unwrap(), name);
+                    }
+                });
+            }
+        });
+        assert!(create(&folder.path().join("a"), |file| file.write_all(b"other")).is_err());
+        assert_eq!(std::fs::read_to_string(folder.path().join("a")).unwrap(), "a");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    }
+}

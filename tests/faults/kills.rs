@@ -1,0 +1,116 @@
+//! `kill -9` at random moments, while a daemon, `wait`, `resume` and `-p` race for the same tasks.
+
+use std::{env, ffi::OsStr, fs, thread, time::Duration};
+
+use fastrand::Rng;
+use testkit::{Process, Signal, Wire};
+use transcript::Entry;
+
+use crate::{
+    model::INTERRUPTED,
+    user::{User, prompt},
+};
+
+/// Then the home is seen to its end and checked, and the next round has a new one.
+const KILLS_A_ROUND: usize = 50;
+const LONGEST_PAUSE_MICROS: u64 = 20_000;
+const STEPS: [&str; 8] =
+    ["exec", "exec", "delay", "nap", "until", "for_url", "for_cmd", "for_exit"];
+
+#[derive(Clone, Copy)]
+enum Host {
+    Daemon,
+    Wait,
+    Resume,
+    Prompt,
+}
+
+const HOSTS: [Host; 4] = [Host::Daemon, Host::Wait, Host::Resume, Host::Prompt];
+
+#[derive(Debug, Default)]
+struct Tally {
+    kills: usize,
+    tasks: usize,
+    parks: usize,
+    commands: usize,
+    commands_cut_off: usize,
+}
+
+fn start(host: Host, user: &User, random: &mut Rng) -> Process {
+    let spawn =
+        |arguments: &[&str]| user.sandbox.spawn(&[arguments, &["--output", "json"]].concat());
+    match host {
+        Host::Daemon => user.sandbox.spawn(&["daemon"]),
+        Host::Resume if let Some(token) = random.choice(tokens(user)) => spawn(&["resume", &token]),
+        Host::Wait | Host::Resume => spawn(&["wait"]),
+        Host::Prompt => {
+            let steps: Vec<_> = (0..4).map(|_| STEPS[random.usize(..STEPS.len())]).collect();
+            let job = format!("job{} {}", random.u64(..), steps.join(" "));
+            spawn(&["-p", &prompt(&job), "--yes"])
+        }
+    }
+}
+
+/// From the snapshots' names. To open the journal would spare the hosts its recovery.
+fn tokens(user: &User) -> Vec<String> {
+    let files = fs::read_dir(user.sandbox.home().join("parked")).into_iter().flatten().flatten();
+    files
+        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.into()))
+        .collect()
+}
+
+fn round(binary: &OsStr, seed: u64, tally: &mut Tally) {
+    let mut random = Rng::with_seed(seed);
+    let mut user = User::new(binary, Wire::ALL[random.usize(..Wire::ALL.len())]);
+    if random.bool() {
+        user.set_key();
+    }
+    let mut running: Vec<_> = HOSTS.map(|host| (host, start(host, &user, &mut random))).into();
+    let goal = tally.kills + KILLS_A_ROUND;
+    while !running.is_empty() {
+        thread::sleep(Duration::from_micros(random.u64(..LONGEST_PAUSE_MICROS)));
+        let (host, process) = running.swap_remove(random.usize(..running.len()));
+        process.signal(Signal::KILL);
+        // One that had exited by then has a code, and does not count.
+        tally.kills += usize::from(user.witness(process.finish()).code.is_none());
+        if tally.kills + running.len() < goal {
+            running.push((host, start(host, &user, &mut random)));
+        }
+    }
+    user.finish_all();
+    user.check_invariants();
+    for entry in user.logs().iter().flat_map(|(_, log)| log) {
+        match entry {
+            Entry::Prompt(_) => tally.tasks += 1,
+            Entry::Parked { .. } => tally.parks += 1,
+            Entry::Answered { output, .. } => {
+                tally.commands += 1;
+                tally.commands_cut_off += usize::from(output.text.contains(INTERRUPTED));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn kill(binary: &OsStr, kills: usize) {
+    let mut tally = Tally::default();
+    for seed in 0.. {
+        round(binary, seed, &mut tally);
+        println!("after seed {seed}: {tally:?}");
+        if tally.kills >= kills {
+            break;
+        }
+    }
+}
+
+#[test]
+fn a_round_of_kills() {
+    kill(env!("CARGO_BIN_EXE_chatcli").as_ref(), KILLS_A_ROUND);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn ten_thousand_kills() {
+    let binary = env::var_os("CHATCLI_BINARY").expect("CHATCLI_BINARY names a release build");
+    kill(fs::canonicalize(binary).unwrap().as_os_str(), 10_000);
+}

@@ -1,0 +1,138 @@
+//! What the user sets out to do. Each must come to the same end wherever the program dies.
+
+use std::fs;
+
+use transcript::Entry;
+
+use crate::{
+    model::{NEW, OLD, SECRET},
+    user::{User, prompt},
+};
+
+pub struct Scenario {
+    pub name: &'static str,
+    pub play: fn(&mut User),
+}
+
+const YES: &[&str] = &["--yes"];
+const GO_ON: &[&str] = &["--yes", "-c"];
+const SESSION_FILE: &str = ".chatcli_session_work.json";
+
+pub const ALL: [Scenario; 13] = [
+    Scenario { name: "tools", play: tools },
+    Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
+    Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
+    Scenario { name: "for_exit", play: |user| user.ask("job1 for_exit overrun", YES) },
+    Scenario { name: "resume", play: |user| user.ask("job1 nap exec", &["--yes", "--no-wait"]) },
+    Scenario { name: "approval", play: |user| user.ask("job1 exec for_cmd", &[]) },
+    Scenario { name: "detach", play: |user| user.ask("job1 exec delay", &["--yes", "--detach"]) },
+    Scenario { name: "compaction", play: compaction },
+    Scenario { name: "save", play: save },
+    Scenario { name: "scripted session", play: scripted_session },
+    Scenario { name: "rewind", play: rewind },
+    Scenario { name: "encrypt", play: encrypt },
+    Scenario { name: "with a key", play: with_a_key },
+];
+
+fn tools(user: &mut User) {
+    user.ask("job1 exec hang read replace create", YES);
+    assert_eq!(user.sandbox.read("new"), NEW);
+    assert_no_drafts(user);
+}
+
+fn compaction(user: &mut User) {
+    let compactions = |user: &User| {
+        user.logs()[0].1.iter().filter(|entry| matches!(entry, Entry::Compacted(_))).count()
+    };
+    user.ask("job1 exec exec overflow", YES);
+    assert_eq!(compactions(user), 1);
+    user.ask("job2", GO_ON);
+    user.type_line("/compact", "compacted", |user| compactions(user) == 2);
+    user.ask("job3", GO_ON);
+}
+
+fn save(user: &mut User) {
+    user.ask("job1", YES);
+    save_as_work(user);
+    user.ask("job2", GO_ON);
+    user.type_line("/session save", "saved work", |user| is_saved(user, "job2 finished"));
+    assert_no_drafts(user);
+}
+
+fn scripted_session(user: &mut User) {
+    let flags = ["--yes", "--no-wait", "--session", "work"];
+    user.ask("job1 nap", &flags);
+    assert!(session_has(user, "job1 finished"), "a finished task is not in its session");
+    user.ask("job2", &flags);
+    assert!(session_has(user, "job1 finished") && session_has(user, "job2 finished"));
+}
+
+fn rewind(user: &mut User) {
+    user.ask("job1", YES);
+    save_as_work(user);
+    user.ask("job2 read replace create", GO_ON);
+    let is_parked = |user: &User| !user.journal().open_parks().unwrap().is_empty();
+    while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with("job3"))) {
+        drop(user.run(&["-p", &prompt("job3 nap"), "-c", "--no-wait"]));
+    }
+    while !is_parked(user) {
+        drop(user.run(&["wait", "--no-wait"]));
+    }
+    // The journal has no copy from a write that was cut off, so a rewind leaves that file.
+    let was_cut_off =
+        user.has_entry(|e| matches!(e, Entry::Answered { output, .. } if output.is_error));
+    user.type_line("/rewind 2 --files", "rewound", |user| user.logs().len() == 2);
+    assert!(!is_parked(user), "a park outlived its prompt");
+    let are_back = user.sandbox.read("old") == OLD && !user.sandbox.exists("new");
+    assert!(are_back || was_cut_off, "it rewound and left the files");
+    user.ask("job4", GO_ON);
+    assert!(!user.model.last_request().mentions("job2"), "it went on from what was undone");
+    user.type_line("/session save", "saved work", |user| is_saved(user, "job4 finished"));
+}
+
+fn encrypt(user: &mut User) {
+    user.ask("job1 delay", YES);
+    // One attempt, so that whatever a death leaves behind is there to be found.
+    let saving = user.sandbox.run_with_input(&["-c"], "/session save work\n");
+    drop(user.witness(saving));
+    drop(user.run(&["memory", "save", SECRET]));
+    drop(user.run(&["-p", &prompt("job2 nap"), "--no-wait"]));
+    let was_saved = user.sandbox.exists(SESSION_FILE);
+    user.set_key();
+    while user.run(&["config", "encrypt", "--yes"]).code.is_none() {}
+    for file in user.sandbox.files() {
+        let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
+        assert!(!text.contains(SECRET), "{file:?} is still in the clear");
+    }
+    assert_eq!(session_has(user, "job1 finished"), was_saved);
+    user.finish_all();
+}
+
+fn with_a_key(user: &mut User) {
+    user.set_key();
+    user.ask("job1 exec for_exit", YES);
+}
+
+/// After a death the file may be there without the journal knowing whose it is, hence `--force`.
+fn save_as_work(user: &mut User) {
+    user.type_line("/session save work --force", "saved work", |user| is_saved(user, "finished"));
+}
+
+/// Whether the latest conversation is all in its session, which holds `text`.
+fn is_saved(user: &User, text: &str) -> bool {
+    let (row, _) = &user.logs()[0];
+    let link = user.journal().session_link(&row.id).unwrap();
+    link.is_some_and(|link| link.head == row.head) && session_has(user, text)
+}
+
+fn session_has(user: &User, text: &str) -> bool {
+    let (journal, project) = (user.journal(), user.sandbox.project());
+    let file = journal.sessions(&project, u64::MAX).read(&"work".parse().unwrap()).unwrap();
+    file.is_some_and(|file| format!("{:?}", file.messages).contains(text))
+}
+
+fn assert_no_drafts(user: &User) {
+    for file in user.sandbox.files() {
+        assert!(!file.to_string_lossy().contains("draft"), "{file:?} was left behind");
+    }
+}

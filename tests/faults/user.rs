@@ -1,0 +1,136 @@
+//! Someone whose chatcli keeps dying, and who starts it again until the work is done.
+
+use std::{ffi::OsStr, path::PathBuf};
+
+use serde_json::Value;
+use store::{ConversationRow, Journal, Key};
+use testkit::{Finished, Mock, Sandbox, Site, Wire};
+use transcript::Entry;
+
+use crate::model::{self, OLD, SECRET};
+
+const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
+/// Far more than any scenario needs, so that a task that is stuck fails the test.
+const MOST_RESTARTS: usize = 200;
+
+pub struct User {
+    pub sandbox: Sandbox,
+    pub model: Mock,
+    /// The JSON events that any process printed.
+    pub shown: Vec<Value>,
+    _site: Site,
+}
+
+impl User {
+    pub fn new(binary: impl AsRef<OsStr>, wire: Wire) -> Self {
+        let site = Site::new(200, "up");
+        let model = model::start(site.url());
+        let sandbox = Sandbox::new(PathBuf::from(&binary), &model, wire);
+        sandbox.write("old", OLD);
+        Self { sandbox, model, shown: Vec::new(), _site: site }
+    }
+
+    pub fn set_key(&mut self) {
+        self.sandbox.set("CHATCLI_ENCRYPTION_KEY", KEY);
+    }
+
+    /// Gives a job, again if it died before it had taken it, and sees it to its end.
+    pub fn ask(&mut self, job: &str, flags: &[&str]) {
+        let prompt = prompt(job);
+        while !self.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with(job)))
+        {
+            let run = self.run(&[&["-p", &prompt, "--output", "json"], flags].concat());
+            if run.code.is_some() {
+                break;
+            }
+            self.finish_all();
+        }
+        self.finish_all();
+    }
+
+    /// Types a line into the latest conversation until `is_done`, which must hold once the program
+    /// has printed `confirmation`.
+    pub fn type_line(&mut self, line: &str, confirmation: &str, is_done: impl Fn(&Self) -> bool) {
+        loop {
+            let run = self.sandbox.run_with_input(&["-c"], format!("{line}\n"));
+            let run = self.witness(run);
+            let is_confirmed = run.stdout.contains(confirmation);
+            assert!(is_confirmed || run.code.is_none(), "`{line}` failed: {run}");
+            if is_done(self) {
+                return;
+            }
+            assert!(!is_confirmed, "`{line}` was confirmed and not saved: {run}");
+        }
+    }
+
+    /// Does what `status` asks for, until it lists nothing unfinished.
+    pub fn finish_all(&mut self) {
+        for _ in 0..MOST_RESTARTS {
+            let status = self.run(&["status", "--json"]);
+            if status.code.is_none() {
+                continue;
+            }
+            let rows: Vec<Value> = serde_json::from_str(&status.stdout).unwrap();
+            let Some(row) = rows.iter().find(|row| row["status"] != "done") else { return };
+            let (id, park) = (row["conversation"].as_str().unwrap(), &row["parks"][0]);
+            let is_nap = park["description"].as_str().is_some_and(|text| text.contains("1h"));
+            let command = match row["status"].as_str() {
+                Some("needs_approval") => ["approve", id],
+                _ if is_nap && park["mode"] == "delay" => {
+                    ["resume", park["token"].as_str().unwrap()]
+                }
+                _ => ["wait", id],
+            };
+            // A nap may lie ahead, and must not be waited for.
+            let may_nap = row["title"].as_str().unwrap().contains("nap");
+            let flags = if may_nap { &["--no-wait"][..] } else { &[] };
+            drop(self.run(&[&command[..], &["--output", "json"], flags].concat()));
+        }
+        panic!("the task does not finish");
+    }
+
+    pub fn run(&mut self, arguments: &[&str]) -> Finished {
+        let run = self.sandbox.run(arguments);
+        self.witness(run)
+    }
+
+    /// Takes note of what a process showed. It may have been killed, but must not have failed.
+    pub fn witness(&mut self, run: Finished) -> Finished {
+        let lost_another = ["cannot start a detached process", "a daemon already runs"];
+        let is_excused = lost_another.iter().any(|cause| run.stderr.contains(cause));
+        assert!(matches!(run.code, None | Some(0 | 75 | 77)) || is_excused, "it failed: {run}");
+        let lines = run.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
+        self.shown.extend(lines.filter(Value::is_object));
+        if run.code.is_none() {
+            self.check_files_are_whole();
+        }
+        run
+    }
+
+    pub fn journal(&self) -> Journal {
+        Journal::open(&self.sandbox.home(), Key::from_base64(KEY)).unwrap()
+    }
+
+    /// Each conversation with its log, the latest first.
+    pub fn logs(&self) -> Vec<(ConversationRow, Vec<Entry>)> {
+        // To open it here would do the program's first start for it.
+        if !self.sandbox.exists(self.sandbox.home().join("state.db")) {
+            return Vec::new();
+        }
+        let journal = self.journal();
+        let with_log = |row: ConversationRow| {
+            let mut log = Vec::new();
+            journal.read_log(None, row.head, |_, entry| log.push(entry)).unwrap();
+            (row, log)
+        };
+        journal.conversations_in(None, u32::MAX).unwrap().into_iter().map(with_log).collect()
+    }
+
+    pub fn has_entry(&self, is_it: impl Fn(&Entry) -> bool) -> bool {
+        self.logs().iter().any(|(_, log)| log.iter().any(&is_it))
+    }
+}
+
+pub fn prompt(job: &str) -> String {
+    format!("/coder {job}: {SECRET}")
+}

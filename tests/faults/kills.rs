@@ -1,6 +1,6 @@
 //! `kill -9` at random moments, while a daemon, `wait`, `resume` and `-p` race for the same tasks.
 
-use std::{env, ffi::OsStr, fs, thread, time::Duration};
+use std::{env, ffi::OsStr, fs, sync::Mutex, thread, time::Duration};
 
 use fastrand::Rng;
 use testkit::{Process, Signal, Wire};
@@ -8,11 +8,13 @@ use transcript::Entry;
 
 use crate::{
     model::INTERRUPTED,
+    side_by_side,
     user::{User, prompt},
 };
 
 /// Then the home is seen to its end and checked, and the next round has a new one.
 const KILLS_A_ROUND: usize = 50;
+const HOMES_AT_ONCE: usize = 6;
 const LONGEST_PAUSE_MICROS: u64 = 20_000;
 const STEPS: [&str; 8] =
     ["exec", "exec", "delay", "nap", "until", "for_url", "for_cmd", "for_exit"];
@@ -59,27 +61,30 @@ fn tokens(user: &User) -> Vec<String> {
         .collect()
 }
 
-fn round(binary: &OsStr, seed: u64, tally: &mut Tally) {
+fn round(binary: &OsStr, seed: u64, tally: &Mutex<Tally>) {
     let mut random = Rng::with_seed(seed);
     let mut user = User::new(binary, Wire::ALL[random.usize(..Wire::ALL.len())]);
     if random.bool() {
         user.set_key();
     }
     let mut running: Vec<_> = HOSTS.map(|host| (host, start(host, &user, &mut random))).into();
-    let goal = tally.kills + KILLS_A_ROUND;
+    let mut kills = 0;
     while !running.is_empty() {
         thread::sleep(Duration::from_micros(random.u64(..LONGEST_PAUSE_MICROS)));
         let (host, process) = running.swap_remove(random.usize(..running.len()));
         process.signal(Signal::KILL);
         // One that had exited by then has a code, and does not count.
-        tally.kills += usize::from(user.witness(process.finish()).code.is_none());
-        if tally.kills + running.len() < goal {
+        kills += usize::from(user.witness(process.finish()).code.is_none());
+        if kills + running.len() < KILLS_A_ROUND {
             running.push((host, start(host, &user, &mut random)));
         }
     }
     user.finish_all();
     user.check_invariants();
-    for entry in user.logs().iter().flat_map(|(_, log)| log) {
+    let logs = user.logs();
+    let mut tally = tally.lock().unwrap();
+    tally.kills += kills;
+    for entry in logs.iter().flat_map(|(_, log)| log) {
         match entry {
             Entry::Prompt(_) => tally.tasks += 1,
             Entry::Parked { .. } => tally.parks += 1,
@@ -90,17 +95,14 @@ fn round(binary: &OsStr, seed: u64, tally: &mut Tally) {
             _ => {}
         }
     }
+    println!("with seed {seed}: {tally:?}");
 }
 
 fn kill(binary: &OsStr, kills: usize) {
-    let mut tally = Tally::default();
-    for seed in 0.. {
-        round(binary, seed, &mut tally);
-        println!("after seed {seed}: {tally:?}");
-        if tally.kills >= kills {
-            break;
-        }
-    }
+    let tally = Mutex::new(Tally::default());
+    let seeds = 0..kills.div_ceil(KILLS_A_ROUND) as u64;
+    side_by_side(HOMES_AT_ONCE, seeds, |seed| round(binary, seed, &tally));
+    assert!(tally.into_inner().unwrap().kills >= kills);
 }
 
 #[test]

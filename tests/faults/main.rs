@@ -10,3 +10,16 @@ mod model;
 mod scenarios;
 mod sweep;
 mod user;
+
+use std::{sync::Mutex, thread};
+
+/// Does the work for each item, several at a time, since most of it is waiting.
+fn side_by_side<T>(at_once: usize, items: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    let items = Mutex::new(items);
+    let next = || items.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..at_once {
+            scope.spawn(|| std::iter::from_fn(next).for_each(&work));
+        }
+    });
+}

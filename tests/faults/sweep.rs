@@ -4,7 +4,6 @@ use std::{
     env,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Mutex,
-    thread,
 };
 
 use fastrand::Rng;
@@ -12,10 +11,10 @@ use testkit::Wire;
 
 use crate::{
     scenarios::{self, Scenario},
+    side_by_side,
     user::User,
 };
 
-/// Most of a run is spent waiting for a timer or the disk.
 const AT_ONCE: usize = 4;
 /// Where processes race, a run may not come by a point that another did.
 const ATTEMPTS: usize = 3;
@@ -40,28 +39,22 @@ struct Tally {
 }
 
 fn die_at_each(scenario: &Scenario, points: Vec<String>) -> Tally {
-    let (queue, tally) = (Mutex::new(points.into_iter().enumerate()), Mutex::new(Tally::default()));
-    let next = || queue.lock().unwrap().next();
-    let work = || {
-        while let Some((index, point)) = next() {
-            let wire = Wire::ALL[index % Wire::ALL.len()];
-            let dies = || (0..ATTEMPTS).any(|_| play(scenario, wire, &point).contains(&point));
-            let outcome = catch_unwind(AssertUnwindSafe(dies));
-            let mut tally = tally.lock().unwrap();
-            match outcome {
-                Ok(true) => tally.died += 1,
-                Ok(false) => tally.not_reached.push(point),
-                Err(panic) => {
-                    let cause = panic.downcast_ref::<String>().map(String::as_str);
-                    let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-                    tally
-                        .failed
-                        .push(format!("{}, {wire:?}, {point}: {cause:.600}", scenario.name));
-                }
+    let tally = Mutex::new(Tally::default());
+    side_by_side(AT_ONCE, points.into_iter().enumerate(), |(index, point)| {
+        let wire = Wire::ALL[index % Wire::ALL.len()];
+        let dies = || (0..ATTEMPTS).any(|_| play(scenario, wire, &point).contains(&point));
+        let outcome = catch_unwind(AssertUnwindSafe(dies));
+        let mut tally = tally.lock().unwrap();
+        match outcome {
+            Ok(true) => tally.died += 1,
+            Ok(false) => tally.not_reached.push(point),
+            Err(panic) => {
+                let cause = panic.downcast_ref::<String>().map(String::as_str);
+                let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+                tally.failed.push(format!("{}, {wire:?}, {point}: {cause:.600}", scenario.name));
             }
         }
-    };
-    thread::scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(work))));
+    });
     tally.into_inner().unwrap()
 }
 

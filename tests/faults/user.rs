@@ -1,6 +1,6 @@
 //! Someone whose chatcli keeps dying, and who starts it again until the work is done.
 
-use std::{ffi::OsStr, path::PathBuf};
+use std::{ffi::OsStr, path::PathBuf, thread, time::Duration};
 
 use serde_json::Value;
 use store::{ConversationRow, Journal, Key};
@@ -70,23 +70,30 @@ impl User {
             if status.code.is_none() {
                 continue;
             }
-            let rows: Vec<Value> = serde_json::from_str(&status.stdout).unwrap();
-            let Some(row) = rows.iter().find(|row| row["status"] != "done") else { return };
-            let (id, park) = (row["conversation"].as_str().unwrap(), &row["parks"][0]);
-            let is_nap = park["description"].as_str().is_some_and(|text| text.contains("1h"));
-            let command = match row["status"].as_str() {
-                Some("needs_approval") => ["approve", id],
-                _ if is_nap && park["mode"] == "delay" => {
-                    ["resume", park["token"].as_str().unwrap()]
-                }
-                _ => ["wait", id],
-            };
-            // A nap may lie ahead, and must not be waited for.
-            let may_nap = row["title"].as_str().unwrap().contains("nap");
-            let flags = if may_nap { &["--no-wait"][..] } else { &[] };
-            drop(self.run(&[&command[..], &["--output", "json"], flags].concat()));
+            let mut rows: Vec<Value> = serde_json::from_str(&status.stdout).unwrap();
+            rows.retain(|row| row["status"] != "done");
+            if rows.is_empty() {
+                return;
+            }
+            rows.iter().for_each(|row| self.carry_on(row));
         }
         panic!("the task does not finish");
+    }
+
+    fn carry_on(&mut self, row: &Value) {
+        let (id, park) = (row["conversation"].as_str().unwrap(), &row["parks"][0]);
+        let is_nap = park["mode"] == "delay" && park["description"].to_string().contains("1h");
+        let command = match row["status"].as_str() {
+            Some("needs_approval") => ["approve", id],
+            _ if is_nap => ["resume", park["token"].as_str().unwrap()],
+            _ => ["wait", id],
+        };
+        // A nap may lie ahead, and must not be waited for.
+        let may_nap = self.journal().title(id).unwrap().contains("nap");
+        let flags = if may_nap { &["--no-wait"][..] } else { &[] };
+        if self.run(&[&command[..], &["--output", "json"], flags].concat()).code == Some(75) {
+            thread::sleep(Duration::from_millis(50));
+        }
     }
 
     pub fn run(&mut self, arguments: &[&str]) -> Finished {

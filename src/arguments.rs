@@ -128,6 +128,8 @@ pub enum Command {
     /// Have the system start the daemon at login and after a crash
     #[command(subcommand)]
     Service(Service),
+    /// Look for damage in the journal
+    CheckJournal(crate::commands::journal::CheckJournal),
     /// Run the command of a `for_exit` park
     #[command(name = agent::SUPERVISE, hide = true)]
     Supervise { token: String },

@@ -61,7 +61,9 @@ impl App {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
         let settings = Settings::load(variables.collect(), &directory)?;
-        Ok(Self { host: Host::start(role, settings, TimeZone::system())?, directory })
+        let host = Host::start(role, settings, TimeZone::system())?;
+        host.journal.found_damaged.iter().for_each(commands::journal::tell);
+        Ok(Self { host, directory })
     }
 }
 
@@ -88,6 +90,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
         (Some(Command::Service(command)), _) => command.run(&app),
         (Some(Command::Supervise { token }), _) => supervisor::run(&app, token).await,
+        (Some(Command::CheckJournal(command)), _) => command.run(app).map(|()| Exit::Done),
         (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
         (None, None) => terminal::run(&app, arguments).await,
     }

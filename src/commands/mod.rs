@@ -6,6 +6,7 @@ pub mod context;
 mod encrypt;
 pub mod expiry;
 mod jobs;
+pub mod journal;
 mod memory;
 mod parked;
 mod resume;

@@ -32,6 +32,7 @@ pub struct Standing {
 impl Status {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
         let now = app.host.now();
+        super::journal::remind(app);
         let rows = app.host.journal.needing_attention()?;
         if rows.is_empty() && !self.json {
             console::say("nothing is unfinished");

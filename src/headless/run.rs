@@ -228,8 +228,16 @@ fn put_away(app: &App, conversation: &mut Conversation, exit: Option<Exit>) -> R
     }
     saved.map_err(|error| {
         let id = wording::short(conversation.id());
-        Failure::new(format!("the session was not saved: {error}")).hint(format!(
-            "nothing is lost: `chatcli session fork {id} NAME` saves it under another name"
-        ))
+        let hint = match &error {
+            agent::Error::Store(
+                store::Error::SessionChanged(_)
+                | store::Error::SessionExists(_)
+                | store::Error::Flawed { .. }
+                | store::Error::Locked { .. },
+            ) => format!("`chatcli session fork {id} NAME` saves it under another name"),
+            _ => format!("mend that, and `chatcli --continue={id} -p PROMPT` goes on and saves it"),
+        };
+        Failure::new(format!("the session was not saved: {error}"))
+            .hint(format!("nothing is lost: {hint}"))
     })
 }

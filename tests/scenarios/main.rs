@@ -3,12 +3,15 @@
 
 mod autosave;
 mod background;
+mod bad_machine;
+mod bad_network;
 mod bootstrap;
 mod compaction;
 mod conditions;
 mod contexts;
 mod crashes;
 mod daemon;
+mod damage;
 mod detached;
 mod encryption;
 mod envelopes;
@@ -18,6 +21,7 @@ mod full_disk;
 mod headless;
 mod history;
 mod invariants;
+mod limits;
 mod locks;
 mod memory;
 mod outages;

@@ -13,6 +13,8 @@ pub const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
 pub const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 pub const OTHER_KEY: &str = "HxAREhMUFRYXGBkaGxwdHh8AAQIDBAUGBwgJCgsMDQ4=";
 pub const TASK: &str = "Ship the release";
+/// A shell command that leaves 512 MiB of address space. macOS has no such limit to set.
+pub const MEMORY_CAP: &str = if cfg!(target_os = "linux") { "ulimit -v 524288" } else { ":" };
 
 /// A user's machine and the model that it talks to.
 pub struct Story {
@@ -56,6 +58,17 @@ impl Story {
     #[track_caller]
     pub fn task(&self, flags: &[&str]) -> Finished {
         self.start_task(flags).finish()
+    }
+
+    #[track_caller]
+    pub fn run_capped(&self, arguments: &[&str]) -> Finished {
+        self.spawn_in_shell(&format!(r#"{MEMORY_CAP}; exec "$@""#), arguments).finish()
+    }
+
+    /// Changes the journal as another program would, and counts the rows.
+    #[track_caller]
+    pub fn sql(&self, statement: &str) -> usize {
+        self.database().execute(statement, ()).expect("a valid statement")
     }
 
     /// Runs the task as far as its first park, and returns the token.

@@ -133,6 +133,7 @@ impl Timekeeper<'_> {
         for (_, (_, task)) in self.running.extract_if(|token, _| is_unwanted(token)) {
             task.abort();
         }
+        journal.follow_clock_back(lock, Timestamp::now())?;
         self.serve(Queue::Timers, MOST_TIMERS_AT_ONCE)?;
         if self.has_place() {
             // One a turn, since to start a process takes a while and a timer may fall due.

@@ -112,11 +112,16 @@ pub fn decode_text_lossily(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 
-/// [`read_within`] and [`decode_text`] for a file that need not exist.
+/// Makes a line feed of each lone carriage return, which some editors end lines with.
+pub fn mend_line_ends(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
+}
+
+/// [`read_within`], [`decode_text`] and [`mend_line_ends`] for a file that need not exist.
 pub fn read_text_if_present(path: &Path, limit: u64) -> io::Result<Option<String>> {
     match read_within(path, limit) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        bytes => decode_text(bytes?).map(Some),
+        bytes => Ok(Some(mend_line_ends(&decode_text(bytes?)?))),
     }
 }
 

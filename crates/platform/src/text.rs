@@ -24,6 +24,13 @@ pub fn strip_escapes(text: &str) -> Cow<'_, str> {
     plain.into()
 }
 
+/// A JSON parser's complaint, with its limit on nesting named.
+pub fn json_flaw(error: &impl ToString) -> String {
+    error
+        .to_string()
+        .replace("recursion limit exceeded", "it is nested past the limit of 128 levels")
+}
+
 /// Spells out every control, bidirectional and invisible character except `\n` and `\t`, as in
 /// `\u{1b}`. Nothing is dropped, so what a person approves is what they saw.
 pub fn reveal_controls(text: &str) -> Cow<'_, str> {

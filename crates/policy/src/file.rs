@@ -19,7 +19,7 @@ const LIMIT: u64 = 1 << 20;
 pub enum Error {
     #[error("cannot read the rules in {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
-    #[error("cannot read the rules in {}: {cause}; correct or remove the file", path.display())]
+    #[error("cannot read the rules in {}: {}; correct or remove the file", path.display(), platform::text::json_flaw(cause))]
     Invalid { path: PathBuf, cause: serde_json::Error },
     #[error("cannot save the rules in {}: {cause}", path.display())]
     Save { path: PathBuf, cause: io::Error },

@@ -4,7 +4,7 @@ use std::{pin::pin, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt, stream::try_unfold};
-use platform::http;
+use platform::{http, text::json_flaw};
 use reqwest::Response;
 use serde_json::{Value, json};
 use sse_stream::{Sse, SseByteStream};
@@ -91,7 +91,12 @@ fn feed(
         Err(_) if name == "error" => json!({ "error": data }),
         // A keep-alive of some gateway.
         Err(_) if name != "message" && !data.starts_with('{') => return Ok(Flow::Continues),
-        Err(error) => return Err(Fault::malformed(format!("an event is not valid JSON: {error}"))),
+        Err(error) => {
+            return Err(Fault::malformed(format!(
+                "an event is not valid JSON: {}",
+                json_flaw(&error)
+            )));
+        }
     };
     if name == "error" || json["type"] == "error" || !json["error"].is_null() {
         return Err(Fault::from_event(&json));

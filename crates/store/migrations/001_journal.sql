@@ -64,6 +64,8 @@ CREATE TABLE parks (
     due_at       INTEGER NOT NULL,
     -- It needs one of a host's places for probes.
     polls        INTEGER NOT NULL,
+    -- When a poll's due time was set. If that lies ahead, the clock has gone back.
+    planned_at   INTEGER,
     probing      INTEGER NOT NULL DEFAULT 0,
     -- Its owner could not deal with it. The next owner tries again.
     stuck        INTEGER NOT NULL DEFAULT 0,
@@ -78,6 +80,7 @@ CREATE TABLE parks (
 CREATE INDEX parks_by_conversation ON parks (conversation);
 CREATE INDEX parks_by_due_time ON parks (owner, polls, due_at)
 WHERE outcome IS NULL AND NOT probing AND NOT stuck;
+CREATE INDEX polls_by_plan_time ON parks (owner, planned_at) WHERE outcome IS NULL AND polls;
 
 -- A park repeats its conversation's owner, so that a host finds its next one in a single seek.
 CREATE TRIGGER parks_follow_owner AFTER UPDATE OF owner ON conversations

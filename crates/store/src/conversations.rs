@@ -224,8 +224,12 @@ self.seal.key_id(),
             let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
             head = Some(self.insert(sql, (head, seal.close(entry)?))?);
         }
+        // It becomes its directory's latest even if the clock has gone back.
         self.execute(
-            "UPDATE conversations SET head = ?2, state = ?3, updated_at = ?4, trashed_at = NULL
+            "UPDATE conversations SET head = ?2, state = ?3, trashed_at = NULL, updated_at = max(?4, (
+                 SELECT min(max(updated_at), 0x7ffffffffffffffe) + 1 FROM conversations AS other
+                 WHERE other.directory = conversations.directory
+             ))
              WHERE id = ?1",
             (&conversation.id, head, state.name(), to_sql_time(now)),
         )?;

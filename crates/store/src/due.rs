@@ -47,6 +47,18 @@ impl Journal {
         self.rows(QUEUED, (host.id(), queue == Queue::Polls, to_sql_time(moment), most), read)
     }
 
+    /// If the clock has gone back, makes the host's polls due, or they would pause for that long.
+    pub fn follow_clock_back(&self, host: &HostLock, now: Timestamp) -> Result<()> {
+        let ahead = "owner = ?1 AND planned_at > ?2 AND outcome IS NULL AND polls";
+        let params = (host.id(), to_sql_time(now));
+        if self.first(&format!("SELECT 1 FROM parks WHERE {ahead}"), params, |_| Ok(()))?.is_none()
+        {
+            return Ok(());
+        }
+        let sql = format!("UPDATE parks SET due_at = ?2, planned_at = ?2 WHERE {ahead}");
+        self.commit_unsynced(|| self.execute(&sql, params).map(drop))
+    }
+
     /// Takes a park out of its queue until its conversation changes hands.
     pub fn mark_stuck(&self, token: &str) -> Result<()> {
         let sql = "UPDATE parks SET stuck = 1, probing = 0 WHERE token = ?1";
@@ -78,9 +90,10 @@ impl Journal {
     ) -> Result<()> {
         self.commit_unsynced(|| {
             let open = self.execute(
-                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3
+                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3,
+                     planned_at = ?4
                  WHERE token = ?1 AND outcome IS NULL",
-                (token, self.seal.close(observation)?, to_sql_time(next_due)),
+                (token, self.seal.close(observation)?, to_sql_time(next_due), to_sql_time(now)),
             )?;
             if open == 1 {
                 self.add_to_trail(token, &format!("probe: {}", observation.summary()), now)?;
@@ -98,6 +111,10 @@ impl Journal {
     ) -> Result<()> {
         self.commit_unsynced(|| {
             self.postpone(token, next_due)?;
+            self.execute(
+                "UPDATE parks SET planned_at = ?2 WHERE token = ?1",
+                (token, to_sql_time(now)),
+            )?;
             self.add_to_trail(token, &format!("probe skipped: {reason}"), now)
         })
     }

@@ -4,14 +4,22 @@ use rusqlite::ErrorCode;
 
 use crate::{Flaw, SessionName, expiry::EXPIRED};
 
+const FREE_SPACE: &str = "free some disk space, then try again";
+/// `ENFILE` and `EMFILE` on every Unix. The standard library has no kind for them.
+const OUT_OF_FILES: [i32; 2] = [23, 24];
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {source}", .path.display())]
     File { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("cannot write in chatcli's home {}: {source}", .path.display())]
+    HomeUnwritable { path: PathBuf, source: io::Error },
     #[error("cannot use the journal (state.db in chatcli's home): {0}")]
     Database(#[from] rusqlite::Error),
+    #[error("the journal is damaged ({0}), and another chatcli has it open")]
+    DamagedInUse(String),
     #[error("{} has schema {found}, and this chatcli knows only up to {known}", .path.display())]
     NewerSchema { path: PathBuf, found: usize, known: usize },
     #[error("a record in the journal cannot be read: {0}")]
@@ -74,6 +82,10 @@ impl Error {
         move |source| Self::File { action, path: path.into(), source }
     }
 
+    pub(crate) fn home(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::HomeUnwritable { path: path.into(), source }
+    }
+
     pub(crate) fn flawed(path: impl Into<PathBuf>) -> impl FnOnce(Flaw) -> Self {
         move |flaw| Self::Flawed { path: path.into(), flaw }
     }
@@ -98,17 +110,41 @@ impl Error {
         matches!(error.sqlite_error_code(), Some(DatabaseBusy | DiskFull | SystemIoFailure))
     }
 
+    /// What is wrong with the journal's bytes. `None` for a lock, a permission or a failing disk.
+    pub fn damage(&self) -> Option<String> {
+        match self {
+            Self::Database(error) => match error.sqlite_error_code()? {
+                ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => Some(error.to_string()),
+                _ => None,
+            },
+            Self::Record(_) => Some(self.to_string()),
+            _ => None,
+        }
+    }
+
     /// What the user can do about it.
     pub fn hint(&self) -> Option<&'static str> {
         Some(match self {
+            _ if self.damage().is_some() => {
+                "the journal is damaged, perhaps only in this conversation; `chatcli check-journal` \
+                 shows the way out"
+            }
+            Self::DamagedInUse(_) => "end every other chatcli, the daemon too, then try again",
+            Self::File { source, .. } => return hint_for_machine(source),
             Self::Database(error) => match error.sqlite_error_code()? {
-                ErrorCode::DiskFull => "free some disk space, then try again",
+                ErrorCode::DiskFull => FREE_SPACE,
+                ErrorCode::SystemIoFailure => {
+                    "check that the disk has room and works, then try again"
+                }
                 ErrorCode::DatabaseBusy => "another program has it locked; close that one",
                 ErrorCode::ReadOnly | ErrorCode::CannotOpen => {
-                    "make the home writable, or point CHATCLI_HOME at another folder"
+                    "make the home and its files writable, or point CHATCLI_HOME at another folder; \
+                     a low `ulimit -n` does this too"
                 }
                 _ => return None,
             },
+            Self::HomeUnwritable { source, .. } => hint_for_machine(source)
+                .unwrap_or("make it writable, or point CHATCLI_HOME at another folder"),
             Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
             Self::Unknown { kind: "park", .. } => "`chatcli parked` lists the open parks",
             Self::Flawed { flaw: Flaw::Newer { .. }, .. } => {
@@ -131,4 +167,11 @@ impl Error {
             _ => return None,
         })
     }
+}
+
+fn hint_for_machine(error: &io::Error) -> Option<&'static str> {
+    if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
+        return Some(FREE_SPACE);
+    }
+    OUT_OF_FILES.contains(&error.raw_os_error()?).then_some("raise the limit with `ulimit -n`")
 }

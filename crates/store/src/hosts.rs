@@ -10,6 +10,8 @@ use std::{
 
 use crate::{ConversationRow, Error, Journal, Result, random_id};
 
+pub(crate) const HOSTS: &str = "hosts";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Terminal,
@@ -124,6 +126,6 @@ impl Journal {
     }
 
     fn hosts_folder(&self) -> PathBuf {
-        self.home.join("hosts")
+        self.home.join(HOSTS)
     }
 }

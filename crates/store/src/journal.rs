@@ -1,7 +1,7 @@
 //! The database itself: opening, migrating and transactions.
 
 use std::{
-    fs::OpenOptions,
+    fs::{File, OpenOptions},
     io::ErrorKind,
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
@@ -10,13 +10,14 @@ use std::{
 
 use jiff::Timestamp;
 use platform::fault;
-use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior, config::DbConfig};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Key, Result, seal::Seal};
+use crate::{Error, Key, Result, SetAside, damage::Door, seal::Seal};
 
 /// Migration N brings the schema from version N - 1 to N. A released one is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_journal.sql")];
+pub(crate) const DATABASE: &str = "state.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 
@@ -25,32 +26,64 @@ pub struct Journal {
     db: Connection,
     pub(crate) home: PathBuf,
     pub(crate) seal: Seal,
+    /// What had to be moved out of the way to open it. The user must be told.
+    pub found_damaged: Option<SetAside>,
+    /// After `db`, so that it is dropped once that is closed.
+    presence: Option<File>,
 }
 
 impl Journal {
     /// With a key, all that is written through it is encrypted.
     pub fn open(home: &Path, key: Option<Key>) -> Result<Self> {
-        platform::file::create_private_folder(home).map_err(Error::file("create", home))?;
-        let path = home.join("state.db");
+        platform::file::create_private_folder(home).map_err(Error::home(home))?;
+        // SQLite does not wait for others while it switches to WAL, so starts take turns for that too.
+        let door = Door::wait_at(home)?;
+        let mut found_damaged = door.rescue_from_sqlite()?;
+        let seal = Seal(key);
+        let mut journal = Self::connect(home, seal.clone()).or_else(|error| {
+            found_damaged = Some(door.set_aside(error.damage().ok_or(error)?)?);
+            Self::connect(home, seal)
+        })?;
+        (journal.found_damaged, journal.presence) = (found_damaged, Some(door.enter()?));
+        Ok(journal)
+    }
+
+    fn connect(home: &Path, seal: Seal) -> Result<Self> {
+        let path = home.join(DATABASE);
         // SQLite would make it readable by all, and gives its WAL the same mode.
         match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                return Err(Error::file("create", path)(error));
+                return Err(Error::home(home)(error));
             }
             _ => {}
         }
-        let db = Connection::open(&path)?;
+        let journal = Self::over(Connection::open(&path)?, home, seal);
+        match journal.prepare(&path) {
+            Ok(()) => Ok(journal),
+            Err(error) => journal.close_untouched().and(Err(error)),
+        }
+    }
+
+    fn over(db: Connection, home: &Path, seal: Seal) -> Self {
+        Self { db, home: home.to_owned(), seal, found_damaged: None, presence: None }
+    }
+
+    fn prepare(&self, path: &Path) -> Result<()> {
+        let db = &self.db;
         db.busy_timeout(BUSY_TIMEOUT)?;
+        // First, because SQLite calls tables corrupt that only a later version of it can parse.
+        let schema = self.schema(path)?;
         db.set_prepared_statement_cache_capacity(32);
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
         )?;
-        let journal = Self { db, home: home.to_owned(), seal: Seal(key) };
-        if journal.schema(&path)? < MIGRATIONS.len() {
-            journal.migrate(&path)?;
-        }
-        Ok(journal)
+        if schema < MIGRATIONS.len() { self.migrate(path) } else { Ok(()) }
+    }
+
+    /// Closes it without moving the write-ahead log into a file that may be damaged.
+    pub(crate) fn close_untouched(self) -> Result<()> {
+        Ok(self.db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
     }
 
     /// A journal in memory, for conversations that are to stay off the disk.
@@ -58,12 +91,12 @@ impl Journal {
         let db = Connection::open_in_memory()?;
         db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
         MIGRATIONS.iter().try_for_each(|migration| db.execute_batch(migration))?;
-        Ok(Self { db, home: self.home.clone(), seal: self.seal.clone() })
+        Ok(Self::over(db, &self.home, self.seal.clone()))
     }
 
     /// Fails once a later chatcli has migrated the journal under this process.
     pub fn check_schema(&self) -> Result<()> {
-        self.schema(&self.home.join("state.db")).map(drop)
+        self.schema(&self.home.join(DATABASE)).map(drop)
     }
 
     fn schema(&self, path: &Path) -> Result<usize> {
@@ -87,9 +120,6 @@ impl Journal {
     }
 
     fn migrate(&self, path: &Path) -> Result<()> {
-        // SQLite does not wait for others while it switches to WAL, so first starts take turns.
-        let _turn =
-            platform::file::take_turn(&self.home).map_err(Error::file("lock", &self.home))?;
         self.db.pragma_update(None, "journal_mode", "WAL")?;
         self.commit(|| {
             for migration in &MIGRATIONS[self.schema(path)?..] {

@@ -2,6 +2,7 @@
 
 mod contexts;
 mod conversations;
+mod damage;
 mod due;
 mod error;
 mod expiry;
@@ -25,6 +26,7 @@ mod transfer;
 
 pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
 pub use conversations::{Append, ConversationRow, EntryId, NewConversation, State};
+pub use damage::SetAside;
 pub use due::{Due, Queue};
 pub use error::{Error, Result};
 pub use file_copies::FileCopy;

@@ -26,7 +26,8 @@ impl Memory<'_> {
 
     /// The whole file, headings included.
     pub fn text(&self) -> Result<String> {
-        Ok(self.journal.seal.read_file(&self.path(), LIMIT)?.unwrap_or_default())
+        let text = self.journal.seal.read_file(&self.path(), LIMIT)?;
+        Ok(file::mend_line_ends(&text.unwrap_or_default()))
     }
 
     pub fn notes(&self) -> Result<Vec<String>> {
@@ -42,7 +43,7 @@ impl Memory<'_> {
                 *text += newline;
             }
             // A NUL would make the file unreadable as text.
-            let note = note.replace('\0', "");
+            let note = file::mend_line_ends(&note.replace('\0', ""));
             let lines: Vec<_> = note.trim().lines().collect();
             *text += &format!("- {}{newline}", lines.join(&format!("{newline}  ")));
             if text.len() as u64 > LIMIT {

@@ -67,8 +67,8 @@ impl Journal {
     pub fn insert_park(&self, park: &Park, owner: &HostLock) -> Result<()> {
         self.execute(
             "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
-                                outcome, ended_at, polls)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                                outcome, ended_at, polls, planned_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?6)",
             (
                 &park.token,
                 &park.job_id,
@@ -156,6 +156,10 @@ impl Journal {
                 return Ok(false);
             }
             let cancelled = outcome == Outcome::Cancelled;
+            if !cancelled {
+                // If the log is damaged the park stays open, as its snapshot is the only sound copy.
+                self.read_log(None, conversation.head, |_, _| {})?;
+            }
             let state = match conversation.state {
                 State::Parked | State::Failed if !cancelled => State::Running,
                 State::Parked if self.open_parks_of(&conversation.id)?.is_empty() => State::Done,

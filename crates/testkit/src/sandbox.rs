@@ -113,7 +113,17 @@ impl Sandbox {
     /// The binary with no input, piped output and no controlling terminal. Adjust it, then give it
     /// to [`Process::start`].
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
+        self.command_of(&self.binary, args)
+    }
+
+    /// Runs a shell line in which `"$@"` is the binary with `args`, so that it can be given limits.
+    pub fn spawn_in_shell(&self, line: &str, args: &[&str]) -> Process {
+        let mut shell = self.command_of(Path::new("/bin/sh"), &["-c", line, "sh"]);
+        Process::start(shell.arg(&self.binary).args(args))
+    }
+
+    fn command_of(&self, program: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).env_clear().envs(&self.variables).current_dir(self.project());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // SAFETY: `setsid` is one system call that is safe between fork and exec.

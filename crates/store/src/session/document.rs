@@ -24,7 +24,7 @@ const HISTORIES: [(&str, Mode); 3] =
 /// Why a file's text cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Flaw {
-    #[error("it is not valid JSON: {0}")]
+    #[error("it is not valid JSON: {}", platform::text::json_flaw(.0))]
     Json(serde_json::Error),
     #[error("{what} at line {line} column {column} is wrong: {reason}")]
     Part { what: String, line: usize, column: usize, reason: String },
@@ -125,7 +125,7 @@ impl<'a> Document<'a> {
     fn parse<T: Deserialize<'a>>(&self, what: &str, raw: &'a RawValue) -> Result<T, Flaw> {
         serde_json::from_str(raw.get()).map_err(|error| {
             // serde_json counts its lines from the start of the part.
-            let reason = error.to_string();
+            let reason = platform::text::json_flaw(&error);
             self.flaw(what, raw, reason.rsplit_once(" at line ").map_or(&reason, |(why, _)| why))
         })
     }

@@ -12,6 +12,9 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use crate::{Error, Result};
 
 const LONGEST: usize = 128;
+const PREFIX: &str = ".chatcli_session_";
+/// What the 255 bytes of a file's name leave.
+const MOST_BYTES: usize = 255 - PREFIX.len() - ".json".len();
 
 /// A name that keeps to the rule, in composed form.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +23,7 @@ pub struct SessionName(String);
 #[derive(Debug, thiserror::Error)]
 #[error(
     "a session name has 1 to {LONGEST} letters, digits, `.`, `_` or `-`, starts with a letter or \
-     digit, and holds no `..`"
+     digit, and holds no `..`; with accents it must fit in {MOST_BYTES} bytes"
 )]
 pub struct InvalidSessionName;
 
@@ -38,6 +41,7 @@ impl FromStr for SessionName {
         let allowed = |c: char| c.is_alphanumeric() || is_combining_mark(c) || ".-_".contains(c);
         let valid = name.starts_with(char::is_alphanumeric)
             && name.chars().count() <= LONGEST
+            && name.len() <= MOST_BYTES
             && name.chars().all(allowed)
             && !name.contains("..");
         valid.then_some(Self(name)).ok_or(InvalidSessionName)
@@ -59,7 +63,7 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn own(directory: &Path) -> Self {
-        Self { path: directory.to_owned(), prefix: ".chatcli_session_", is_go: false }
+        Self { path: directory.to_owned(), prefix: PREFIX, is_go: false }
     }
 
     pub(super) fn go(home: &Path) -> Self {

@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod drafts;
 mod invariants;
 mod kills;
 mod model;

@@ -32,7 +32,7 @@ impl Command {
     /// Every command that text may hold, if any of its words could be a command's name.
     pub fn candidates(text: &str) -> Vec<Command> {
         let text = text.replace(['\'', '"', '\\'], "");
-        let words = text.split(|c: char| c.is_whitespace() || ";&|()<>{}`$".contains(c));
+        let words = text.split(|c: char| c.is_whitespace() || ";&|()<>{},`$".contains(c));
         let all = Command::new(words.filter(|word| !word.is_empty()).map(Word::literal).collect());
         let count = all.own.end;
         (0..count).map(|start| all.part(start..count.min(start + CANDIDATE_WORDS))).collect()

@@ -25,12 +25,7 @@ impl Walker {
             IoRedirect::HereString(descriptor, word) => {
                 (descriptor, Some(self.word(&word.value, Quoting::Bare)?))
             }
-            IoRedirect::HereDocument(descriptor, here) if here.requires_expansion => {
-                (descriptor, Some(self.word(&here.doc.value, Quoting::Document)?))
-            }
-            IoRedirect::HereDocument(descriptor, here) => {
-                (descriptor, Some(Word::literal(&here.doc.value)))
-            }
+            IoRedirect::HereDocument(descriptor, here) => (descriptor, Some(self.document(here)?)),
             IoRedirect::File(descriptor, direction, target) => {
                 let tools: &[_] = match direction {
                     Direction::Read | Direction::DuplicateInput => &["read"],
@@ -55,6 +50,24 @@ impl Walker {
             *input = text;
         }
         Ok(())
+    }
+
+    fn document(&mut self, here: &ast::IoHereDocument) -> Outcome<Word> {
+        let (end, text) = (&here.here_end.value, &here.doc.value);
+        // The parser takes quotes off the last line's word more simply than bash, and it looks for
+        // that line without joining those that end in a backslash.
+        let is_intricate = end.contains('$') || (end.contains('\\') && end.contains(['"', '\'']));
+        let joins_to_end = || {
+            text.ends_with("\\\n") || text.replace("\\\n", "").lines().any(|it| it.ends_with(end))
+        };
+        if is_intricate || (here.requires_expansion && text.contains("\\\n") && joins_to_end()) {
+            self.doubt("it is not clear where a here-document ends".to_owned());
+        }
+        if here.requires_expansion {
+            self.word(text, Quoting::Document)
+        } else {
+            Ok(Word::literal(text))
+        }
     }
 
     fn open(&mut self, tools: &[&'static str], file: &ast::Word, duplicates: bool) -> Outcome {

@@ -23,7 +23,7 @@ impl Walker {
         let program = base_name(&name.text);
         self.note_effects(program, arguments)?;
 
-        for inner in wrapper::inner(command.own()) {
+        for inner in wrapper::inner(&command) {
             match (inner, input) {
                 (Inner::Command(words), _) => {
                     let mut inner = command.part(words);
@@ -33,6 +33,9 @@ impl Walker {
                 (Inner::Script(words), _) => self.code(&words)?,
                 (Inner::Input, Some(input)) => self.code(std::slice::from_ref(input))?,
                 (Inner::Input, None) => self.doubt_input(program),
+                (Inner::Unknown, _) => {
+                    self.doubt(format!("what {} runs is not spelled out", quoted(program)));
+                }
             }
         }
         Ok(())
@@ -49,9 +52,13 @@ impl Walker {
 
     /// Bash expands `a[$(x)]` wherever it wants a number or a name, even if it was quoted.
     pub(super) fn subscripts(&mut self, text: &str) -> Result<(), Trouble> {
-        match text.find("[$(").or_else(|| text.find("[`")) {
-            Some(start) => self.word(&text[start..], Quoting::Document).map(drop),
-            None => Ok(()),
+        let ends_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        let mut brackets = text.match_indices('[').map(|(start, _)| text.split_at(start));
+        match brackets.find(|(before, _)| before.ends_with(ends_name)) {
+            Some((_, rest)) if rest.contains("$(") || rest.contains('`') => {
+                self.word(rest, Quoting::Document).map(drop)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -72,6 +79,9 @@ impl Walker {
             }
             "declare" | "export" | "local" | "read" | "readonly" | "typeset" | "unset" => {
                 operands().try_for_each(|word| self.assign(&word.text))?;
+                // These expand an array's items even if the whole list was quoted.
+                let mut arrays = operands().filter_map(|word| word.text.split_once("=("));
+                arrays.try_for_each(|(_, items)| self.expansions(items))?;
             }
             "printf" if has(&["-v"]) => {
                 operands().take(1).try_for_each(|word| self.assign(&word.text))?;

@@ -93,7 +93,7 @@ impl Walker {
     }
 
     /// Visits the inside of `${…}` or of arithmetic, where quotes do not always protect.
-    fn expansions(&mut self, text: &str) -> Outcome {
+    pub fn expansions(&mut self, text: &str) -> Outcome {
         if text.contains("<(") || text.contains(">(") {
             self.doubt("an expansion may hold a process substitution".to_owned());
         }

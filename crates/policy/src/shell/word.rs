@@ -15,6 +15,8 @@ pub(crate) struct Word {
     unknown: Option<Range<usize>>,
     /// Whether an unquoted expansion may split it into several words.
     splits: bool,
+    /// Whether that, a glob or braces may turn it into any number of words.
+    pub(super) may_be_several: bool,
 }
 
 /// Text within a word that can run commands.
@@ -38,7 +40,7 @@ impl Word {
     }
 
     pub fn unknown(text: &str) -> Word {
-        Word { text: text.to_owned(), unknown: Some(0..text.len()), splits: false }
+        Word { text: text.to_owned(), unknown: Some(0..text.len()), ..Word::default() }
     }
 
     pub fn is_known(&self) -> bool {
@@ -89,11 +91,16 @@ impl Word {
                 '$' if bare && after.starts_with('\'') => word.push_ansi_c(&after[1..])?,
                 '$' | '`' => {
                     let (length, inner) = expansion(rest, parser)?;
+                    // Whether bash takes this backslash off depends on what is around it.
+                    if letter == '`' && !bare && rest[..length].contains("\\\"") {
+                        return Err(Trouble::Syntax);
+                    }
                     nested.extend(inner);
                     word.text.push_str(&rest[..length]);
                     if length > 1 {
                         word.mark_unknown(start);
                         word.splits |= bare;
+                        word.may_be_several |= bare || rest[..length].contains('@');
                     }
                     &rest[length..]
                 }
@@ -101,10 +108,10 @@ impl Word {
                     word.text.push(letter);
                     match (letter, bracket) {
                         _ if !bare => {}
-                        ('*' | '?', _) => word.mark_unknown(start),
+                        ('*' | '?', _) => word.mark_pattern(start),
                         ('~', _) if rest.len() == raw.len() => word.mark_unknown(start),
                         ('[' | '{', None) => bracket = Some(start),
-                        (']' | '}', Some(from)) if start > from + 1 => word.mark_unknown(from),
+                        (']' | '}', Some(from)) if start > from + 1 => word.mark_pattern(from),
                         _ => {}
                     }
                     after
@@ -118,6 +125,11 @@ impl Word {
     fn mark_unknown(&mut self, start: usize) {
         let start = self.unknown.as_ref().map_or(start, |known| known.start.min(start));
         self.unknown = Some(start..self.text.len());
+    }
+
+    fn mark_pattern(&mut self, start: usize) {
+        self.mark_unknown(start);
+        self.may_be_several = true;
     }
 
     /// Takes what follows a backslash, and returns the rest.
@@ -168,6 +180,8 @@ fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>),
         Some('(') => ')',
         Some('{') => '}',
         Some('[') => ']',
+        // Bash joins the lines first, and may then find an expansion.
+        Some('\\') if after.starts_with("\\\n") => return Err(Trouble::Syntax),
         Some('@' | '*' | '#' | '?' | '-' | '$' | '!' | '0'..='9') => return Ok((2, None)),
         _ => {
             let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');

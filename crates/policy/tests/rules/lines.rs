@@ -36,6 +36,25 @@ fn a_denied_command_is_found_wherever_it_stands() {
 
 #[test]
 #[rustfmt::skip]
+fn bash_runs_more_than_its_grammar_shows() {
+    let world = World::new(&["allow @coder exec", "deny rm"]);
+    world.expect(Deny, Exec, &[
+        "jobs -x rm", "! time ! rm", "bash +c rm", "bash -oc pipefail rm", "bash $a -c rm",
+        "timeout $a 5 rm", "timeout {5,rm}", "xargs -es rm", "echo rm | xargs env",
+        "echo rm | xargs -I@ sh -c @", "bash /dev/fd/3 3<<< rm <<< a", "mapfile -c 1 -C rm",
+        "compgen -W '$(rm)'", "alias a=env\na rm", "let 'a[1+$(rm)]'", "declare -a a='($(rm))'",
+        "a <<E\nE\\\n\nrm\nE", "a <<E\nb\\\nE\na '$(rm)'\nE", "a <<$'E'\nE\nrm\n$E",
+        "a <<\"\\E\"\n\\E\nrm\nE", "a <<E\n$\\\n(rm)\nE", r#"a "`a \"'\"; rm; a \"'\"`""#,
+    ]);
+    world.expect(Allow, Exec, &[
+        "jobs -l", "timeout \"$a\" b $c", "bash ~/a.sh $b", "xargs -I{} cp {} a", "xargs nice a",
+        "xargs sh -c 'a \"$@\"' sh", "xargs sh a.sh", "command -v $a", "a <<E\nb \\\n c\nE",
+        "a <<\\E\nb\nE", "a='[b] `rm`'", "declare -a a=(b 'c d')",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_mention_is_not_a_command() {
     World::new(&["allow @coder exec", "deny rm"]).expect(Allow, Exec, &[
         "", "a=1", "rmdir x", "echo rm", "echo 'a; rm x'", "echo '$(rm x)'", "echo \"\\$(rm x)\"",

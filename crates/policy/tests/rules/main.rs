@@ -1,7 +1,9 @@
-//! The policy through its public interface. Lines are only judged, never run.
+//! The policy through its public interface. Only `bash` runs lines, and only with stand-in programs.
 
 #![cfg(test)]
 
+#[cfg(unix)]
+mod bash;
 mod file;
 mod limits;
 mod lines;

@@ -119,6 +119,20 @@ fn other_spellings_give_the_same_session() {
 }
 
 #[test]
+fn what_nests_too_deep_to_store_is_kept_as_text_or_refused() {
+    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(123), "]".repeat(123));
+    let file = json!([{"role": "assistant", "tool_calls": [{"arguments": deep}]}]).to_string();
+    assert_eq!(saved(&load(file))["chat_history"][0]["tool_calls"][0]["arguments"], deep);
+
+    let place = Place::new();
+    for file in [deep.clone(), format!(r#"[{{"role": "user", "b": {deep}}}]"#)] {
+        fs::write(place.file(), file).unwrap();
+        let error = place.sessions().read(&name("a")).unwrap_err().to_string();
+        assert!(error.contains("nests more than 120 deep"), "{error}");
+    }
+}
+
+#[test]
 fn a_whole_number_may_have_a_point() {
     let file = r#"[{"role": "user", "meta": {"is_summary": true, "summary_of": 12.0}}]"#;
     assert_eq!(saved(&load(file))["chat_history"][0]["meta"]["summary_of"], 12);

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Call;
+use crate::{Call, nesting::arguments_fit};
 
 const OPENING: &str = "<tool_call";
 
@@ -73,7 +73,8 @@ fn take_call(rest: &mut &str) -> Option<Call> {
         match key {
             "name" => name = Some(value),
             "args" => {
-                arguments = Some(serde_json::from_str(&value).unwrap_or(Value::String(value)))
+                let json = serde_json::from_str(&value).ok().filter(arguments_fit);
+                arguments = Some(json.unwrap_or(Value::String(value)));
             }
             _ => {}
         }
@@ -124,6 +125,7 @@ mod tests {
 
     #[test]
     fn reads_the_forms_that_models_write() {
+        let deep = format!("{}{}", "[".repeat(125), "]".repeat(125));
         for (reply, expected) in [
             (CALL, json!({"a": 1})),
             ("<tool_call\n args='{\n\"a\": 1\n}'\n name='x'></tool_call>", json!({"a": 1})),
@@ -135,6 +137,7 @@ mod tests {
             (r#"<tool_call name="x" args="{"a":1}" />"#, json!({"a": 1})),
             (r#"<tool_call name="x" args='{a}' />"#, json!("{a}")),
             (r#"<tool_call name="x" />"#, json!({})),
+            (&format!("<tool_call name='x' args='{deep}' />"), json!(deep)),
         ] {
             assert_eq!(arguments_in(reply), [expected], "{reply}");
         }

@@ -9,6 +9,7 @@ pub mod envelope;
 mod fold;
 mod history;
 mod message;
+pub mod nesting;
 mod state;
 mod step;
 mod view;

@@ -4,12 +4,9 @@ use std::{borrow::Cow, collections::HashSet};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json, value::to_raw_value};
-use transcript::{Call, Ending, Exchange, Native, Reply, Usage};
+use transcript::{Call, Ending, Exchange, Native, Reply, Usage, nesting::arguments_fit};
 
 use crate::fault::Fault;
-
-/// Leaves room for the records that arguments are stored in, under the parser's limit of 128.
-const MAX_ARGUMENT_DEPTH: usize = 112;
 
 /// Why a provider says that it stopped.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -51,7 +48,7 @@ impl<'a> Draft<'a> {
         let empty = || Replay { id: id.clone(), arguments: json!({}), arguments_text: "{}".into() };
         let (arguments, replay) =
             match serde_json::from_str::<Map<_, _>>(&written).map(Value::Object) {
-                Ok(object) if depth(&object) <= MAX_ARGUMENT_DEPTH => (
+                Ok(object) if arguments_fit(&object) => (
                     object.clone(),
                     Replay { id: id.clone(), arguments: object, arguments_text: written },
                 ),
@@ -115,12 +112,4 @@ impl Stop {
 /// Blank text counts as none, because providers refuse to get it back.
 pub fn unless_blank(text: &str) -> &str {
     if text.trim().is_empty() { "" } else { text }
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
 }

@@ -8,7 +8,10 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 use serde_json::{Value, value::RawValue};
-use transcript::{Message, Mode, Speaker};
+use transcript::{
+    Message, Mode, Speaker,
+    nesting::{DEEPEST_PART, depth},
+};
 
 use super::{
     SessionFile,
@@ -97,7 +100,9 @@ impl<'a> Document<'a> {
             .map_err(|_| self.flaw(&format!("`{key}`"), list, "it must be a list of messages"))?;
         let mut reader = Reader::new(mode, deliver);
         for raw in messages.into_iter().flatten() {
-            let message = self.parse("the message", raw)?;
+            let Value::Object(message) = self.parse("the message", raw)? else {
+                return Err(self.flaw("the message", raw, "it must be an object"));
+            };
             reader.push(message).map_err(|reason| self.flaw("the message", raw, &reason))?;
         }
         reader.close_round();
@@ -111,7 +116,7 @@ impl<'a> Document<'a> {
             rest.insert("shared_memory".to_owned(), self.parse("`shared_memory`", raw)?);
         }
         for (key, raw) in &self.fields {
-            rest.insert(key.clone(), self.parse::<Value>("the value", raw)?);
+            rest.insert(key.clone(), self.parse("the value", raw)?);
         }
         Ok(rest)
     }
@@ -122,12 +127,16 @@ impl<'a> Document<'a> {
         found.map(|(_, raw)| raw).filter(|raw| raw.get() != "null").last()
     }
 
-    fn parse<T: Deserialize<'a>>(&self, what: &str, raw: &'a RawValue) -> Result<T, Flaw> {
-        serde_json::from_str(raw.get()).map_err(|error| {
+    fn parse(&self, what: &str, raw: &RawValue) -> Result<Value, Flaw> {
+        let value = serde_json::from_str(raw.get()).map_err(|error| {
             // serde_json counts its lines from the start of the part.
             let reason = platform::text::json_flaw(&error);
             self.flaw(what, raw, reason.rsplit_once(" at line ").map_or(&reason, |(why, _)| why))
-        })
+        })?;
+        if depth(&value) > DEEPEST_PART {
+            return Err(self.flaw(what, raw, &format!("it nests more than {DEEPEST_PART} deep")));
+        }
+        Ok(value)
     }
 
     fn flaw(&self, what: &str, part: &RawValue, reason: &str) -> Flaw {

@@ -4,7 +4,9 @@ use std::collections::{HashMap, VecDeque};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use transcript::{Call, Message, Mode, Note, Output, Reply, Round, Speaker};
+use transcript::{
+    Call, Message, Mode, Note, Output, Reply, Round, Speaker, nesting::arguments_fit,
+};
 
 use super::{
     chain::{Chain, Extras, Reasoning},
@@ -160,7 +162,8 @@ fn call(object: Object) -> Result<(Call, Object), String> {
     let arguments = match fields.take_value("arguments") {
         None => json!({}),
         Some(Value::String(text)) => {
-            serde_json::from_str(&text).map_or(Value::String(text), Value::Object)
+            let object = serde_json::from_str(&text).ok().map(Value::Object);
+            object.filter(arguments_fit).unwrap_or(Value::String(text))
         }
         Some(arguments) => arguments,
     };

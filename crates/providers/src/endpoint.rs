@@ -14,7 +14,8 @@ pub struct Endpoint {
     pub provider: Provider,
     /// The base URL, with no slash at its end.
     pub address: String,
-    pub(crate) wire: Wire,
+    #[doc(hidden)] // For the fuzzer.
+    pub wire: Wire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) anthropic_version: Option<String>,
 }

@@ -20,3 +20,5 @@ pub use error::{Error, ErrorKind};
 pub use local::find_local_server;
 pub use model::context_window;
 pub use provider::{Key, Provider, UnknownProvider};
+#[doc(hidden)] // For the fuzzer.
+pub use {stream::assemble, wire::Assembler};

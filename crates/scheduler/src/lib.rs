@@ -20,6 +20,8 @@ mod wake;
 pub use background::{Progress, Supervision};
 pub use call::CallError;
 pub use duration::{DurationError, format_duration, parse_duration};
+#[doc(hidden)] // For the fuzzer.
+pub use matcher::Matcher;
 pub use observation::Observation;
 pub use outcome::{Outcome, UnknownOutcome};
 pub use probe::Next;

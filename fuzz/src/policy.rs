@@ -1,0 +1,34 @@
+//! Shell lines, paths and patterns. Nothing is run.
+
+use std::{env, fs, sync::LazyLock};
+
+use policy::{Act, Pattern, Policy, Verdict};
+use serde_json::json;
+
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    let [home, project] = ["home", "project"].map(|name| env::current_dir().unwrap().join(name));
+    let rules = [("allow", "@coder"), ("deny", "halt"), ("deny", "@coder write --file prod/")]
+        .map(|(action, pattern)| json!({"action": action, "pattern": pattern}));
+    fs::create_dir_all(&home).unwrap();
+    fs::create_dir_all(&project).unwrap();
+    fs::write(home.join("coder_policy.json"), json!({ "rules": rules }).to_string()).unwrap();
+    Policy::load(&home, &project, &[]).unwrap()
+});
+
+pub fn check(text: &str) {
+    let denies = |act: Act| matches!(POLICY.judge(act), Verdict::Deny { .. });
+    assert!(denies(Act::Exec(&format!("halt\n{text}"))));
+
+    // In a here-document that the line leaves open, a command is only text.
+    let appended = format!("{text}\n\nhalt");
+    assert!(denies(Act::Exec(&appended)) || (text.contains("<<") && !allows(Act::Exec(text))));
+
+    assert!(text.contains("..") || !allows(Act::Write(&format!("prod/{text}"))));
+    if let Ok(pattern) = text.parse::<Pattern>() {
+        assert_eq!(pattern.to_string().parse::<Pattern>().unwrap(), pattern);
+    }
+}
+
+fn allows(act: Act) -> bool {
+    matches!(POLICY.judge(act), Verdict::Allow { .. })
+}

@@ -13,24 +13,28 @@ use transcript::Mode;
 use crate::{
     App,
     background::detached,
-    commands::{Shared, context::Contexts, expiry, session},
+    commands::{Shared, context::Contexts, expiry, journal::CheckJournal, session},
     failure::Failure,
     service::Service,
 };
 
 const DEFAULT_MAX_TURNS: u32 = 100;
-const EXAMPLES: &str = "\
-Examples:
-  chatcli --yes -p \"/coder start the server, wait until /healthz answers, then run the smoke test\"
-  git diff | chatcli -p \"review this\"
-  chatcli wait
-
-Exit codes: 0 done, 1 failed, 2 wrong usage or settings, 75 parked, 77 needs approval,
-130 interrupted";
+pub const EXAMPLES: [(&str, &str); 5] = [
+    ("Open the terminal", "chatcli"),
+    ("Ask about piped input", "git diff | chatcli -p \"review this\""),
+    (
+        "Work, wait and go on",
+        "chatcli -y -p \"/coder start the server; test it once /healthz answers\"",
+    ),
+    ("Walk away", "chatcli --detach --allow 'make deploy' -p \"/agent make deploy at 02:00\""),
+    ("Finish what was cut off", "chatcli wait"),
+];
+pub const EXIT_CODES: &str = "0 done, 1 failed, 2 wrong usage or settings, 75 parked, \
+    77 needs approval, 130 interrupted";
 
 /// A terminal AI agent that can wait
 #[derive(Parser)]
-#[command(name = "chatcli", version, after_help = EXAMPLES)]
+#[command(name = "chatcli", version, after_help = after_help())]
 pub struct Arguments {
     /// Do one task and exit. A leading /coder, /agent or /run sets the mode; piped input is appended
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -129,7 +133,13 @@ pub enum Command {
     #[command(subcommand)]
     Service(Service),
     /// Look for damage in the journal
-    CheckJournal(crate::commands::journal::CheckJournal),
+    CheckJournal(CheckJournal),
+    /// Check the home, the settings, the provider, the rules and the service
+    Doctor,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
     /// Run the command of a `for_exit` park
     #[command(name = agent::SUPERVISE, hide = true)]
     Supervise { token: String },
@@ -265,6 +275,11 @@ pub fn split_mode(prompt: &str) -> (Option<Mode>, &str) {
         if name.eq_ignore_ascii_case("run") { Some(Mode::Agent) } else { Mode::named(name) }
     });
     (mode, if mode.is_some() { rest.trim_start() } else { prompt })
+}
+
+fn after_help() -> String {
+    let examples = EXAMPLES.map(|(purpose, line)| format!("  # {purpose}\n  {line}\n"));
+    format!("Examples:\n{}\nExit codes: {EXIT_CODES}", examples.concat())
 }
 
 fn mode_parser() -> impl TypedValueParser<Value = Mode> {

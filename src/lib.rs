@@ -5,9 +5,11 @@ mod arguments;
 mod background;
 mod commands;
 mod console;
+mod doctor;
 mod failure;
 mod headless;
 mod keyboard;
+mod manual;
 mod notice;
 mod service;
 mod signals;
@@ -25,7 +27,7 @@ use store::Role;
 use crate::{
     arguments::{Arguments, Command},
     background::{daemon, detached},
-    commands::Caller,
+    commands::{Caller, Shared},
     failure::{Exit, Failure},
 };
 
@@ -69,29 +71,37 @@ impl App {
 
 async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     arguments.check()?;
-    let app = App::start(arguments.role())?;
-    if let Some(Command::Shared(command)) = &arguments.command
-        && let Some(command) = command.asks_first()
-    {
-        command.confirm(&app, keyboard::Keyboard::open().as_mut()).await?;
+    let app = || App::start(arguments.role());
+    let Some(command) = &arguments.command else {
+        return match &arguments.prompt {
+            Some(prompt) => headless::prompt(&app()?, prompt, arguments).await,
+            None => terminal::run(&app()?, arguments).await,
+        };
+    };
+    match command {
+        Command::Wait { id } => return headless::wait(&app()?, id.as_deref(), arguments).await,
+        Command::Daemon { once: false } => return daemon::run(&app()?).await,
+        Command::Daemon { once: true } => return daemon::run_once(&app()?).await,
+        Command::Detached => return detached::run(&app()?).await,
+        Command::Supervise { token } => return supervisor::run(&app()?, token).await,
+        Command::Shared(command) => return run_shared(&app()?, command, arguments).await,
+        Command::Service(command) => return command.run(&app()?),
+        Command::Doctor => return Ok(doctor::run().await),
+        Command::Session(command) => command.run(&app()?)?,
+        Command::Context(command) => command.run(&app()?)?,
+        Command::CheckJournal(command) => command.run(app()?)?,
+        Command::Completions { shell } => manual::print_completions(*shell),
+        Command::Man => manual::print_page(),
     }
-    match (&arguments.command, &arguments.prompt) {
-        (Some(Command::Wait { id }), _) => headless::wait(&app, id.as_deref(), arguments).await,
-        (Some(Command::Daemon { once: false }), _) => daemon::run(&app).await,
-        (Some(Command::Daemon { once: true }), _) => daemon::run_once(&app).await,
-        (Some(Command::Detached), _) => detached::run(&app).await,
-        (Some(Command::Session(command)), _) => command.run(&app).map(|()| Exit::Done),
-        (Some(Command::Shared(command)), _) => {
-            match command.run(&app, Caller::Shell(&arguments.task)).await? {
-                Some(ownerless) => headless::carry_on(&app, &ownerless, arguments).await,
-                None => Ok(Exit::Done),
-            }
-        }
-        (Some(Command::Context(command)), _) => command.run(&app).map(|()| Exit::Done),
-        (Some(Command::Service(command)), _) => command.run(&app),
-        (Some(Command::Supervise { token }), _) => supervisor::run(&app, token).await,
-        (Some(Command::CheckJournal(command)), _) => command.run(app).map(|()| Exit::Done),
-        (None, Some(prompt)) => headless::prompt(&app, prompt, arguments).await,
-        (None, None) => terminal::run(&app, arguments).await,
+    Ok(Exit::Done)
+}
+
+async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Result<Exit, Failure> {
+    if let Some(command) = command.asks_first() {
+        command.confirm(app, keyboard::Keyboard::open().as_mut()).await?;
+    }
+    match command.run(app, Caller::Shell(&arguments.task)).await? {
+        Some(ownerless) => headless::carry_on(app, &ownerless, arguments).await,
+        None => Ok(Exit::Done),
     }
 }

@@ -17,19 +17,24 @@ pub struct CheckJournal {
 
 impl CheckJournal {
     pub fn run(&self, app: App) -> Result<(), Failure> {
-        match app.host.journal.find_damage()? {
-            None => console::say("the journal is sound"),
-            Some(cause) if self.set_aside => tell(&app.host.journal.set_aside(cause)?),
-            Some(cause) => {
-                return Err(Failure::new(format!("the journal is damaged: {cause}")).hint(
-                    "conversations that still open are unharmed. Save those that you need with \
-                     `chatcli session fork ID NAME`; then `chatcli check-journal --set-aside` \
-                     starts a fresh journal, and open parks come back from their snapshots",
-                ));
-            }
+        if !self.set_aside {
+            require_sound(&app)?;
+        } else if let Some(cause) = app.host.journal.find_damage()? {
+            tell(&app.host.journal.set_aside(cause)?);
+            return Ok(());
         }
+        console::say("the journal is sound");
         Ok(())
     }
+}
+
+pub fn require_sound(app: &App) -> Result<(), Failure> {
+    let Some(cause) = app.host.journal.find_damage()? else { return Ok(()) };
+    Err(Failure::new(format!("the journal is damaged: {cause}")).hint(
+        "conversations that still open are unharmed. Save those that you need with \
+         `chatcli session fork ID NAME`; then `chatcli check-journal --set-aside` starts a fresh \
+         journal, and open parks come back from their snapshots",
+    ))
 }
 
 pub fn tell(set_aside: &SetAside) {

@@ -140,6 +140,25 @@ fn status(controls: &Controls) -> Result<Exit, Failure> {
     Ok(if running { Exit::Done } else { Exit::Failed })
 }
 
+/// For `doctor`. The service is optional, so only one that should run and does not is wrong.
+pub fn health(app: &App) -> Result<String, Failure> {
+    let controls = Manager::NATIVE.controls(&Definition::for_this_home(app)?)?;
+    if !is_installed(&controls.file)? {
+        return Ok(
+            "not installed; `chatcli service install` lets parks outlive a reboot".to_owned()
+        );
+    }
+    controls.require_manager()?;
+    if !controls.is_running() {
+        return Err(Failure::new(format!(
+            "{} is installed, but does not run",
+            controls.file.display()
+        ))
+        .hint(format!("`chatcli service install` starts it; its log: {}", controls.log)));
+    }
+    Ok("installed and running".to_owned())
+}
+
 /// Fails if something else has the file's place. A link is never ours: it masks the service, or
 /// belongs to a dotfile manager.
 fn is_installed(file: &Path) -> Result<bool, Failure> {

@@ -22,10 +22,11 @@ use agent::{Conversation, Orders};
 use render::style::DIM;
 use transcript::Mode;
 
+pub use self::slash::Slash;
 use self::{
     input::{Input, Read},
     session::Session,
-    slash::{Line, Slash},
+    slash::Line,
 };
 use crate::{
     App,

@@ -8,7 +8,7 @@ use providers::Provider;
 use transcript::Mode;
 
 use super::session::Session;
-use crate::{arguments::split_mode, commands::Shared, failure::Failure};
+use crate::{arguments::split_mode, commands::Shared, failure::Failure, manual};
 
 const KEYS: &str = "\
 @path attaches a file. Tab completes.
@@ -121,12 +121,8 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
 pub fn help() -> String {
     let mut help = String::new();
     for command in Slash::command().get_subcommands() {
-        let arguments = command.get_positionals().filter_map(|argument| {
-            let name = argument.get_value_names()?.first()?;
-            Some(if argument.is_required_set() { format!(" {name}") } else { format!(" [{name}]") })
-        });
         let more = if command.has_subcommands() { " …" } else { "" };
-        let usage = format!("/{}{}{more}", command.get_name(), arguments.collect::<String>());
+        let usage = format!("/{}{}{more}", command.get_name(), manual::operands(command));
         help += &format!("{usage:<20} {}\n", command.get_about().unwrap_or_default());
     }
     format!("{help}\n{KEYS}")

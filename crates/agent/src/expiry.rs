@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use store::SessionName;
 
-use crate::{Conversation, Error, Host, Result};
+use crate::{Conversation, Error, Host, Result, Settings};
 
 pub const DAYS_IN_TRASH: i64 = 30;
 const DEFAULT_TTL: &str = "90d";
@@ -21,6 +21,16 @@ pub struct Expired {
 pub enum Restored {
     Session(SessionName),
     Conversation(String),
+}
+
+impl Settings {
+    /// Zero for never. It is read late, because a wrong value must not stop the start.
+    pub fn time_to_live(&self) -> Result<SignedDuration> {
+        let setting = self.get("CHATCLI_SESSION_TTL").unwrap_or(DEFAULT_TTL);
+        time_to_live(setting).ok_or_else(|| {
+            Error::setting(format!("CHATCLI_SESSION_TTL is `{setting}`; write it like 30d, or 0"))
+        })
+    }
 }
 
 impl Host {
@@ -51,10 +61,7 @@ impl Host {
         opening: &Conversation<'_>,
         expired: &mut Expired,
     ) -> Result<()> {
-        let setting = self.settings.get("CHATCLI_SESSION_TTL").unwrap_or(DEFAULT_TTL);
-        let ttl = time_to_live(setting).ok_or_else(|| {
-            Error::setting(format!("CHATCLI_SESSION_TTL is `{setting}`; write it like 30d, or 0"))
-        })?;
+        let ttl = self.settings.time_to_live()?;
         if ttl.is_zero() {
             return Ok(());
         }

@@ -54,6 +54,10 @@ impl Settings {
         Ok(self.client(self.endpoint(provider)?, key)?.check_key().await?)
     }
 
+    pub async fn check_key(&self, choice: &Choice) -> Result<()> {
+        Ok(self.client(choice.endpoint.clone(), choice.key.clone())?.check_key().await?)
+    }
+
     pub async fn models(&self, choice: &Choice) -> Result<Vec<String>> {
         Ok(self.client(choice.endpoint.clone(), choice.key.clone())?.models().await?)
     }
@@ -154,6 +158,10 @@ async fn default_model(client: &Client) -> Result<String> {
 }
 
 impl Choice {
+    pub fn key_variable(&self) -> Option<&'static str> {
+        self.key.as_ref().map(|key| key.variable)
+    }
+
     pub(crate) fn stored(&self, environment: &Environment) -> Result<Model> {
         Ok(Model {
             provider: self.endpoint.provider.name().to_owned(),

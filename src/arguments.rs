@@ -47,7 +47,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub task: TaskFlags,
 
-    /// Continue this directory's latest conversation, or the one named
+    /// Continue this directory's latest conversation, or with --continue=ID that one
     #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
     pub continued: Option<Option<String>>,
 

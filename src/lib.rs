@@ -100,8 +100,8 @@ async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Resul
     if let Some(command) = command.asks_first() {
         command.confirm(app, keyboard::Keyboard::open().as_mut()).await?;
     }
-    match command.run(app, Caller::Shell(&arguments.task)).await? {
-        Some(ownerless) => headless::carry_on(app, &ownerless, arguments).await,
+    match command.run(app, Caller::Shell(arguments)).await? {
+        Some(nudged) => headless::go_on(app, &nudged, arguments).await,
         None => Ok(Exit::Done),
     }
 }

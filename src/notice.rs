@@ -35,7 +35,7 @@ impl<'a> Notice<'a> {
             Self::Finished { answer } => ("done", "done", "finished", (*answer).to_owned()),
             Self::Failed { reason } => ("error", "failed", "failed", (*reason).to_owned()),
             Self::ApprovalNeeded(approval) => {
-                let call = wording::call_line(&approval.call, &app.host.now());
+                let call = wording::pending_line(&approval.call, &app.host.now());
                 ("approval_needed", "needs_approval", "needs approval", call)
             }
         };

@@ -87,6 +87,14 @@ pub fn call_line(call: &Call, now: &ZonedDateTime) -> String {
     })
 }
 
+/// Like [`call_line`], with what a park would wait for, since no `parked` line follows it.
+pub fn pending_line(call: &Call, now: &ZonedDateTime) -> String {
+    match Request::parse(call, now) {
+        Ok(Request::Park(wait)) => one_line(&format!("park: {}", wait.describe(now.time_zone()))),
+        _ => call_line(call, now),
+    }
+}
+
 pub fn is_command(call: &Call, now: &ZonedDateTime) -> bool {
     matches!(Request::parse(call, now), Ok(Request::Tool(tools::Tool::Exec { .. })))
 }

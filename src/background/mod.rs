@@ -65,6 +65,7 @@ async fn take_turn(app: &App, row: ConversationRow) -> String {
         let mut conversation = host.open(&row)?;
         let pause = drive(app, &mut conversation).await?;
         let notice = match &pause {
+            Pause::Done if conversation.conclusion().is_err() => return Ok(()),
             Pause::Done => Notice::finished(&conversation),
             Pause::Blocked(approval) => Notice::ApprovalNeeded(approval),
             Pause::Parked | Pause::Ready => return Ok(()),
@@ -83,7 +84,10 @@ async fn take_turn(app: &App, row: ConversationRow) -> String {
     match turn.await {
         Ok(()) | Err(agent::Error::Store(store::Error::Owned(_))) => {}
         Err(error) => {
-            host.set_aside(&row.id, &error);
+            // A task that is out of turns has ended, and there is nothing to try again.
+            if !matches!(error, agent::Error::OutOfTurns(_)) {
+                host.set_aside(&row.id, &error);
+            }
             log(app, &format!("{} stopped: {error}", short(&row.id)));
             Notice::Failed { reason: &error.to_string() }.send(app, &row.id, &row.directory).await;
         }

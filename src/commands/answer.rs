@@ -1,12 +1,12 @@
 //! `approve` and `deny`.
 
-use store::ConversationRow;
 use transcript::Decision;
 
+use super::Nudged;
 use crate::{App, approval, console, failure::Failure, wording::short};
 
-/// Shows the pending call and answers it. Gives the conversation if no other host will go on.
-pub fn run(app: &App, name: &str, decision: Decision) -> Result<Option<ConversationRow>, Failure> {
+/// Shows the pending call and answers it.
+pub fn run(app: &App, name: &str, decision: Decision) -> Result<Nudged, Failure> {
     let host = &app.host;
     let row = host.journal.find_conversation(name)?;
     let (mut conversation, id) = (host.open(&row)?, short(&row.id));
@@ -22,5 +22,6 @@ pub fn run(app: &App, name: &str, decision: Decision) -> Result<Option<Conversat
     }
     console::note(verdict);
     let row = host.journal.conversation(&row.id)?;
-    Ok((host.owns(&row) || host.journal.live_owner(&row).is_none()).then_some(row))
+    let needs_this_host = host.owns(&row) || host.journal.live_owner(&row).is_none();
+    Ok(Nudged { conversation: row, needs_this_host })
 }

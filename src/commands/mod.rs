@@ -18,7 +18,7 @@ use clap::Subcommand;
 use store::ConversationRow;
 use transcript::Decision;
 
-use crate::{App, arguments::TaskFlags, failure::Failure};
+use crate::{App, arguments::Arguments, failure::Failure};
 
 #[derive(Subcommand)]
 pub enum Shared {
@@ -64,8 +64,15 @@ pub enum Shared {
 /// Where a command was given, with what a task that it starts there would be granted.
 #[derive(Clone, Copy)]
 pub enum Caller<'a> {
-    Shell(&'a TaskFlags),
+    Shell(&'a Arguments),
     Terminal(&'a Orders),
+}
+
+/// A conversation that a command has let go on.
+pub struct Nudged {
+    pub conversation: ConversationRow,
+    /// It has steps to take, and no other host would take them.
+    pub needs_this_host: bool,
 }
 
 impl Shared {
@@ -77,17 +84,13 @@ impl Shared {
         }
     }
 
-    /// Gives a conversation that is now ready, and that no other host would carry on.
-    pub async fn run(
-        &self,
-        app: &App,
-        caller: Caller<'_>,
-    ) -> Result<Option<ConversationRow>, Failure> {
+    pub async fn run(&self, app: &App, caller: Caller<'_>) -> Result<Option<Nudged>, Failure> {
         match self {
-            Self::Resume(resume) => return resume.run(app, caller).await,
-            Self::Approve { id } => return answer::run(app, id, Decision::Approve),
+            Self::Resume(resume) => return resume.run(app, caller).await.map(Some),
+            Self::Approve { id } => return answer::run(app, id, Decision::Approve).map(Some),
             Self::Deny { id, message } => {
-                return answer::run(app, id, Decision::Refuse { message: message.clone() });
+                return answer::run(app, id, Decision::Refuse { message: message.clone() })
+                    .map(Some);
             }
             Self::Status(status) => status.run(app)?,
             Self::Parked(parked) => parked.run(app)?,

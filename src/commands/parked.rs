@@ -179,7 +179,11 @@ fn describe_locked(park: &LockedPark, now: &ZonedDateTime) -> String {
 fn locked_to_json(park: &LockedPark) -> Value {
     json!({
         "token": park.token,
+        "mode": "",
+        "description": wording::LOCKED,
+        "note": "",
         "status": "locked",
+        "resume_at": null,
         "created_at": park.created_at,
         "job_id": park.job_id,
         "conversation": park.conversation.id,

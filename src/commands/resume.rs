@@ -6,12 +6,12 @@ use agent::{Event, Found, Listed, Orders};
 use clap::Args;
 use jiff::SignedDuration;
 use scheduler::Outcome;
-use store::{ConversationRow, Park, State};
+use store::{Park, State};
 
-use super::Caller;
+use super::{Caller, Nudged};
 use crate::{
     App,
-    arguments::TaskFlags,
+    arguments::{Format, TaskFlags},
     console,
     failure::Failure,
     wording::{self, short},
@@ -36,14 +36,10 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub async fn run(
-        &self,
-        app: &App,
-        caller: Caller<'_>,
-    ) -> Result<Option<ConversationRow>, Failure> {
+    pub async fn run(&self, app: &App, caller: Caller<'_>) -> Result<Nudged, Failure> {
         let host = &app.host;
         let flags = match (caller, self.flags.first_given()) {
-            (Caller::Shell(before), _) => self.flags.over(before),
+            (Caller::Shell(before), _) => self.flags.over(&before.task),
             (Caller::Terminal(_), None) => self.flags.clone(),
             (Caller::Terminal(_), Some(flag)) => {
                 return Err(Failure::usage(format!("{flag} goes with `chatcli resume` only"))
@@ -71,7 +67,7 @@ impl Resume {
                 (token, host.adopt(foreign, &app.directory, orders, remark, &mut show_warning)?)
             }
         };
-        self.conclude(app, &token, won)
+        self.conclude(app, &token, won, caller)
     }
 
     fn check_known(&self, app: &App, park: &Park, flags: &TaskFlags) -> Result<(), Failure> {
@@ -98,26 +94,38 @@ impl Resume {
         Ok(())
     }
 
-    /// Says how it went, and gives the conversation if this process is to carry it on.
+    /// Says how it went.
     fn conclude(
         &self,
         app: &App,
         token: &str,
         won: bool,
-    ) -> Result<Option<ConversationRow>, Failure> {
+        caller: Caller<'_>,
+    ) -> Result<Nudged, Failure> {
         let host = &app.host;
         let Listed { park, conversation, has_host } =
             host.listed(host.journal.find_park(token)?)?;
         let (token, now) = (short(token), host.now());
         let is_elsewhere = has_host && !host.owns(&conversation);
+        let tell = match caller {
+            Caller::Shell(arguments) if arguments.detach || arguments.output == Format::Json => {
+                console::note
+            }
+            _ => console::say,
+        };
         match park.ended {
-            _ if won && is_elsewhere => console::say(&format!("resumed {token}")),
+            Some((Outcome::Cancelled, at)) => {
+                let when = wording::clock(at, &now);
+                return Err(Failure::new(format!(
+                    "park {token} was cancelled at {when}, and cannot be resumed"
+                )));
+            }
+            _ if won && is_elsewhere => tell(&format!("resumed {token}")),
             Some((outcome, at)) if !won => {
-                let just_woke =
-                    outcome != Outcome::Cancelled && at.duration_until(now.timestamp()) < JUST_WOKE;
+                let just_woke = at.duration_until(now.timestamp()) < JUST_WOKE;
                 if !just_woke {
                     let when = wording::relative(at, &now);
-                    console::say(&format!("park {token} already ended: {outcome}, {when}"));
+                    tell(&format!("park {token} already ended: {outcome}, {when}"));
                 }
                 if self.message.is_some() {
                     console::warn(
@@ -128,7 +136,7 @@ impl Resume {
             _ => {}
         }
         let is_ready = won || matches!(conversation.state, State::Running | State::Failed);
-        Ok((is_ready && !is_elsewhere).then_some(conversation))
+        Ok(Nudged { conversation, needs_this_host: is_ready && !is_elsewhere })
     }
 }
 

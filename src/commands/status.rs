@@ -27,6 +27,8 @@ pub struct Standing {
     /// The pending call, the reason for a failure, or the answer.
     detail: Option<String>,
     warning: Option<String>,
+    /// The status of one that is at rest, and whose task did not get to its end.
+    cut_short: Option<&'static str>,
 }
 
 impl Status {
@@ -52,8 +54,11 @@ impl Standing {
     pub fn of(app: &App, row: ConversationRow) -> Self {
         let host = app.host.journal.live_owner(&row).map(str::to_owned);
         let (title, parks) = Default::default();
-        let mut standing = Self { row, host, title, parks, detail: None, warning: None };
-        if let Err(error) = standing.read(app) {
+        let mut standing =
+            Self { row, host, title, parks, detail: None, warning: None, cut_short: None };
+        if !standing.row.locked
+            && let Err(error) = standing.read(app)
+        {
             standing.detail.get_or_insert(error.to_string());
         }
         standing
@@ -70,16 +75,25 @@ impl Standing {
             let conversation = app.host.open(&self.row)?;
             let transcript = conversation.transcript();
             let pending = transcript.open_call().filter(|_| self.row.state == State::Blocked);
-            let call = pending.map(|(call, _)| wording::call_line(call, &app.host.now()));
+            let call = pending.map(|(call, _)| wording::pending_line(call, &app.host.now()));
             self.detail = call.or(transcript.answer_text().map(str::to_owned));
+            if let (State::Done, Err(error)) = (self.row.state, conversation.conclusion()) {
+                let is_cancelled = matches!(error, agent::Error::Cancelled);
+                self.cut_short = Some(if is_cancelled { "cancelled" } else { "failed" });
+                self.detail = Some(error.to_string());
+            }
             self.warning = transcript.warning().map(str::to_owned);
         }
         Ok(())
     }
 
+    fn status(&self) -> &'static str {
+        self.cut_short.unwrap_or_else(|| wording::state(&self.row, self.host.is_some()))
+    }
+
     pub fn describe(&self, app: &App, now: &ZonedDateTime) -> String {
         let (row, id) = (&self.row, short(&self.row.id));
-        let state = wording::state(row, self.host.is_some()).replace('_', " ");
+        let state = self.status().replace('_', " ");
         let since = wording::age(row.updated_at, now);
         let mut lines = vec![format!("{id}  {state} ({since}): {}", self.title)];
         if row.directory != app.directory {
@@ -92,6 +106,9 @@ impl Standing {
         }));
         lines.push(match (row.state, self.host.as_deref().map(host_of)) {
             _ if row.locked => wording::LOCKED.to_owned(),
+            _ if self.cut_short.is_some() => {
+                format!("`chatcli --continue={id}` goes on from there")
+            }
             (State::Done, _) => format!("`chatcli wait {id}` shows the answer"),
             (State::Blocked, _) => {
                 format!("answer with `chatcli approve {id}` or `chatcli deny {id}`")
@@ -109,13 +126,14 @@ impl Standing {
             json!({
                 "token": park.token,
                 "mode": park.plan.wait.mode(),
-                "description": wording::purpose(park, now),
+                "description": park.plan.wait.describe(now.time_zone()),
+            "note": park.plan.wait.note.as_deref().unwrap_or_default(),
                 "resume_at": park.plan.wait.ends_by(),
             })
         };
         json!({
             "conversation": self.row.id,
-            "status": wording::state(&self.row, host.is_some()),
+            "status": self.status(),
             "since": self.row.updated_at,
             "directory": self.row.directory.to_string_lossy(),
             "title": self.title,

@@ -19,7 +19,8 @@ pub fn show(event: Event<'_>, host: &Host) {
         }),
         Event::Parked(park) => json!({
             "type": "parked",
-            "token": park.token,
+            "id": park.plan.call,
+        "token": park.token,
             "mode": park.plan.wait.mode(),
             "description": park.plan.wait.describe(&host.zone),
             "note": park.plan.wait.note.as_deref().unwrap_or_default(),

@@ -13,6 +13,7 @@ use self::run::Run;
 use crate::{
     App,
     arguments::{Arguments, Format, split_mode},
+    commands::Nudged,
     console,
     failure::{Exit, Failure},
     wording,
@@ -59,12 +60,21 @@ pub async fn carry_on(
     arguments: &Arguments,
 ) -> Result<Exit, Failure> {
     let (conversation, mut run) = (app.host.open(row)?, Run::new(app, arguments));
-    if row.state == State::Done {
+    if row.state == State::Done && !arguments.detach {
         console::note(&format!("conversation {} has finished", wording::short(&row.id)));
         let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
         run.show(Event::Replied(&Reply { text, ..Reply::default() }));
     }
     run.finish(conversation).await
+}
+
+/// After `resume`, `approve` or `deny`.
+pub async fn go_on(app: &App, nudged: &Nudged, arguments: &Arguments) -> Result<Exit, Failure> {
+    if nudged.needs_this_host {
+        carry_on(app, &nudged.conversation, arguments).await
+    } else {
+        Ok(Run::new(app, arguments).leave_to_others(&nudged.conversation.id))
+    }
 }
 
 /// For a failure before there is a conversation.

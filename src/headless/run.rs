@@ -83,7 +83,11 @@ impl<'a> Run<'a> {
         self.printer.end_line();
         let left = put_away(self.app, &mut conversation, outcome.as_ref().ok().copied());
         let outcome = outcome.and_then(|exit| left.map(|()| exit));
+        let is_cancelled = outcome.is_err()
+            && conversation.is_finished()
+            && matches!(conversation.conclusion(), Err(agent::Error::Cancelled));
         let notice = match &outcome {
+            _ if is_cancelled => None,
             Ok(Exit::Done) => Some(Notice::finished(&conversation)),
             Err(failure) => Some(Notice::Failed { reason: &failure.message }),
             Ok(_) => None,
@@ -105,7 +109,7 @@ impl<'a> Run<'a> {
         };
         match exit {
             Exit::Done => {}
-            _ if !conversation.is_on_disk() => {}
+            _ if is_cancelled || !conversation.is_on_disk() => {}
             Exit::NeedsApproval => console::note(&format!(
                 "the call is pending: `chatcli approve {id}` or `chatcli deny {id}` answers it. \
                  --yes or --allow approves beforehand"
@@ -116,7 +120,8 @@ impl<'a> Run<'a> {
             _ => console::note(&format!("carry on with `chatcli wait {id}`")),
         }
         if self.json {
-            json::done(exit.status(), Some(conversation.id()), self.usage);
+            let status = if is_cancelled { "cancelled" } else { exit.status() };
+            json::done(status, Some(conversation.id()), self.usage);
         }
         Ok(exit)
     }
@@ -130,13 +135,20 @@ impl<'a> Run<'a> {
             conversation.claim(&mut |event| self.show(event))?;
             detached::start(self.app, std::slice::from_ref(&row.id))?;
         }
+        Ok(self.leave_to_others(&row.id))
+    }
+
+    pub fn leave_to_others(&self, conversation: &str) -> Exit {
         if self.json {
-            json::done("detached", Some(&row.id), self.usage);
-        } else {
-            console::say(&row.id);
-            console::note(&format!("follow it with `chatcli wait {}`", wording::short(&row.id)));
+            json::done("detached", Some(conversation), self.usage);
+        } else if self.detach {
+            console::say(conversation);
+            console::note(&format!(
+                "`chatcli wait {}` shows how it goes",
+                wording::short(conversation)
+            ));
         }
-        Ok(Exit::Done)
+        Exit::Done
     }
 
     /// Only the owner tells, so that each event is told once.
@@ -189,7 +201,7 @@ impl<'a> Run<'a> {
         let started = Timestamp::now();
         loop {
             match conversation.carry_on(&mut |event| self.show(event)).await? {
-                Pause::Done => return Ok(Exit::Done),
+                Pause::Done => return Ok(conversation.conclusion().map(|()| Exit::Done)?),
                 Pause::Ready => {}
                 Pause::Parked => {
                     let parks = conversation.open_parks()?;

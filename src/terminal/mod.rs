@@ -102,8 +102,10 @@ impl Terminal<'_> {
                 if let Some(command) = shared.asks_first() {
                     command.confirm(self.app, self.input.keyboard()).await?;
                 }
-                if let Some(ready) = shared.run(self.app, Caller::Terminal(&self.orders)).await? {
-                    self.wake(&ready).await?;
+                if let Some(nudged) = shared.run(self.app, Caller::Terminal(&self.orders)).await?
+                    && nudged.needs_this_host
+                {
+                    self.wake(&nudged.conversation).await?;
                 }
             }
             Slash::Context(action) => self.context(action)?,

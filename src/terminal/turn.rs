@@ -64,7 +64,9 @@ pub async fn run(
     };
     let outcome: Result<_, Failure> = steps.await;
     let notice = match &outcome {
-        Ok(None) if conversation.is_finished() => Some(Notice::finished(conversation)),
+        Ok(None) if conversation.is_finished() && conversation.conclusion().is_ok() => {
+            Some(Notice::finished(conversation))
+        }
         Err(failure) => Some(Notice::Failed { reason: &failure.message }),
         Ok(_) => None,
     };

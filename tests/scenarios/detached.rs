@@ -174,3 +174,22 @@ fn a_park_that_breaks_is_told_of_and_keeps_no_detached_process() {
     wait_until_gone(host);
     wait_for_status(&s, "failed", None);
 }
+
+#[test]
+fn a_task_that_ran_out_of_turns_unseen_is_no_success() {
+    let s = story([exec("true")]);
+    s.task(&["--yes", "--detach", "--max-turns", "1"]).exits(0);
+    assert_has(text(&wait_for_status(&s, "failed", None)["detail"]), "turns");
+    s.run(&["wait"]).exits(1);
+}
+
+#[test]
+fn a_command_that_leaves_the_task_to_its_host_still_ends_its_json() {
+    let s = story([delay("1h"), says("Done")]);
+    let id = s.task(&["--detach"]).exits(0).stdout;
+    wait_for_status(&s, "parked", Some("detached"));
+    let run = s.run(&["resume", text(&s.parked()[0]["token"]), "--output", "json"]).exits(0);
+    assert_eq!(run.event("done")["status"], "detached");
+    wait_for_status(&s, "done", None);
+    assert_eq!(s.run(&["wait", "--detach"]).exits(0).stdout, id);
+}

@@ -64,3 +64,14 @@ fn a_rules_file_in_mid_edit_only_delays_a_probe() {
     assert_has(&s.run(&["jobs", "logs", &token]).exits(0).stdout, "probe skipped");
     assert!(!s.exists("probed"));
 }
+
+#[test]
+fn a_cancelled_task_is_no_success() {
+    let s = story([delay("1h")]);
+    let run = s.start_task(&["--output", "json"]);
+    let token = run.wait_for_event("parked")["token"].clone();
+    s.run(&["cancel-park", text(&token)]).exits(0);
+    assert_eq!(run.finish().exits(1).event("done")["status"], "cancelled");
+    s.run(&["wait", text(&token)]).exits(1);
+    s.run(&["resume", text(&token)]).exits(1);
+}

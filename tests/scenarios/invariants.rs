@@ -86,17 +86,20 @@ fn only_the_user_consents() {
 #[test]
 fn nothing_is_destroyed_unasked() {
     let damaged = "{\"rules\": [ half of a file that somebody cares about";
-    for (file, command) in [
-        ("coder_policy.json", &["config", "security", "allow", "ls"][..]),
-        ("state.db", &["-p", "Hi"]),
-    ] {
-        let s = story([]);
-        s.write(s.home().join(file), damaged);
-        let refusal = s.run(command);
-        assert!(matches!(refusal.code, Some(1 | 2)), "{refusal}");
-        assert_has(&refusal.stderr, file);
-        assert_eq!(s.read(s.home().join(file)), damaged);
-    }
+    let s = story([]);
+    let rules = s.home().join("coder_policy.json");
+    s.write(&rules, damaged);
+    assert_has(&s.run(&["config", "security", "allow", "ls"]).exits(2).stderr, "coder_policy.json");
+    assert_eq!(s.read(rules), damaged);
+
+    let s = story([]);
+    s.write(s.home().join("state.db"), damaged);
+    assert_has(&s.run(&["parked"]).exits(0).stderr, "state.db.damaged-");
+    assert!(
+        s.files()
+            .iter()
+            .any(|file| std::fs::read(file).is_ok_and(|kept| kept == damaged.as_bytes()))
+    );
 }
 
 #[test]

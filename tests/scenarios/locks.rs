@@ -86,7 +86,7 @@ fn a_host_without_a_key_can_read_on_after_one_with_a_key_ends_its_park() {
         s.set(ENCRYPTION_KEY, KEY);
         assert_has(&s.run(&["resume", &token, "-m", MARKER]).exits(1).stderr, "in the clear");
         s.run(&[command, &token]).exits(0);
-        keyless.finish().exits(0);
+        keyless.finish().exits(if command == "resume" { 0 } else { 1 });
         assert_eq!(s.model.requests().len(), requests);
         assert_not_on_disk(&s, MARKER);
 

@@ -82,8 +82,8 @@ impl Run {
             if self.s.model.request_count() == 0 { &["--yes"][..] } else { &["--yes", "-c"] };
         let run = self.s.run_with_input(flags, lines.join("\n") + "\n").exits(0);
         for error in run.stderr.lines().filter(|line| line.contains("error:")) {
-            // Only a rewind may be refused, for reaching back too far.
-            assert_has(error, "there is no prompt");
+            // A rewind may reach back too far, or cancel the park that a later line resumes.
+            assert!(error.contains("there is no prompt") || error.contains("cancelled"), "{error}");
         }
         let requests = self.s.model.requests();
         for prompt in prompts {

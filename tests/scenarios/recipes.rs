@@ -33,7 +33,7 @@ fn a_github_actions_run() {
         let site = Site::new(200, r#"{"status": "in_progress", "conclusion": null}"#);
         let mut s = story([recipe_at(&site, "A GitHub Actions run"), says("Done")]);
         s.set("GITHUB_TOKEN", "token-of-the-test");
-        s.park(&["--yes"]);
+        s.park(&["--allow", &format!("@park for_url --url {}", site.url())]);
         probe(&s, 75);
         site.answer(200, &json!({"status": "completed", "conclusion": conclusion}).to_string());
         probe(&s, 0);
@@ -74,7 +74,7 @@ fn a_health_check_after_a_rollout() {
     for (status, outcome) in [("ok", "matched"), ("degraded", "failed")] {
         let site = Site::new(200, r#"{"status": "ok", "version": "2.3.9"}"#);
         let s = story([recipe_at(&site, "A health check"), says("Done")]);
-        s.park(&["--yes"]);
+        s.park(&["--allow", &format!("@park for_url --url {}", site.url())]);
         probe(&s, 75);
         site.answer(503, "restarting");
         probe(&s, 75);

@@ -94,3 +94,11 @@ fn a_dollar_sign_does_not_cut_a_saved_key_short() {
     s.run(&["-p", "Hi"]).exits(0);
     assert_eq!(s.model.last_request().key(), Some("sk-ab$cd9"));
 }
+
+#[test]
+fn a_tilde_that_no_shell_expanded_means_the_users_home() {
+    let mut s = story([]);
+    s.set("CHATCLI_HOME", "~/elsewhere");
+    s.run(&["parked"]).exits(0);
+    assert!(s.exists("../user/elsewhere/state.db") && !s.exists("~"));
+}

@@ -133,7 +133,7 @@ fn the_go_folder_is_only_read() {
     assert_has(&s.run(&["cancel-park", &FOREIGN[..8]]).exits(0).stdout, "cancelled");
     s.run(&["parked", "gc", "0s"]).exits(0);
     assert!(s.parked().is_empty());
-    assert_has(&s.run(&["resume", FOREIGN]).exits(0).stdout, "already ended: cancelled");
+    assert_has(&s.run(&["resume", FOREIGN]).exits(1).stderr, "was cancelled");
     assert_eq!(s.read(&file), foreign().to_string());
 }
 

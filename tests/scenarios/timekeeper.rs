@@ -103,7 +103,7 @@ fn an_answer_that_meets_a_busy_journal_is_kept() {
 
 #[test]
 fn a_probe_that_is_no_longer_wanted_has_its_grace_and_holds_nobody_up() {
-    for (command, exit) in [(Some("cancel-park"), 0), (Some("resume"), 0), (None, 130)] {
+    for (command, exit) in [(Some("cancel-park"), 1), (Some("resume"), 0), (None, 130)] {
         let s = story([for_cmd(HANG_TIDILY), says("Resumed")]);
         let host = s.start_task(&["--yes"]);
         s.pid_in("pid");

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use providers::{ErrorKind, Progress, Request};
 use store::State;
-use transcript::{Ending, Entry, Mode, Output, Reply, Step, Terms, envelope};
+use transcript::{CutShort, Ending, Entry, Mode, Output, Reply, Step, Terms, envelope};
 
 use crate::{Approval, Conversation, Error, Event, Observer, Result, prompts};
 
@@ -34,6 +34,15 @@ impl Conversation<'_> {
             self.host.set_aside(&self.id, error);
         }
         outcome
+    }
+
+    /// For a conversation that is [done](Pause::Done): whether its task got to its end.
+    pub fn conclusion(&self) -> Result<()> {
+        match self.transcript.cut_short() {
+            None => Ok(()),
+            Some(CutShort::Stopped) => Err(Error::Stopped),
+            Some(CutShort::Cancelled) => Err(Error::Cancelled),
+        }
     }
 
     /// Returns when it is worth calling [`Self::carry_on`] again after a pause.
@@ -71,7 +80,6 @@ impl Conversation<'_> {
             let may_retry = row.state == State::Failed && !self.followed;
             self.followed |= has_owner;
             match row.state {
-                State::Done if self.transcript.was_stopped() => return Err(Error::Stopped),
                 State::Done => return Ok(Some(Pause::Done)),
                 _ if row.held && self.followed => return Err(Error::Held),
                 _ if !has_owner || may_retry => match self.claim(on) {

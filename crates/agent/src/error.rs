@@ -42,6 +42,8 @@ pub enum Error {
     OutOfTurns(u32),
     #[error("the task was stopped, or ran out of turns, before it finished")]
     Stopped,
+    #[error("the task's park was cancelled, so the task did not finish")]
+    Cancelled,
     #[error("the task was interrupted where it ran, and is held")]
     Held,
     #[error("this directory has no session named {0}")]

@@ -33,7 +33,9 @@ pub struct Settings {
 impl Settings {
     /// Relative folders in the settings are taken from `directory`.
     pub fn load(environment: Variables, directory: &Path) -> Result<Self> {
-        let folder = |name| set_in(&environment, name).map(|path| directory.join(path));
+        let folder = |name| {
+            set_in(&environment, name).map(|path| expand(Path::new(path), directory, &environment))
+        };
         let own_home = folder("CHATCLI_HOME");
         let home = own_home.clone().or_else(|| Some(folder("HOME")?.join(".chatcli")));
         let home = home.ok_or_else(|| Error::setting("neither CHATCLI_HOME nor HOME is set"))?;
@@ -88,10 +90,7 @@ impl Settings {
 
     /// A path that no shell has seen, and that so may begin with `~`.
     pub(crate) fn expand(&self, path: &Path, directory: &Path) -> PathBuf {
-        match path.strip_prefix("~").ok().zip(self.get("HOME")) {
-            Some((below, user_home)) => Path::new(user_home).join(below),
-            None => directory.join(path),
-        }
+        expand(path, directory, &self.environment)
     }
 
     fn parsed<T>(
@@ -140,6 +139,13 @@ impl Settings {
                 .unwrap_or_else(|_| self.saved.clone()),
             dotenv::read_untrusted(&project.join(".env")),
         ]
+    }
+}
+
+fn expand(path: &Path, directory: &Path, environment: &Variables) -> PathBuf {
+    match path.strip_prefix("~").ok().zip(set_in(environment, "HOME")) {
+        Some((below, user_home)) => Path::new(user_home).join(below),
+        None => directory.join(path),
     }
 }
 

@@ -3,8 +3,8 @@
 use std::mem;
 
 use crate::{
-    CallState, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply, Round, Speaker,
-    Terms, Transcript, Wake,
+    CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply,
+    Round, Speaker, Terms, Transcript, Wake,
     history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
     state::Task,
 };
@@ -53,7 +53,10 @@ impl Transcript {
                 if self.parked_call().is_none() {
                     self.close_round();
                 }
-                (self.awaits_model, self.stopped) = (false, true);
+                // In chat, a reply is the whole answer, even if it asked for a tool.
+                let is_answered = self.mode() == Mode::Chat && self.last_round().is_some();
+                self.cut_short = (!is_answered).then_some(CutShort::Stopped);
+                self.awaits_model = false;
             }
             Entry::Loaded { unknown, signed_under } => {
                 (self.unknown, self.loaded_under) = (unknown, signed_under);
@@ -101,7 +104,7 @@ impl Transcript {
             Some((call, _)) => self.answer(&call.id.clone(), Output::ok(PARKED_ELSEWHERE)),
             None => self.close_round(),
         }
-        (self.awaits_model, self.stopped) = (false, false);
+        (self.awaits_model, self.cut_short) = (false, None);
     }
 
     fn make_ids_unique(&mut self, reply: &mut Reply) {
@@ -115,7 +118,7 @@ impl Transcript {
 
     fn begin_round(&mut self, mut reply: Reply) {
         self.close_round();
-        self.stopped = false;
+        self.cut_short = None;
         self.usage += reply.usage;
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;
@@ -172,7 +175,9 @@ impl Transcript {
     }
 
     fn cancel(&mut self, wake: Wake) {
-        self.parks.remove(&wake.token);
+        if self.parks.remove(&wake.token) == Some(self.active) {
+            self.cut_short = Some(CutShort::Cancelled);
+        }
         if self.deferrals.remove(&wake.token).is_some() {
             return;
         }

@@ -18,7 +18,7 @@ pub use compaction::{Compaction, Cut, Reach, Size};
 pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
-pub use state::Transcript;
+pub use state::{CutShort, Transcript};
 pub use step::Step;
 pub use view::{Exchange, Turn, View};
 

@@ -19,7 +19,7 @@ pub struct Transcript {
     pub(crate) loaded_under: Option<String>,
     pub(crate) unknown: Unknown,
     pub(crate) awaits_model: bool,
-    pub(crate) stopped: bool,
+    pub(crate) cut_short: Option<CutShort>,
     /// One for each prompt, with the one at work in `active`.
     pub(crate) tasks: Vec<Task>,
     pub(crate) active: usize,
@@ -36,6 +36,14 @@ pub struct Transcript {
     pub(crate) call_ids: HashSet<String>,
     pub(crate) seen: HashMap<PathBuf, String>,
     pub(crate) usage: Usage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CutShort {
+    /// By the user, or by its budget.
+    Stopped,
+    /// Its park was cancelled.
+    Cancelled,
 }
 
 #[derive(Debug)]
@@ -91,9 +99,9 @@ impl Transcript {
         self.wakes.iter().find(|wake| wake.token == token)
     }
 
-    /// Whether the last turn was ended before the model had finished.
-    pub fn was_stopped(&self) -> bool {
-        self.stopped
+    /// What ended the task at work before the model had finished it, if anything did.
+    pub fn cut_short(&self) -> Option<CutShort> {
+        self.cut_short
     }
 
     /// The model's last words, if nothing came after them.

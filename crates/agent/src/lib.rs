@@ -26,6 +26,7 @@ mod parks;
 mod probing;
 mod prompts;
 mod put_back;
+mod recording;
 mod rewind;
 mod sessions;
 mod settings;

@@ -7,7 +7,7 @@ use scheduler::Outcome;
 use store::{Append, EntryId, Park, State};
 use transcript::{Entry, Wake};
 
-use crate::{Conversation, Result, conversation::words_of_user};
+use crate::{Conversation, Result, recording::words_of_user};
 
 /// The moment before a prompt.
 pub struct Point {

@@ -46,8 +46,13 @@ impl Parser {
     fn tokenize(&mut self, text: &str) -> Result<Vec<Token>, Trouble> {
         self.spend(text.len())?;
         let opens = |rest: &&str| rest.starts_with(['(', '{', '[']);
-        if text.split('$').skip(1).filter(opens).count() > MAX_EXPANSIONS {
+        let expansions = text.split('$').skip(1).filter(opens).count();
+        if expansions > MAX_EXPANSIONS {
             return Err(Trouble::TooDeep);
+        }
+        // Around an expansion, a `<<` with no word makes the tokenizer lose lines or panic.
+        if expansions > 0 && text.split("<<").skip(1).any(lacks_word) {
+            return Err(Trouble::Syntax);
         }
         // The tokenizer never returns if the input ends on the line of a `<<''`.
         uncached_tokenize_str(&format!("{text}\n\n\n"), &options().tokenizer_options())
@@ -105,6 +110,13 @@ impl Parser {
         }
         Ok(())
     }
+}
+
+fn lacks_word(text: &str) -> bool {
+    let text = text.trim_start_matches(['-', ' ', '\t']);
+    text.starts_with([')', ';', '&', '|', '\r', '\x0c'])
+        || text.starts_with("''")
+        || text.starts_with("\"\"")
 }
 
 /// Every word like `name[…` is tried as an assignment, by a grammar that backtracks at each bracket.

@@ -56,7 +56,9 @@ impl Walker {
         let (end, text) = (&here.here_end.value, &here.doc.value);
         // The parser takes quotes off the last line's word more simply than bash, and it looks for
         // that line without joining those that end in a backslash.
-        let is_intricate = end.contains('$') || (end.contains('\\') && end.contains(['"', '\'']));
+        let is_intricate = end.contains(|letter: char| letter == '$' || letter.is_control())
+            || end.trim_matches(['"', '\'']).is_empty()
+            || (end.contains('\\') && end.contains(['"', '\'']));
         let joins_to_end = || {
             text.ends_with("\\\n") || text.replace("\\\n", "").lines().any(|it| it.ends_with(end))
         };

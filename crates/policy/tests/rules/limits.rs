@@ -56,7 +56,13 @@ fn within_the_limits_a_line_is_judged() {
 
 #[test]
 fn input_that_trips_the_parser_is_asked_about() {
-    let lines = ["a 99999999999>f", "a <<'' (", "a $(b <<  ", "a <<E\n$($($($($($("];
+    let lines = [
+        "a 99999999999>f",
+        "a <<'' (",
+        "a $(b <<  ",
+        "a <<E\n$($($($($($(",
+        "cat <<\r<(i)${)=)${)=\"$(b `c`)\" \"$(b `c`)\" $O",
+    ];
     World::new(&["allow @coder exec", "deny rm"]).expect(Ask, Exec, &lines);
 }
 

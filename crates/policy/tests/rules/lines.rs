@@ -31,6 +31,7 @@ fn a_denied_command_is_found_wherever_it_stands() {
         "r\\\nm x", "/bin/rm x", "~/bin/rm x", "\"$D\"/rm x",
         "$a x", "$(a) x", "r${a} x", "/bin/r? x", "{rm,x}", "rm${IFS}x", "eval \"$a\"",
         "rm x; if", "rm 'x", "select a in b; do rm x; done",
+        "a \"$(b << ))$[\n\nrm x", "a $(b << ;)$[ # c\n\nrm x",
     ]);
 }
 
@@ -44,6 +45,7 @@ fn bash_runs_more_than_its_grammar_shows() {
         "echo rm | xargs -I@ sh -c @", "bash /dev/fd/3 3<<< rm <<< a", "mapfile -c 1 -C rm",
         "compgen -W '$(rm)'", "alias a=env\na rm", "let 'a[1+$(rm)]'", "declare -a a='($(rm))'",
         "a <<E\nE\\\n\nrm\nE", "a <<E\nb\\\nE\na '$(rm)'\nE", "a <<$'E'\nE\nrm\n$E",
+        "a <<\rE\nE\na '\n\rE\nrm\n'", "a <<'' <<''\n\nrm",
         "a <<\"\\E\"\n\\E\nrm\nE", "a <<E\n$\\\n(rm)\nE", r#"a "`a \"'\"; rm; a \"'\"`""#,
     ]);
     world.expect(Allow, Exec, &[

@@ -17,7 +17,7 @@ mod supervisor;
 mod terminal;
 mod wording;
 
-use std::{env, path::PathBuf, process::ExitCode};
+use std::{env, panic, path::PathBuf, process::ExitCode};
 
 use agent::{Host, Settings};
 use clap::Parser;
@@ -33,6 +33,13 @@ use crate::{
 
 /// Runs the program with this process's arguments and environment.
 pub fn main() -> ExitCode {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !policy::is_contained(panic) {
+            keyboard::restore();
+            report(panic);
+        }
+    }));
     let arguments = Arguments::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Failure::from).and_then(|runtime| {

@@ -1,11 +1,17 @@
 //! Shell lines, paths and patterns. Nothing is run.
 
-use std::{env, fs, sync::LazyLock};
+use std::{env, fs, panic, sync::LazyLock};
 
 use policy::{Act, Pattern, Policy, Verdict};
 use serde_json::json;
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    let abort = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !policy::is_contained(panic) {
+            abort(panic);
+        }
+    }));
     let [home, project] = ["home", "project"].map(|name| env::current_dir().unwrap().join(name));
     let rules = [("allow", "@coder"), ("deny", "halt"), ("deny", "@coder write --file prod/")]
         .map(|(action, pattern)| json!({"action": action, "pattern": pattern}));

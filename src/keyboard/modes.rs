@@ -3,8 +3,7 @@
 use std::{
     fs::File,
     io::{self, Write},
-    panic,
-    sync::{Mutex, MutexGuard, Once, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -27,14 +26,6 @@ pub struct Modes(());
 
 impl Modes {
     pub fn take() -> io::Result<Self> {
-        static HOOK: Once = Once::new();
-        HOOK.call_once(|| {
-            let report = panic::take_hook();
-            panic::set_hook(Box::new(move |panic| {
-                restore();
-                report(panic);
-            }));
-        });
         apply().map(|()| Self(()))
     }
 

@@ -135,3 +135,12 @@ fn yes_ends_with_its_prompt() {
     s.task(&["--yes"]).exits(0);
     s.task(&["-c"]).exits(77);
 }
+
+#[test]
+fn a_line_that_breaks_the_parser_is_refused_quietly() {
+    let line = "<<halt;$((4)${e}$(($((4)\nhalt";
+    let s = story([exec(line), says("Done")]);
+    s.edit_rules("deny", "halt");
+    assert_lacks(&s.task(&["--yes"]).exits(0).stderr, "panicked");
+    assert_has(&s.last_result(), "denied");
+}

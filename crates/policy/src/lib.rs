@@ -16,6 +16,7 @@ pub use file::{Error, forget_rule, save_rule};
 pub use path::may_hold_secrets;
 pub use pattern::{EmptyPattern, Pattern};
 pub use rule::{Action, Rule, Source};
+pub use shell::is_contained;
 
 use judge::Judge;
 use path::Places;

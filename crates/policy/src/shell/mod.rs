@@ -8,12 +8,13 @@ mod walk;
 mod word;
 mod wrapper;
 
-use std::{path::PathBuf, thread};
+use std::{panic::PanicHookInfo, path::PathBuf, thread};
 
 pub(crate) use command::{Command, base_name, git_subcommand, has_option};
 use walk::Walker;
 use word::Word;
 
+const PARSER_THREAD: &str = "shell parser";
 const MAX_BYTES: usize = 64 << 10;
 const MAX_LEVELS: usize = 64;
 /// Room for the deepest recursion that `parse` lets through. Only touched pages cost memory.
@@ -56,6 +57,13 @@ impl Line {
     }
 }
 
+/// For a panic hook to pass over. brush-parser panics on some malformed here-documents, which
+/// ends only its own thread: the line then counts as one that is too deep to judge.
+pub fn is_contained(panic: &PanicHookInfo<'_>) -> bool {
+    thread::current().name() == Some(PARSER_THREAD)
+        && panic.location().is_some_and(|place| place.file().contains("brush-parser"))
+}
+
 /// Fails only past the limits. Bad syntax is a [`Step::Doubt`].
 pub(crate) fn read(text: &str) -> Result<Line, Trouble> {
     if text.len() > MAX_BYTES {
@@ -63,7 +71,7 @@ pub(crate) fn read(text: &str) -> Result<Line, Trouble> {
     }
     // The parser recurses, and the caller's stack may be small.
     let mut line = thread::scope(|scope| {
-        let walker = thread::Builder::new().stack_size(STACK_BYTES);
+        let walker = thread::Builder::new().name(PARSER_THREAD.to_owned()).stack_size(STACK_BYTES);
         walker.spawn_scoped(scope, || Walker::read(text)).ok()?.join().ok()
     })
     .unwrap_or(Err(Trouble::TooDeep))?;

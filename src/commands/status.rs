@@ -127,7 +127,7 @@ impl Standing {
                 "token": park.token,
                 "mode": park.plan.wait.mode(),
                 "description": park.plan.wait.describe(now.time_zone()),
-            "note": park.plan.wait.note.as_deref().unwrap_or_default(),
+                "note": park.plan.wait.note.as_deref().unwrap_or_default(),
                 "resume_at": park.plan.wait.ends_by(),
             })
         };

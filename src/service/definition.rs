@@ -76,7 +76,7 @@ pub fn user_folder() -> Result<PathBuf, Failure> {
 
 fn name_for(home: &Path) -> String {
     let digest = Sha256::digest(home.as_os_str().as_encoded_bytes());
-    let hex: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = platform::text::hex(&digest[..4]);
     format!("chatcli-{hex}")
 }
 

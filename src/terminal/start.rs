@@ -3,7 +3,6 @@
 use agent::Error;
 use render::style::{BOLD, DIM};
 use store::State;
-use transcript::{Message, Speaker};
 
 use super::{Terminal, hints, input::Input, screen, setup, turn, view};
 use crate::{
@@ -101,12 +100,7 @@ impl<'a> Terminal<'a> {
     /// Shows where a conversation stands that the user has come back to.
     pub(super) fn recap(&self) {
         let transcript = self.conversation.transcript();
-        let messages = transcript.messages();
-        let last_prompt = messages.iter().rev().find_map(|message| match message {
-            Message::Note(note) if note.speaker == Speaker::User => Some(&note.text),
-            _ => None,
-        });
-        let Some(last_prompt) = last_prompt else { return };
+        let Some(last_prompt) = transcript.prompts().next_back() else { return };
         let (id, length) =
             (short(self.conversation.id()), count(transcript.message_count(), "message"));
         let mut rows = vec![

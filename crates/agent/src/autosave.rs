@@ -18,9 +18,11 @@ impl Host {
     }
 
     pub(crate) fn journal_of(&self, conversation: &str) -> &Journal {
-        let scratch =
-            self.scratch.get().filter(|scratch| scratch.conversation(conversation).is_ok());
-        scratch.unwrap_or(&self.journal)
+        self.scratch_holding(conversation).unwrap_or(&self.journal)
+    }
+
+    pub(crate) fn scratch_holding(&self, conversation: &str) -> Option<&Journal> {
+        self.scratch.get().filter(|scratch| scratch.conversation(conversation).is_ok())
     }
 
     pub(crate) fn journal_for_new(&self) -> Result<&Journal> {

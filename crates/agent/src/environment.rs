@@ -119,7 +119,7 @@ impl Environment {
 
     pub(crate) fn hash(&self, value: &str) -> String {
         let digest = Sha256::new().chain_update(&self.salt).chain_update(value).finalize();
-        digest.iter().map(|byte| format!("{byte:02x}")).collect()
+        platform::text::hex(&digest)
     }
 
     fn keep_secret(&mut self, name: String, value: String) {

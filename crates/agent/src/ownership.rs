@@ -92,7 +92,7 @@ impl Host {
     /// Lets other hosts have a conversation that needs nothing more of this one. One that is only
     /// in memory is gone with that.
     pub fn let_go(&self, id: &str) -> Result<()> {
-        match self.scratch.get().filter(|scratch| scratch.conversation(id).is_ok()) {
+        match self.scratch_holding(id) {
             Some(scratch) => scratch.remove_conversations(&[id.to_owned()])?,
             None => self.journal.release_if_at_rest(id, &self.lock)?,
         }

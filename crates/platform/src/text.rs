@@ -49,6 +49,10 @@ pub fn reveal_controls(text: &str) -> Cow<'_, str> {
     visible.into()
 }
 
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Skips what follows an escape character (ECMA-48). Unlike in a terminal, an unfinished sequence
 /// ends with its line, so it cannot hide the rest of the text.
 fn skip_sequence(rest: &mut Peekable<Chars<'_>>) {

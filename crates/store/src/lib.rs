@@ -50,9 +50,5 @@ pub use trail::TrailLine;
 pub fn random_id(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];
     getrandom::fill(&mut random).map_err(Error::Random)?;
-    Ok(hex(&random))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    Ok(platform::text::hex(&random))
 }

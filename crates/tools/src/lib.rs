@@ -159,5 +159,5 @@ impl Tool {
 
 /// Tells one content of a file from another.
 pub fn fingerprint(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    platform::text::hex(&Sha256::digest(bytes)[..16])
 }

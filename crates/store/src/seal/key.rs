@@ -60,7 +60,7 @@ impl Key {
         let master = Zeroizing::new(BASE64_STANDARD.decode(text).ok()?);
         (master.len() == 32).then(|| {
             let records = cipher(&master, &[], "chatcli-journal");
-            let id = crate::hex(&derive(&master, &[], "chatcli-key-id")[..8]);
+            let id = platform::text::hex(&derive(&master, &[], "chatcli-key-id")[..8]);
             Self(Arc::new(Keys { master, records, id }))
         })
     }

@@ -69,7 +69,7 @@ impl Sessions<'_> {
 
     fn trash_folder(&self) -> PathBuf {
         let digest = Sha256::digest(self.directory.as_os_str().as_bytes());
-        let name: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = platform::text::hex(&digest[..16]);
         self.journal.session_trash().join(name)
     }
 }

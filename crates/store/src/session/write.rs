@@ -176,5 +176,5 @@ pub(super) fn fingerprint(text: &str) -> String {
 }
 
 pub(super) fn hex(hash: Sha256) -> String {
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    platform::text::hex(&hash.finalize()[..16])
 }

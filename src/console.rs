@@ -12,7 +12,10 @@ use render::style::{BAD, WARN};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use crate::failure::{Exit, Failure};
+use crate::{
+    failure::{Exit, Failure},
+    keyboard,
+};
 
 /// What a shell reports for a program that a closed pipe stopped.
 const CLOSED_PIPE: i32 = 141;
@@ -65,7 +68,7 @@ pub fn ring() {
 
 /// The terminal takes no escape sequences.
 pub fn is_dumb() -> bool {
-    env::var_os("TERM").is_some_and(|name| name == "dumb")
+    env::var_os("TERM").is_some_and(|name| name == "dumb") || !keyboard::takes_escapes()
 }
 
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
@@ -122,11 +125,11 @@ fn write_out(text: &str, exit_if_closed: i32) {
 /// All is in the journal before it is shown, so the process may simply end here.
 fn exit_on_failure(written: io::Result<()>, exit_if_closed: i32) {
     let Err(error) = written else { return };
-    if error.raw_os_error() == Some(rustix::io::Errno::IO.raw_os_error()) {
+    if keyboard::means_hangup(&error) {
         // The window has closed, and whoever watches for that has parks to hand over.
         return;
     }
-    crate::keyboard::restore();
+    keyboard::restore();
     if error.kind() == ErrorKind::BrokenPipe {
         process::exit(exit_if_closed);
     }

@@ -1,7 +1,5 @@
 //! `chatcli doctor`: what is wrong with this installation, and how to mend it.
 
-use std::{fs, os::unix::fs::PermissionsExt};
-
 use agent::Error;
 use policy::Policy;
 use providers::ErrorKind;
@@ -15,8 +13,6 @@ use crate::{
     service,
     wording::count,
 };
-
-const OPEN_TO_OTHERS: u32 = 0o077;
 
 type Finding = Result<String, Failure>;
 
@@ -54,7 +50,7 @@ fn home(app: &App) -> Finding {
     let home = &app.host.settings.home;
     journal::require_sound(app)?;
     for file in [".env", "state.db"].map(|name| home.join(name)) {
-        if fs::metadata(&file).is_ok_and(|found| found.permissions().mode() & OPEN_TO_OTHERS != 0) {
+        if platform::file::is_open_to_others(&file) {
             return Err(Failure::new(format!("other users can read {}", file.display()))
                 .hint("give it mode 600 with chmod"));
         }

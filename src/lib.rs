@@ -63,10 +63,12 @@ pub(crate) struct App {
 
 impl App {
     fn start(role: Role) -> Result<Self, Failure> {
-        let directory = env::current_dir().and_then(|directory| directory.canonicalize());
+        let directory = env::current_dir().and_then(platform::path::real);
         let directory = directory
             .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
         let variables = env::vars_os().filter_map(|(name, value)| {
+            // Windows takes `Path` and `PATH` for one name.
+            let name = if cfg!(windows) { name.to_ascii_uppercase() } else { name };
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
         let settings = Settings::load(variables.collect(), &directory)?;

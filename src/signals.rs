@@ -2,14 +2,20 @@
 
 use std::io;
 
+#[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::{ctrl_break, ctrl_c};
 
 use crate::{failure::Exit, keyboard};
 
 /// Waits for one of them. They are caught so that the terminal's modes can be put back.
 pub async fn ending() -> io::Result<Exit> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) = (ctrl_c()?, ctrl_break()?);
     Ok(tokio::select! {
         _ = interrupt.recv() => Exit::Interrupted,
         _ = terminate.recv() => Exit::Terminated,
@@ -18,10 +24,5 @@ pub async fn ending() -> io::Result<Exit> {
 
 /// Waits until the window closes, or the link to it drops.
 pub async fn hangup() -> io::Result<Exit> {
-    let mut hangup = signal(SignalKind::hangup())?;
-    tokio::select! {
-        _ = hangup.recv() => {}
-        () = keyboard::hangup() => {}
-    }
-    Ok(Exit::HungUp)
+    keyboard::hangup().await.map(|()| Exit::HungUp)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     env, fs, io,
-    os::unix::process::CommandExt,
     path::PathBuf,
     process::{self, Command},
     time::{Duration, Instant, SystemTime},
@@ -38,7 +37,8 @@ pub async fn run(app: &App) -> Result<Exit, Failure> {
     match program.filter(|_| is_replaced) {
         Some(program) => {
             log(app, "the program has been replaced; starting the new one");
-            Err(Command::new(program.path).args(env::args_os().skip(1)).exec().into())
+            let mut successor = Command::new(program.path);
+            Err(platform::process::replace_self(successor.args(env::args_os().skip(1))).into())
         }
         None => Ok(Exit::Done),
     }

@@ -1,13 +1,18 @@
 //! The prompt of a one-shot run.
 
-use std::io::{self, IsTerminal, Read};
+use std::{
+    io::{self, BufRead, IsTerminal, Read},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
 use agent::PROMPT_LIMIT;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::{console, failure::Failure};
 
-const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+const PATIENCE: Duration = Duration::from_secs(3);
+const NO_INPUT: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 pub fn with_piped_input(prompt: &str) -> Result<String, Failure> {
     let piped = read_piped()?;
@@ -24,9 +29,7 @@ fn read_piped() -> Result<String, Failure> {
     if stdin.is_terminal() {
         return Ok(String::new());
     }
-    if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE)) == Ok(0) {
-        console::note("reading piped input; if there is none, add </dev/null");
-    }
+    await_input();
     let mut bytes = Vec::new();
     let read = stdin.take(PROMPT_LIMIT + 1).read_to_end(&mut bytes);
     read.map_err(|error| Failure::new(format!("cannot read the piped input: {error}")))?;
@@ -34,4 +37,16 @@ fn read_piped() -> Result<String, Failure> {
         return Err(agent::Error::PromptTooLarge.into());
     }
     Ok(platform::file::decode_text_lossily(&bytes).into_owned())
+}
+
+/// Some callers leave a pipe open that they never write to, so a long wait is explained.
+fn await_input() {
+    let (_waiting, ended) = mpsc::channel::<()>();
+    let _ = thread::Builder::new().spawn(move || {
+        if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            console::note(&format!("reading piped input; if there is none, add <{NO_INPUT}"));
+        }
+    });
+    // The read that follows meets the same error.
+    let _ = io::stdin().lock().fill_buf();
 }

@@ -20,7 +20,7 @@ use platform::text::strip_escapes;
 
 use self::modes::Modes;
 pub use self::{
-    modes::{hangup, restore},
+    modes::{hangup, means_hangup, restore, takes_escapes},
     question::{Echo, Typed},
     reader::Reader,
 };

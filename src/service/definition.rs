@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use platform::path;
 use sha2::{Digest, Sha256};
 
 use crate::{App, failure::Failure};
@@ -28,8 +29,8 @@ pub struct Definition {
 impl Definition {
     pub fn for_this_home(app: &App) -> Result<Self, Failure> {
         let settings = &app.host.settings;
-        let home = settings.home.canonicalize()?;
-        let usual = env::home_dir().and_then(|user| user.join(".chatcli").canonicalize().ok());
+        let home = path::real(&settings.home)?;
+        let usual = env::home_dir().and_then(|user| path::real(user.join(".chatcli")).ok());
         let mut folders = Vec::new();
         if let Some(folder) = configuration_folder() {
             folders.push(("XDG_CONFIG_HOME", as_text(&folder)?));
@@ -75,7 +76,7 @@ pub fn user_folder() -> Result<PathBuf, Failure> {
 }
 
 fn name_for(home: &Path) -> String {
-    let digest = Sha256::digest(home.as_os_str().as_encoded_bytes());
+    let digest = Sha256::digest(path::to_bytes(home));
     let hex = platform::text::hex(&digest[..4]);
     format!("chatcli-{hex}")
 }
@@ -84,12 +85,12 @@ fn name_for(home: &Path) -> String {
 /// and deletes the versioned folder behind it.
 fn program() -> Result<PathBuf, Failure> {
     let real = env::current_exe()
-        .and_then(|path| path.canonicalize())
+        .and_then(path::real)
         .map_err(|error| Failure::new(format!("cannot find this program's file: {error}")))?;
     let search = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&search)
-        .map(|folder| folder.join("chatcli"))
-        .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|found| found == real));
+        .map(|folder| folder.join("chatcli").with_extension(env::consts::EXE_EXTENSION))
+        .find(|file| file.is_absolute() && path::real(file).is_ok_and(|found| found == real));
     Ok(on_path.unwrap_or(real))
 }
 

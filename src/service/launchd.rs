@@ -42,7 +42,7 @@ pub fn agent(definition: &Definition) -> String {
 pub fn controls(definition: &Definition) -> Result<Controls, Failure> {
     let label = label(definition);
     let file = user_folder()?.join(format!("Library/LaunchAgents/{label}.plist"));
-    let domain = format!("gui/{}", rustix::process::getuid().as_raw());
+    let domain = format!("gui/{}", Step::new("id", &["-u"]).output().map_err(Failure::new)?.trim());
     let service = format!("{domain}/{label}");
     let launchctl = |arguments: &[&str]| Step::new("launchctl", arguments);
     Ok(Controls {

@@ -64,7 +64,7 @@ pub async fn read(
         }
     };
     keyboard.draft = draft;
-    keyboard.modes.mark_pastes();
+    keyboard.modes.reclaim();
     Ok(match signal {
         Signal::Success(line) => {
             Read::Line(strip_escapes(&line.replace("\\\n", "\n")).into_owned())

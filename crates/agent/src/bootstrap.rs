@@ -30,7 +30,7 @@ fn present(text: io::Result<String>) -> Option<io::Result<String>> {
 
 /// A cloned project must not be able to send the user's other files to the provider.
 fn read_in_project(path: &Path, root: &Path) -> io::Result<String> {
-    let real = path.canonicalize()?;
+    let real = platform::path::real(path)?;
     match real.strip_prefix(root) {
         Err(_) => Err(io::Error::other("it links out of the project")),
         // A remote's address in `.git/config` may hold a token.

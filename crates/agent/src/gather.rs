@@ -46,16 +46,21 @@ impl Host {
     pub fn gather(&self, directory: &Path, paths: &[PathBuf]) -> Result<Gathered> {
         let mut gatherer = Gatherer {
             directory,
-            home: self.settings.home.canonicalize().unwrap_or_default(),
+            home: platform::path::real(&self.settings.home).unwrap_or_default(),
             files: Vec::new(),
             skipped: Vec::new(),
             seen: HashSet::new(),
             room: CONTEXT_LIMIT,
         };
         for path in paths {
-            let added = self.settings.expand(path, directory).canonicalize().and_then(|real| {
-                if real.is_dir() { gatherer.add_folder(&real) } else { gatherer.add_file(&real) }
-            });
+            let added =
+                platform::path::real(self.settings.expand(path, directory)).and_then(|real| {
+                    if real.is_dir() {
+                        gatherer.add_folder(&real)
+                    } else {
+                        gatherer.add_file(&real)
+                    }
+                });
             added.map_err(|source| match source.kind() {
                 ErrorKind::FileTooLarge => Error::ContextTooLarge,
                 _ => Error::Attachment { name: path.display().to_string(), source },

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use platform::{
     Workplace,
-    process::{self, Capture, Exit, Limit, Streams},
+    process::{Capture, Exit, Limit, Shell},
 };
 
 use crate::{Error, Host, Result, environment::is_own_key, settings::set_in};
@@ -40,20 +40,20 @@ impl Host {
 }
 
 impl Notifier {
-    /// The event travels in a variable, so that none of it is ever read as shell.
+    /// The event travels on stdin and in a variable, so that none of it is ever read as shell.
     pub async fn send(mut self, event: String) -> Result<()> {
+        let input = format!("{event}\n");
         self.workplace.variables.insert("CHATCLI_EVENT".to_owned(), event);
-        let line = format!("printf '%s\\n' \"$CHATCLI_EVENT\" | {{\n{}\n}}", self.command);
+        let shell = Shell::new(&self.command, &self.workplace).with_input(input.as_bytes());
         let mut output = Capture::new(0, KEPT_OUTPUT);
         let mut keep = |_, bytes: &[u8]| output.push(bytes);
-        let ending =
-            match process::run(&line, &self.workplace, Streams::Merged, LIMIT, &mut keep).await {
-                Ok(Exit::Code(0)) => return Ok(()),
-                Ok(Exit::Code(code)) => format!("exited with {code}"),
-                Ok(Exit::Signal(signal)) => format!("was killed by signal {signal}"),
-                Ok(Exit::TimedOut) => format!("was stopped after {:?}", LIMIT.time),
-                Err(error) => format!("could not start: {error}"),
-            };
+        let ending = match shell.run(LIMIT, &mut keep).await {
+            Ok(Exit::Code(0)) => return Ok(()),
+            Ok(Exit::Code(code)) => format!("exited with {code}"),
+            Ok(Exit::Signal(signal)) => format!("was killed by signal {signal}"),
+            Ok(Exit::TimedOut) => format!("was stopped after {:?}", LIMIT.time),
+            Err(error) => format!("could not start: {error}"),
+        };
         Err(Error::Notify(format!("{ending} {}", output.into_text()).trim_end().to_owned()))
     }
 }

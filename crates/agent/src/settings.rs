@@ -11,6 +11,7 @@ use store::Key;
 use crate::{Error, Result, dotenv};
 
 pub(crate) const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
+const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const DEFAULT_HISTORY_LIMIT: u64 = 100 << 20;
 
@@ -37,13 +38,17 @@ impl Settings {
             set_in(&environment, name).map(|path| expand(Path::new(path), directory, &environment))
         };
         let own_home = folder("CHATCLI_HOME");
-        let home = own_home.clone().or_else(|| Some(folder("HOME")?.join(".chatcli")));
-        let home = home.ok_or_else(|| Error::setting("neither CHATCLI_HOME nor HOME is set"))?;
+        let home = own_home.clone().or_else(|| Some(folder(USER_HOME)?.join(".chatcli")));
+        let home = home.ok_or_else(|| {
+            Error::setting(format!("neither CHATCLI_HOME nor {USER_HOME} is set"))
+        })?;
         let shared_with_go = folder("XDG_CONFIG_HOME").filter(|_| own_home.is_none());
         let configuration = if cfg!(target_os = "macos") {
-            folder("HOME").map(|home| home.join("Library/Application Support"))
+            folder(USER_HOME).map(|home| home.join("Library/Application Support"))
+        } else if cfg!(windows) {
+            folder("APPDATA")
         } else {
-            folder("XDG_CONFIG_HOME").or_else(|| Some(folder("HOME")?.join(".config")))
+            folder("XDG_CONFIG_HOME").or_else(|| Some(folder(USER_HOME)?.join(".config")))
         };
         let mut settings = Self {
             go_park_folder: configuration.map(|folder| folder.join("chatcli/parked")),
@@ -143,7 +148,7 @@ impl Settings {
 }
 
 fn expand(path: &Path, directory: &Path, environment: &Variables) -> PathBuf {
-    match path.strip_prefix("~").ok().zip(set_in(environment, "HOME")) {
+    match path.strip_prefix("~").ok().zip(set_in(environment, USER_HOME)) {
         Some((below, user_home)) => Path::new(user_home).join(below),
         None => directory.join(path),
     }

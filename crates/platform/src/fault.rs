@@ -24,8 +24,6 @@ pub fn point(name: impl std::fmt::Display) {
         io::{self, Write},
     };
 
-    use rustix::process::{Signal, getpid, kill_process};
-
     let is_in = |variable, text: &str| env::var_os(variable).is_some_and(|value| value == text);
     assert!(!is_in("CHATCLI_PANIC_AT", &name.to_string()), "asked to at {name}");
     let Some(path) = env::var_os("CHATCLI_POINTS") else { return };
@@ -38,7 +36,13 @@ pub fn point(name: impl std::fmt::Display) {
         let line = format!("{place}{count}");
         passed.write_all(format!("{line}\n").as_bytes())?;
         if is_in("CHATCLI_DIE_AT", &line) {
-            kill_process(getpid(), Signal::KILL)?;
+            #[cfg(unix)]
+            rustix::process::kill_process(
+                rustix::process::getpid(),
+                rustix::process::Signal::KILL,
+            )?;
+            #[cfg(windows)]
+            std::process::abort();
         }
         passed.unlock()
     };

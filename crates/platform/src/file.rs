@@ -1,31 +1,32 @@
 //! Files that are read within a limit and replaced in one step.
 
 mod draft;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File, OpenOptions},
     io::{self, BufWriter, Read, Write},
-    os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
 use encoding_rs::{Encoding, UTF_8};
 
 use self::draft::Draft;
-pub use self::draft::remove_abandoned_drafts;
+#[cfg(unix)]
+use self::unix as system;
+#[cfg(windows)]
+use self::windows as system;
+pub use self::{
+    draft::remove_abandoned_drafts,
+    system::{
+        create_private_folder, is_open_to_others, private, sync_folder, take_on_permissions,
+        take_turn,
+    },
+};
 use crate::fault;
-
-/// Creates a folder, and any above it, that only this user can enter.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-/// Waits until no other process holds a turn in this folder. The turn ends with the handle.
-pub fn take_turn(folder: &Path) -> io::Result<File> {
-    let turn = File::open(folder)?;
-    turn.lock()?;
-    Ok(turn)
-}
 
 /// Replaces a file, or the file that a link points to, with one that only this user can read.
 /// If anything fails, the old file stays whole.
@@ -42,28 +43,28 @@ pub fn replace_private(
 
 /// Like [`replace_private`], but `fill` gets the new file itself, and so can set its mode.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    write_through_draft(&target, 0o600, fill, Draft::replace)
+    let target = crate::path::real(path).or_else(|_| std::path::absolute(path))?;
+    write_through_draft(&target, private(), fill, Draft::replace)
 }
 
 /// Makes a file that appears whole or not at all, with the mode that the umask gives. Fails if the
 /// name is taken.
 pub fn create(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    write_through_draft(&std::path::absolute(path)?, 0o666, fill, Draft::create)
+    write_through_draft(&std::path::absolute(path)?, File::options(), fill, Draft::create)
 }
 
 fn write_through_draft(
     target: &Path,
-    mode: u32,
+    options: OpenOptions,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
     put_in_place: fn(Draft, &Path) -> io::Result<()>,
 ) -> io::Result<()> {
     let folder = target.parent().unwrap_or(target);
-    let mut draft = Draft::start(folder, mode)?;
+    let mut draft = Draft::start(folder, options)?;
     fill(&mut draft.file)?;
     draft.file.sync_all()?;
     put_in_place(draft, target)?;
-    File::open(folder)?.sync_all()
+    sync_folder(folder)
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

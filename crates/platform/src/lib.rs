@@ -3,6 +3,7 @@
 pub mod fault;
 pub mod file;
 pub mod http;
+pub mod path;
 pub mod process;
 pub mod text;
 mod workplace;

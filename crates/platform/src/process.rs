@@ -1,21 +1,34 @@
 //! Shell commands that cannot hang on a prompt, overrun their time or outlive this process.
 
 mod capture;
-mod guard;
-mod pipe;
-mod tree;
+#[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
-use std::{future::pending, io, process::Stdio, time::Duration};
+use std::{
+    future::pending,
+    io,
+    process::{Command, Stdio},
+    time::Duration,
+};
 
 use tokio::{
-    process::{Child, Command},
+    io::AsyncWriteExt,
+    process::{Child, ChildStdin},
     task::yield_now,
     time::sleep,
 };
 
-pub use self::{capture::Capture, unix::own_program};
-use self::{guard::Watch, pipe::Pipe, tree::Tree};
+use self::system::{Pipe, Tree};
+#[cfg(unix)]
+use self::unix as system;
+#[cfg(windows)]
+use self::windows as system;
+pub use self::{
+    capture::Capture,
+    system::{FOREIGN_SHELL, own_program, replace_self},
+};
 use crate::{Workplace, fault};
 
 /// Overrides that keep pagers, editors and password prompts from waiting for a person.
@@ -37,7 +50,7 @@ const UNATTENDED: [(&str, &str); 10] = [
 pub struct Limit {
     /// When the command and its children get SIGTERM.
     pub time: Duration,
-    /// How long they then have before SIGKILL. With zero, they are killed at once.
+    /// How long they then have before SIGKILL. With zero, and on Windows, they are killed at once.
     pub grace: Duration,
 }
 
@@ -45,13 +58,6 @@ pub struct Limit {
 pub enum Stream {
     Stdout,
     Stderr,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Streams {
-    /// One pipe, which keeps the order of writes. It is reported as [`Stream::Stdout`].
-    Merged,
-    Separate,
 }
 
 /// How a command ended.
@@ -62,72 +68,103 @@ pub enum Exit {
     TimedOut,
 }
 
-/// Runs a shell line with no input and no terminal, and returns when the shell exits.
-///
-/// Until then, dropping the future stops the command and its children as the limit would, and the
-/// death of this process kills them. What a finished command left in the background lives on, its output discarded.
-pub async fn run(
-    line: &str,
-    workplace: &Workplace,
-    streams: Streams,
-    limit: Limit,
-    on_output: &mut dyn FnMut(Stream, &[u8]),
-) -> io::Result<Exit> {
-    let time_is_up = async { sleep(limit.time).await };
-    run_until(line, workplace, streams, time_is_up, limit.grace, on_output).await
+/// A shell line that runs with no terminal.
+pub struct Shell<'a> {
+    line: &'a str,
+    workplace: &'a Workplace,
+    input: Option<&'a [u8]>,
+    separates_streams: bool,
 }
 
-/// Like [`run`], with a future for the time limit. It is first polled once the shell has started.
-pub async fn run_until(
-    line: &str,
-    workplace: &Workplace,
-    streams: Streams,
-    time_is_up: impl Future<Output = ()>,
-    grace: Duration,
-    on_output: &mut dyn FnMut(Stream, &[u8]),
-) -> io::Result<Exit> {
-    if !workplace.directory.is_dir() {
-        let reason = format!("the directory {} is gone", workplace.directory.display());
-        return Err(io::Error::new(io::ErrorKind::NotFound, reason));
+impl<'a> Shell<'a> {
+    /// It gets no input, and all its output comes as [`Stream::Stdout`], in the order of writing.
+    pub fn new(line: &'a str, workplace: &'a Workplace) -> Self {
+        Self { line, workplace, input: None, separates_streams: false }
     }
-    let (mut stdout, stdout_writer) = Pipe::open(Stream::Stdout)?;
-    let (mut stderr, stderr_writer) = match streams {
-        Streams::Merged => (Pipe::closed(Stream::Stderr), stdout_writer.try_clone()?),
-        Streams::Separate => Pipe::open(Stream::Stderr)?,
-    };
-    let watch = Watch::new()?;
-    let mut command = unix::shell(line, &workplace.variables);
-    command
-        .current_dir(&workplace.directory)
-        .env_clear()
-        .envs(&workplace.variables)
-        .envs(UNATTENDED)
-        .stdin(Stdio::null())
-        .stdout(stdout_writer)
-        .stderr(stderr_writer);
-    unix::start_in_new_session(&mut command, Some(watch.announcement()));
-    // The temporary takes our copies of the writing ends with it.
-    let mut shell = fault::around("spawn", || Command::from(command).spawn())?;
-    let tree = Tree::led_by(&shell, grace);
 
-    let forward = async {
-        loop {
-            tokio::select! {
-                read = stdout.read() => stdout.deliver(read?, on_output),
-                read = stderr.read() => stderr.deliver(read?, on_output),
+    pub fn with_input(self, input: &'a [u8]) -> Self {
+        Self { input: Some(input), ..self }
+    }
+
+    pub fn with_separate_streams(self) -> Self {
+        Self { separates_streams: true, ..self }
+    }
+
+    /// Returns when the shell exits.
+    ///
+    /// Until then, dropping the future stops the command and its children as the limit would, and
+    /// the death of this process kills them. What a finished command left in the background lives
+    /// on, its output discarded.
+    pub async fn run(
+        self,
+        limit: Limit,
+        on_output: &mut dyn FnMut(Stream, &[u8]),
+    ) -> io::Result<Exit> {
+        self.run_until(async { sleep(limit.time).await }, limit.grace, on_output).await
+    }
+
+    /// Like [`Self::run`], with a future for the time limit, first polled once the shell has started.
+    pub async fn run_until(
+        self,
+        time_is_up: impl Future<Output = ()>,
+        grace: Duration,
+        on_output: &mut dyn FnMut(Stream, &[u8]),
+    ) -> io::Result<Exit> {
+        let (command, mut stdout, mut stderr) = self.command()?;
+        // The command takes our copies of the writing ends with it.
+        let (mut shell, tree) = fault::around("spawn", || Tree::start(command, grace))?;
+        let stdin = shell.stdin.take();
+        let forward = async {
+            loop {
+                tokio::select! {
+                    read = stdout.read() => stdout.deliver(read?, on_output),
+                    read = stderr.read() => stderr.deliver(read?, on_output),
+                }
+                // A flood must leave time for timers and other tasks.
+                yield_now().await;
             }
-            // A flood must leave time for timers and other tasks.
-            yield_now().await;
+        };
+        let exit: io::Result<Exit> = tokio::select! {
+            biased;
+            exit = supervise(&mut shell, tree, time_is_up) => exit,
+            never = feed(stdin.zip(self.input)) => never,
+            failure = forward => failure,
+        };
+        stdout.finish(on_output).await;
+        stderr.finish(on_output).await;
+        exit
+    }
+
+    fn command(&self) -> io::Result<(Command, Pipe, Pipe)> {
+        let directory = &self.workplace.directory;
+        if !directory.is_dir() {
+            let reason = format!("the directory {} is gone", directory.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, reason));
         }
-    };
-    let exit: io::Result<Exit> = tokio::select! {
-        biased;
-        exit = supervise(&mut shell, tree, time_is_up) => exit,
-        failure = forward => failure,
-    };
-    stdout.finish(on_output);
-    stderr.finish(on_output);
-    exit
+        let mut command = system::shell(self.line, self.workplace)?;
+        let (stdout, stdout_writer) = Pipe::open(Stream::Stdout)?;
+        let (stderr, stderr_writer) = if self.separates_streams {
+            Pipe::open(Stream::Stderr)?
+        } else {
+            (Pipe::closed(Stream::Stderr), stdout_writer.try_clone()?)
+        };
+        command
+            .current_dir(directory)
+            .envs(UNATTENDED)
+            .stdin(if self.input.is_some() { Stdio::piped() } else { Stdio::null() })
+            .stdout(stdout_writer)
+            .stderr(stderr_writer);
+        Ok((command, stdout, stderr))
+    }
+}
+
+async fn feed<Never>(input: Option<(ChildStdin, &[u8])>) -> Never {
+    if let Some((mut stdin, bytes)) = input {
+        // The command need not read it.
+        let _ = stdin.write_all(bytes).await;
+        let _ = stdin.flush().await;
+    }
+    pending().await
 }
 
 async fn supervise(
@@ -138,7 +175,7 @@ async fn supervise(
     tokio::select! {
         biased;
         status = shell.wait() => {
-            let exit = unix::exit_of(status?);
+            let exit = system::exit_of(status?);
             tree.spare();
             return Ok(exit);
         }

@@ -12,7 +12,7 @@ use std::{
 
 use platform::{
     Workplace,
-    process::{Exit, Limit, Stream, Streams, run},
+    process::{Exit, Limit, Shell, Stream},
 };
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tempfile::TempDir;
@@ -42,7 +42,7 @@ fn scratch() -> (TempDir, Workplace) {
 
 async fn output(line: &str, workplace: &Workplace, limit: Limit) -> (Exit, String) {
     let mut bytes = Vec::new();
-    let exit = run(line, workplace, Streams::Merged, limit, &mut |_, b| bytes.extend(b)).await;
+    let exit = Shell::new(line, workplace).run(limit, &mut |_, b| bytes.extend(b)).await;
     (exit.unwrap(), String::from_utf8(bytes).unwrap())
 }
 
@@ -76,7 +76,11 @@ async fn separate_streams_are_told_apart() {
     let (_folder, workplace) = scratch();
     let mut seen = Vec::new();
     let on_output = &mut |stream, bytes: &[u8]| seen.push((bytes.to_vec(), stream));
-    run("printf 1; printf 2 >&2", &workplace, Streams::Separate, AMPLE, on_output).await.unwrap();
+    Shell::new("printf 1; printf 2 >&2", &workplace)
+        .with_separate_streams()
+        .run(AMPLE, on_output)
+        .await
+        .unwrap();
     seen.sort_by(|a, b| a.0.cmp(&b.0));
     assert_eq!(seen, [(b"1".to_vec(), Stream::Stdout), (b"2".to_vec(), Stream::Stderr)]);
 }
@@ -89,7 +93,7 @@ async fn only_the_workplace_is_inherited() {
     assert_eq!(text, format!("1 unset cat {}\n", workplace.directory.display()));
 
     drop(folder);
-    let error = run("true", &workplace, Streams::Merged, AMPLE, &mut |_, _| {}).await.unwrap_err();
+    let error = Shell::new("true", &workplace).run(AMPLE, &mut |_, _| {}).await.unwrap_err();
     assert!(error.to_string().ends_with("is gone"), "{error}");
 }
 
@@ -108,7 +112,10 @@ async fn nothing_can_wait_for_a_person() {
 async fn a_flood_does_not_starve_the_limit() {
     let (_folder, workplace) = scratch();
     let limit = Limit { time: Duration::from_millis(100), grace: Duration::ZERO };
-    let exit = run("yes & yes >&2", &workplace, Streams::Separate, limit, &mut |_, _| {}).await;
+    let exit = Shell::new("yes & yes >&2", &workplace)
+        .with_separate_streams()
+        .run(limit, &mut |_, _| {})
+        .await;
     assert_eq!(exit.unwrap(), Exit::TimedOut);
 }
 
@@ -116,7 +123,7 @@ async fn a_flood_does_not_starve_the_limit() {
 async fn a_flood_in_the_background_does_not_hold_the_call() {
     let (_folder, workplace) = scratch();
     let line = "yes & echo $! >pid; sleep 0.05";
-    let exit = run(line, &workplace, Streams::Merged, AMPLE, &mut |_, _| {}).await;
+    let exit = Shell::new(line, &workplace).run(AMPLE, &mut |_, _| {}).await;
     output("kill $(cat pid)", &workplace, AMPLE).await;
     assert_eq!(exit.unwrap(), Exit::Code(0));
 }
@@ -141,7 +148,7 @@ async fn dropping_the_call_kills_the_whole_tree() {
     let ready = Notify::new();
     let on_output = &mut |_, _: &[u8]| ready.notify_one();
     tokio::select! {
-        exit = run(FAMILY, &workplace, Streams::Merged, AMPLE, on_output) => panic!("{exit:?}"),
+        exit = Shell::new(FAMILY, &workplace).run(AMPLE, on_output) => panic!("{exit:?}"),
         () = ready.notified() => {}
     }
     deaths.await;
@@ -190,5 +197,5 @@ async fn be_the_host(workplace: &Workplace) {
         timeout 100 sh -c 'read _ <request; head -c 1000000 /dev/zero && echo served >reply' &";
     assert_eq!(output(server, workplace, AMPLE).await.0, Exit::Code(0));
     let on_output = &mut |_, bytes: &[u8]| print!("{}", String::from_utf8_lossy(bytes));
-    run(FAMILY, workplace, Streams::Merged, AMPLE, on_output).await.unwrap();
+    Shell::new(FAMILY, workplace).run(AMPLE, on_output).await.unwrap();
 }

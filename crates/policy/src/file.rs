@@ -1,7 +1,6 @@
 //! Reads and edits `coder_policy.json`.
 
 use std::{
-    fs::File,
     io,
     path::{Path, PathBuf},
 };
@@ -66,9 +65,7 @@ pub(crate) fn read_rules(folder: &Path, source: Source) -> Result<Vec<Rule>, Err
 fn edit(home: &Path, change: impl FnOnce(&mut Vec<Entry>) -> bool) -> Result<bool, Error> {
     let path = home.join(NAME);
     let unsaved = |cause| Error::Save { path: path.clone(), cause };
-    // The folder holds the lock, because saving replaces the file.
-    let folder = File::open(home).map_err(unsaved)?;
-    folder.lock().map_err(unsaved)?;
+    let _turn = file::take_turn(home).map_err(unsaved)?;
     let mut document = Document::read(&path)?;
     let changed = change(&mut document.entries);
     if changed {

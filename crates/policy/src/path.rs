@@ -1,14 +1,10 @@
 //! Where a path lands, and which places a broad allow does not reach.
 
-use std::{
-    fs,
-    path::{Component, Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+
+use platform::path::{IGNORES_CASE, as_written, resolve};
 
 use crate::file;
-
-/// Linux gives up after 40 links, so a path that has more cannot be opened.
-const MAX_LINKS: u8 = 64;
 
 const SECRET_FOLDERS: &[&str] = &[".aws", ".gnupg", ".kube", ".ssh"];
 const SECRET_ENDINGS: &[&str] = &[".env", ".jks", ".key", ".keystore", ".p12", ".pem", ".pfx"];
@@ -60,17 +56,16 @@ impl Places {
     pub fn new(home: &Path, project: &Path) -> Places {
         let real = |path: &Path| {
             let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-            follow(PathBuf::new(), &absolute, &mut { MAX_LINKS })
+            resolve(Path::new(""), &absolute).unwrap_or(absolute)
         };
         Places { home: real(home), project: real(project) }
     }
 
     pub fn locate(&self, path: &Path) -> Location {
         let path = path.strip_prefix(&self.project).unwrap_or(path);
-        Location {
-            written: follow(self.project.clone(), path, &mut 0),
-            real: follow(self.project.clone(), path, &mut { MAX_LINKS }),
-        }
+        let written = as_written(&self.project, path);
+        // Links that form a loop lead nowhere, so the act will fail whatever is decided.
+        Location { real: resolve(&self.project, path).unwrap_or_else(|_| written.clone()), written }
     }
 
     pub fn is_guarded(&self, location: &Location, guard: Guard) -> bool {
@@ -96,7 +91,7 @@ impl Places {
             return paths.iter().flat_map(|path| path.ancestors()).any(|up| up.ends_with(below));
         }
         let named = self.locate(prefix);
-        paths.iter().any(|path| path.starts_with(&named.real) || path.starts_with(&named.written))
+        paths.iter().any(|path| may_be_in(path, &named.real) || may_be_in(path, &named.written))
     }
 
     fn applies(&self, guard: Guard, path: &Path) -> bool {
@@ -110,6 +105,11 @@ impl Places {
             }
         }
     }
+}
+
+/// A name that does not exist yet has no spelling of its own.
+fn may_be_in(path: &Path, folder: &Path) -> bool {
+    if IGNORES_CASE { names(path).starts_with(&names(folder)) } else { path.starts_with(folder) }
 }
 
 /// In lower case, because some file systems ignore case.
@@ -135,27 +135,4 @@ fn controls_what_runs(names: &[String]) -> bool {
     // A file called `.git` points git at another folder, with other hooks.
     names.last().is_some_and(|name| name == file::NAME || name == ".git")
         || in_git.any(|name| matches!(name.as_str(), "hooks" | "config" | "config.worktree"))
-}
-
-/// Walks `path` from `here`, following at most `links` links. Unlike `fs::canonicalize`, this
-/// works for dangling links and for files that do not exist yet.
-fn follow(mut here: PathBuf, path: &Path, links: &mut u8) -> PathBuf {
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = here.pop(),
-            Component::RootDir | Component::Prefix(_) => here.push(component),
-            Component::Normal(name) => {
-                here.push(name);
-                if *links > 0
-                    && let Ok(target) = fs::read_link(&here)
-                {
-                    *links -= 1;
-                    here.pop();
-                    here = follow(here, &target, links);
-                }
-            }
-        }
-    }
-    here
 }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, time::Duration};
 use jiff::Timestamp;
 use platform::{
     Workplace,
-    process::{self, Capture, Exit, Streams},
+    process::{Capture, Exit, Shell},
     text::strip_escapes,
 };
 use serde::{Deserialize, Serialize};
@@ -71,14 +71,7 @@ impl Background {
             }
         };
         let keep = &mut |_, bytes: &[u8]| capture.borrow_mut().push(bytes);
-        let exit = process::run_until(
-            &self.command,
-            by.workplace,
-            Streams::Merged,
-            time_is_up,
-            GRACE,
-            keep,
-        );
+        let exit = Shell::new(&self.command, by.workplace).run_until(time_is_up, GRACE, keep);
         let (outcome, ending) = match (exit.await, stopped) {
             (Ok(Exit::Code(code)), _) => (Outcome::Exited, Ending::Exit(code)),
             (Ok(Exit::Signal(signal)), _) => (Outcome::Exited, Ending::Signal(signal)),

@@ -1,12 +1,9 @@
 //! Conversations and their logs.
 
-use std::{
-    ffi::OsString,
-    os::unix::ffi::{OsStrExt, OsStringExt},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use platform::path;
 use rusqlite::Row;
 use serde::{Serialize, de::DeserializeOwned};
 use transcript::Entry;
@@ -93,7 +90,7 @@ impl Journal {
                  VALUES (?1, ?2, ?3, ?4, 'done', ?5, nullif(?6, ''), 0)",
                 (
                     new.id,
-                    new.directory.as_os_str().as_bytes(),
+                    path::to_bytes(new.directory),
                     new.head,
                     self.seal.close(&new.title)?,
                     new.owner.id(),
@@ -133,9 +130,7 @@ self.seal.key_id(),
     pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NULL
                    ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
-        self.first(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
-            self.read_row(row)
-        })
+        self.first(sql, (path::to_bytes(directory), self.seal.key_id()), |row| self.read_row(row))
     }
 
     /// The latest comes first. `None` stands for every directory.
@@ -146,9 +141,7 @@ self.seal.key_id(),
     ) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE (?1 IS NULL OR directory = ?1)
                    AND trashed_at IS NULL ORDER BY updated_at DESC LIMIT ?2";
-        self.rows(sql, (directory.map(|directory| directory.as_os_str().as_bytes()), most), |row| {
-            self.read_row(row)
-        })
+        self.rows(sql, (directory.map(path::to_bytes), most), |row| self.read_row(row))
     }
 
     /// The first words that the user said in it.
@@ -166,9 +159,7 @@ self.seal.key_id(),
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
                    AND trashed_at IS NULL ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
-        self.rows(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
-            self.read_row(row)
-        })
+        self.rows(sql, (path::to_bytes(directory), self.seal.key_id()), |row| self.read_row(row))
     }
 
     /// Every unfinished conversation, then those that finished unseen; the latest first.
@@ -184,9 +175,7 @@ self.seal.key_id(),
     pub fn finished_unseen_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE unseen AND state = 'done' AND +directory = ?1
                    AND trashed_at IS NULL AND (key_id != ?2) IS NOT TRUE ORDER BY updated_at DESC";
-        self.rows(sql, (directory.as_os_str().as_bytes(), self.seal.key_id()), |row| {
-            self.read_row(row)
-        })
+        self.rows(sql, (path::to_bytes(directory), self.seal.key_id()), |row| self.read_row(row))
     }
 
     pub fn mark_seen(&self, id: &str) -> Result<()> {
@@ -287,7 +276,7 @@ self.seal.key_id(),
         let key_id: Option<String> = row.get("key_id")?;
         Ok(ConversationRow {
             id: row.get("id")?,
-            directory: OsString::from_vec(row.get("directory")?).into(),
+            directory: path::from_bytes(row.get("directory")?),
             head: row.get("head")?,
             state: State::named(&row.get::<_, String>("state")?),
             held: row.get("held")?,

@@ -1,9 +1,8 @@
 //! Telling a damaged journal from one that is only out of reach, and setting it aside.
 
 use std::{
-    fs::{self, File, OpenOptions, TryLockError},
+    fs::{self, File, TryLockError},
     io::{self, ErrorKind, Read},
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
@@ -43,13 +42,16 @@ impl<'a> Door<'a> {
 
     fn on_turn(home: &'a Path, _turn: File) -> Result<Self> {
         let path = home.join("state.lock");
-        let presence = OpenOptions::new().append(true).create(true).mode(0o600).open(&path);
+        let presence = platform::file::private().read(true).append(true).create(true).open(&path);
         let presence = presence.map_err(Error::home(home))?;
-        let is_alone = match presence.try_lock() {
-            Ok(()) => true,
-            Err(TryLockError::WouldBlock) => false,
-            Err(TryLockError::Error(error)) => return Err(Error::file("lock", path)(error)),
-        };
+        // Nobody enters during this turn, so the answer holds without the lock.
+        let is_alone =
+            match presence.try_lock().and_then(|()| presence.unlock().map_err(TryLockError::Error))
+            {
+                Ok(()) => true,
+                Err(TryLockError::WouldBlock) => false,
+                Err(TryLockError::Error(error)) => return Err(Error::file("lock", path)(error)),
+            };
         Ok(Self { home, presence, is_alone, _turn })
     }
 
@@ -98,7 +100,7 @@ impl<'a> Door<'a> {
 
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {
         if_present(platform::fault::around("rename", || fs::rename(from, to)))
-            .and_then(|_| File::open(self.home)?.sync_all())
+            .and_then(|_| platform::file::sync_folder(self.home))
             .map_err(Error::file("set aside", from))
     }
 }

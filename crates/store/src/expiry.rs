@@ -1,8 +1,9 @@
 //! The trash of conversations, which is a mark on their rows.
 
-use std::{os::unix::ffi::OsStrExt, path::Path};
+use std::path::Path;
 
 use jiff::Timestamp;
+use platform::path;
 
 use crate::{
     ConversationRow, Journal, Result, SessionName,
@@ -23,7 +24,7 @@ impl Journal {
         let due = || {
             let sql = "SELECT * FROM conversations WHERE directory = ?1 AND updated_at < ?2
                        AND trashed_at IS NULL ORDER BY updated_at DESC";
-            let old = (directory.as_os_str().as_bytes(), to_sql_time(cutoff));
+            let old = (path::to_bytes(directory), to_sql_time(cutoff));
             self.disposable(self.rows(sql, old, |row| self.read_row(row))?, opening)
         };
         // Most starts end here, and so never wait to write.
@@ -52,7 +53,7 @@ impl Journal {
     pub fn trashed_conversations(&self, directory: &Path) -> Result<Vec<(String, Timestamp)>> {
         let sql = "SELECT id, trashed_at FROM conversations
                    WHERE directory = ?1 AND trashed_at IS NOT NULL ORDER BY trashed_at DESC";
-        self.rows(sql, [directory.as_os_str().as_bytes()], |row| {
+        self.rows(sql, [path::to_bytes(directory)], |row| {
             Ok((row.get("id")?, from_sql_time(row.get("trashed_at")?)))
         })
     }
@@ -84,7 +85,7 @@ impl Journal {
         let sql =
             "SELECT conversations.* FROM conversations JOIN session_links ON conversation = id
                    WHERE directory = ?1 AND name = ?2";
-        let session = (directory.as_os_str().as_bytes(), name.as_str());
+        let session = (path::to_bytes(directory), name.as_str());
         let in_use =
             self.rows(sql, session, |row| self.is_in_use(&self.read_row(row)?, opening))?;
         Ok(in_use.contains(&true))

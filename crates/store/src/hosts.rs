@@ -1,9 +1,8 @@
 //! The processes that drive conversations, and how to tell that one lives.
 
 use std::{
-    fs::{self, File, OpenOptions, TryLockError},
+    fs::{self, File, TryLockError},
     io::ErrorKind,
-    os::unix::fs::OpenOptionsExt,
     path::PathBuf,
     process,
 };
@@ -82,7 +81,7 @@ impl Journal {
         }
         let id = format!("{}-{}-{}", process::id(), role.name(), random_id(6)?);
         let path = folder.join(&id);
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
+        let file = platform::file::private().write(true).create_new(true).open(&path);
         let file = file.map_err(Error::file("create", &path))?;
         file.lock().map_err(Error::file("lock", &path))?;
         Ok(HostLock { id, role, path, _file: file })
@@ -102,7 +101,9 @@ impl Journal {
         let (folder, mut ids) = (self.hosts_folder(), Vec::new());
         for entry in fs::read_dir(&folder).map_err(Error::file("read", &folder))? {
             let name = entry.map_err(Error::file("read", &folder))?.file_name();
-            ids.extend(name.into_string().ok().filter(|id| self.is_alive(id)));
+            ids.extend(
+                name.into_string().ok().filter(|id| !id.starts_with('.') && self.is_alive(id)),
+            );
         }
         Ok(ids)
     }

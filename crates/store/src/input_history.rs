@@ -1,9 +1,8 @@
 //! What the user typed, one entry a line.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::File,
     io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
-    os::unix::fs::OpenOptionsExt,
     path::Path,
 };
 
@@ -49,8 +48,7 @@ impl InputHistory<'_> {
         let append = || {
             let _turn = file::take_turn(&self.journal.home)?;
             self.path.parent().map_or(Ok(()), file::create_private_folder)?;
-            let mut history =
-                OpenOptions::new().append(true).create(true).mode(0o600).open(self.path)?;
+            let mut history = file::private().append(true).create(true).open(self.path)?;
             history.write_all(line.as_bytes())?;
             if history.metadata()?.len() <= self.size_limit {
                 return Ok(());

@@ -1,9 +1,8 @@
 //! The database itself: opening, migrating and transactions.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::File,
     io::ErrorKind,
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -51,7 +50,7 @@ impl Journal {
     fn connect(home: &Path, seal: Seal) -> Result<Self> {
         let path = home.join(DATABASE);
         // SQLite would make it readable by all, and gives its WAL the same mode.
-        match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
+        match platform::file::private().write(true).create_new(true).open(&path) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                 return Err(Error::home(home)(error));
             }

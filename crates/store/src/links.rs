@@ -1,6 +1,8 @@
 //! Which session each conversation was last loaded from or saved to.
 
-use std::{os::unix::ffi::OsStrExt, path::Path};
+use std::path::Path;
+
+use platform::path;
 
 use crate::{ConversationRow, EntryId, Journal, Result, SessionName};
 
@@ -59,8 +61,6 @@ impl Journal {
         let sql =
             "SELECT conversations.* FROM session_links JOIN conversations ON id = conversation
                    WHERE name = ?2 AND directory = ?1 ORDER BY updated_at DESC";
-        self.rows(sql, (directory.as_os_str().as_bytes(), name.to_string()), |row| {
-            self.read_row(row)
-        })
+        self.rows(sql, (path::to_bytes(directory), name.to_string()), |row| self.read_row(row))
     }
 }

@@ -3,16 +3,18 @@
 use std::{
     fs::{self, File},
     io::{self, Write},
-    os::unix::fs::{MetadataExt, fchown},
     path::{Path, PathBuf},
 };
 
-use platform::file::{self, size};
+use platform::{
+    file::{self, size},
+    path::resolve,
+};
 use transcript::Output;
 
 use crate::{
     Context, FILE_LIMIT, Finished, encoding::Format, failure::Failure, fingerprint,
-    replace::replace, resolve,
+    replace::replace,
 };
 
 /// A file's decoded text before and after a call, for a diff.
@@ -95,7 +97,7 @@ impl Plan {
 
 /// Resolves a file that may be changed, and gives its bytes if it exists.
 fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Failure> {
-    let path = resolve(&context.workplace.directory, name)?;
+    let path = resolve(&context.workplace.directory, Path::new(name))?;
     let bytes = match file::read_within(&path, FILE_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((path, None)),
         bytes => bytes?,
@@ -130,10 +132,7 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let former = File::options().write(true).open(path)?.metadata()?;
     file::replace(path, |draft| {
         draft.write_all(bytes)?;
-        // Only root may give a file away, and others only to a group of their own.
-        let _ = fchown(&*draft, Some(former.uid()), Some(former.gid()))
-            .or_else(|_| fchown(&*draft, None, Some(former.gid())));
-        draft.set_permissions(former.permissions())
+        file::take_on_permissions(draft, &former)
     })
 }
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use platform::{
     Workplace,
-    process::{self, Capture, Exit, Limit, Streams},
+    process::{Capture, Exit, Limit, Shell},
     text::strip_escapes,
 };
 use transcript::Output;
@@ -20,11 +20,12 @@ pub async fn exec(
 ) -> Result<Output, Failure> {
     let mut capture = Capture::new(OUTPUT_LIMIT / 2, OUTPUT_LIMIT / 2);
     let limit = Limit { time: timeout, grace: GRACE };
-    let exit = process::run(line, workplace, Streams::Merged, limit, &mut |_, bytes| {
-        capture.push(bytes);
-        on_output(bytes);
-    })
-    .await?;
+    let exit = Shell::new(line, workplace)
+        .run(limit, &mut |_, bytes| {
+            capture.push(bytes);
+            on_output(bytes);
+        })
+        .await?;
 
     let status = match exit {
         Exit::Code(code) => format!("exit code: {code}"),

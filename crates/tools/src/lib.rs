@@ -6,7 +6,6 @@ mod encoding;
 mod exec;
 mod failure;
 mod parse;
-mod path;
 mod read;
 mod replace;
 mod search;
@@ -24,7 +23,6 @@ use transcript::Output;
 pub use crate::{
     arguments::ArgumentError,
     change::{Change, fingerprint_of, put_back},
-    path::resolve,
     specs::specs,
 };
 use crate::{change::Plan, failure::Failure};

@@ -14,9 +14,7 @@ use platform::{
 use tokio::task::yield_now;
 use transcript::Output;
 
-use crate::{
-    FILE_LIMIT, Finished, OUTPUT_LIMIT, encoding::Format, failure::Failure, fingerprint, resolve,
-};
+use crate::{FILE_LIMIT, Finished, OUTPUT_LIMIT, encoding::Format, failure::Failure, fingerprint};
 
 /// How much of a long line's beginning and of its end is shown, in bytes.
 const LINE_ENDS: (usize, usize) = (3584, 512);
@@ -30,7 +28,7 @@ pub async fn read(
     limit: Option<usize>,
     workplace: &Workplace,
 ) -> Result<Finished, Failure> {
-    let path = resolve(&workplace.directory, name)?;
+    let path = platform::path::resolve(&workplace.directory, name.as_ref())?;
     let metadata = fs::metadata(&path)?;
     let mut page = Page::new(offset, limit, metadata.is_file());
     let binary = || Output::ok(format!("{name} is a binary file of {}", size(metadata.len())));

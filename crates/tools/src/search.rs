@@ -13,7 +13,7 @@ use platform::file::size;
 use tokio::task::yield_now;
 use transcript::Output;
 
-use crate::{Context, OUTPUT_LIMIT, failure::Failure, resolve};
+use crate::{Context, OUTPUT_LIMIT, failure::Failure};
 
 const MAX_MATCHES: usize = 200;
 const MAX_SHOWN_LINE: usize = 300;
@@ -31,7 +31,7 @@ pub async fn search(
     context: &Context<'_>,
 ) -> Result<Output, Failure> {
     let directory = &context.workplace.directory;
-    let root = resolve(directory, name)?;
+    let root = platform::path::resolve(directory, name.as_ref())?;
     if !fs::metadata(&root)?.is_dir() && !(context.may_search)(&root) {
         return Err(Failure::NotSearchable);
     }

@@ -1,17 +1,15 @@
 //! The file that is filled before it takes another's name.
 //!
-//! Its writer holds a lock on it, so one that is not locked was left by a crash. Drafts take the
+//! Its writer holds a claim on it, so one that is unclaimed was left by a crash. Drafts take the
 //! lowest free number, so the next write in the folder finds and removes that one without a search.
 
 use std::{
-    fs::{self, File},
+    fs::{self, File, OpenOptions},
     io::{self, ErrorKind},
-    os::unix::fs::{MetadataExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
-use rustix::fs::{Mode, OFlags};
-
+use super::system::{is_at, open_and_claim, open_unclaimed};
 use crate::fault;
 
 const PREFIX: &str = ".chatcli-draft-";
@@ -23,17 +21,16 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn start(folder: &Path, mode: u32) -> io::Result<Self> {
+    pub fn start(folder: &Path, mut options: OpenOptions) -> io::Result<Self> {
+        options.write(true).create_new(true);
         for number in 0..u16::MAX {
             let path = folder.join(format!("{PREFIX}{number}"));
             // One that is in use, or is another user's, stays.
             let _ = remove_if_abandoned(&path);
-            let file = match File::options().write(true).create_new(true).mode(mode).open(&path) {
+            let file = match open_and_claim(&mut options, &path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
                 file => file?,
             };
-            // Where there are no locks, nobody can take it for abandoned either.
-            let _ = file.lock();
             if is_at(&file, &path) {
                 return Ok(Self { file, path });
             }
@@ -87,15 +84,7 @@ pub fn remove_abandoned_drafts(folder: &Path, depth: u8) {
 }
 
 fn remove_if_abandoned(path: &Path) -> io::Result<()> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-    file.try_lock()?;
-    // Its writer may have renamed it just before the lock came free.
+    let file = open_unclaimed(path)?;
+    // Its writer may have renamed it just before its claim ended.
     if is_at(&file, path) { super::remove(path) } else { Ok(()) }
-}
-
-fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |file: fs::Metadata| (file.dev(), file.ino());
-    let named = path.symlink_metadata().map(identity);
-    named.is_ok_and(|named| file.metadata().is_ok_and(|open| identity(open) == named))
 }

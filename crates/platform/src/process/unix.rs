@@ -1,5 +1,9 @@
 //! Shells, sessions and exit statuses, as Unix has them.
 
+mod guard;
+mod pipe;
+mod tree;
+
 use std::{
     env::{current_exe, split_paths},
     io::{self, Write},
@@ -10,15 +14,20 @@ use std::{
 
 use rustix::fs::{Access, access};
 
-use super::{Exit, guard::Announcement};
-use crate::Variables;
+use self::guard::Announcement;
+pub use self::{pipe::Pipe, tree::Tree};
+use super::Exit;
+use crate::Workplace;
+
+/// The shell's name, if it is not a POSIX one.
+pub const FOREIGN_SHELL: Option<&str> = None;
 
 /// Where `cat` is, whatever the user's `PATH` says. The last is for NixOS.
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/run/current-system/sw/bin";
 
 /// Runs `line` in bash if there is one, since that is what models write, and in `sh` otherwise.
-pub fn shell(line: &str, variables: &Variables) -> Command {
-    let folders = variables.get("PATH").into_iter().flat_map(split_paths);
+pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
+    let folders = workplace.variables.get("PATH").into_iter().flat_map(split_paths);
     // A relative entry would let a project bring its own shell.
     let bash = folders
         .filter(|folder| folder.is_absolute())
@@ -30,13 +39,13 @@ pub fn shell(line: &str, variables: &Variables) -> Command {
         // Under SSH, even `bash -c` would read `.bashrc`.
         command.arg0("bash").arg("--norc");
     }
-    command.args(["-c", "--", line]);
-    command
+    command.args(["-c", "--", line]).env_clear().envs(&workplace.variables);
+    Ok(command)
 }
 
 /// Runs a script of ours where no signal to this process's group reaches it, and where it keeps
 /// none of this process's streams, variables or directory.
-pub fn detached_script(script: &str) -> Command {
+fn detached_script(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     // In a variable, the script's words stay out of `ps` and out of the way of `pkill -f`.
     command
@@ -60,10 +69,15 @@ pub fn own_program() -> io::Result<Command> {
     Ok(command)
 }
 
+/// Makes this process the command's. It returns only if that fails.
+pub fn replace_self(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
 /// Has the child lead a session with no terminal. It makes the announcement itself, before it
 /// runs anything, so there is no moment at which the guard does not know of it.
 #[expect(unsafe_code)]
-pub fn start_in_new_session(command: &mut Command, announcement: Option<Announcement>) {
+fn start_in_new_session(command: &mut Command, announcement: Option<Announcement>) {
     let prepare = move || -> io::Result<()> {
         let leader = rustix::process::setsid()?.as_raw_nonzero();
         let Some(Announcement { pipe, ticket }) = &announcement else { return Ok(()) };

@@ -13,8 +13,7 @@ use crate::{
 const MAX_SUGGESTIONS: usize = 16;
 
 impl Judge<'_> {
-    /// `park` is the mode of the park that would run the line, if one would.
-    pub(super) fn exec(&self, text: &str, park: Option<&str>) -> Verdict {
+    pub(super) fn posix_exec(&self, text: &str, park: Option<&str>) -> Verdict {
         let line = match shell::read(text) {
             Ok(line) => line,
             Err(trouble) => return self.unjudged(trouble),

@@ -1,5 +1,6 @@
 //! Weighs the rules against one act.
 
+mod foreign;
 mod line;
 
 use std::path::Path;
@@ -31,6 +32,14 @@ impl Judge<'_> {
                 self.exec(line, Some(mode))
             }
             Act::Park { mode, target } => self.park(mode, target),
+        }
+    }
+
+    /// `park` is the mode of the park that would run the line, if one would.
+    fn exec(&self, line: &str, park: Option<&str>) -> Verdict {
+        match platform::process::FOREIGN_SHELL {
+            None => self.posix_exec(line, park),
+            Some(shell) => self.foreign_exec(shell, line, park),
         }
     }
 

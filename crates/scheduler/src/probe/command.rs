@@ -5,7 +5,7 @@ use std::{io::ErrorKind, time::Duration};
 use jiff::SignedDuration;
 use platform::{
     Workplace,
-    process::{self, Capture, Exit, Limit, Stream, Streams},
+    process::{Capture, Exit, Limit, Shell, Stream},
 };
 
 use super::{Answer, OUTPUT_BYTES};
@@ -22,7 +22,8 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
         Stream::Stderr => stderr.push(bytes),
     };
     let limit = Limit { time: limit.unsigned_abs(), grace: GRACE };
-    let ending = match process::run(line, workplace, Streams::Separate, limit, &mut keep).await {
+    let shell = Shell::new(line, workplace).with_separate_streams();
+    let ending = match shell.run(limit, &mut keep).await {
         Ok(Exit::Code(code)) => Ending::Exit(code),
         Ok(Exit::Signal(signal)) => Ending::Signal(signal),
         Ok(Exit::TimedOut) => Ending::Unanswered("stopped at its time limit".to_owned()),
@@ -43,7 +44,7 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
     Answer { output: stdout + "\n" + &stderr.into_text(), stdout_length, ..ending.into() }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

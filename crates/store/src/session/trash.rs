@@ -3,7 +3,6 @@
 use std::{
     cmp::Reverse,
     fs,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -68,7 +67,7 @@ impl Sessions<'_> {
     }
 
     fn trash_folder(&self) -> PathBuf {
-        let digest = Sha256::digest(self.directory.as_os_str().as_bytes());
+        let digest = Sha256::digest(platform::path::to_bytes(self.directory));
         let name = platform::text::hex(&digest[..16]);
         self.journal.session_trash().join(name)
     }

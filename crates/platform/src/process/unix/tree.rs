@@ -1,22 +1,27 @@
 //! A command with everything that it started.
 
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::unix::detached_script;
+use super::{detached_script, guard::Watch, start_in_new_session};
 
 /// Dropping it stops every process in it, without waiting for that.
 pub struct Tree {
     /// The shell, which leads a session and a process group. `None` once nothing is to be stopped.
     leader: Option<Pid>,
     grace: Duration,
+    _watch: Watch,
 }
 
 impl Tree {
-    pub fn led_by(shell: &Child, grace: Duration) -> Self {
-        Self { leader: shell.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)), grace }
+    pub fn start(mut shell: std::process::Command, grace: Duration) -> io::Result<(Child, Self)> {
+        let watch = Watch::new()?;
+        start_in_new_session(&mut shell, Some(watch.announcement()));
+        let shell = Command::from(shell).spawn()?;
+        let leader = shell.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        Ok((shell, Self { leader, grace, _watch: watch }))
     }
 
     /// Lets whatever is left run on.

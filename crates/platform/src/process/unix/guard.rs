@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::unix::detached_script;
+use super::detached_script;
 
 static GUARD: Mutex<Option<Guard>> = Mutex::new(None);
 

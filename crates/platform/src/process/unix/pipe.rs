@@ -7,7 +7,8 @@ use std::{
 
 use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver, process::Command};
 
-use super::{Stream, unix::detached_script};
+use super::detached_script;
+use crate::process::Stream;
 
 const CHUNK: usize = 64 * 1024;
 /// The most that a pipe holds. Output beyond it was written after the shell's exit.
@@ -49,7 +50,7 @@ impl Pipe {
     }
 
     /// Passes on what is in the pipe now.
-    pub fn finish(mut self, on_output: &mut dyn FnMut(Stream, &[u8])) {
+    pub async fn finish(mut self, on_output: &mut dyn FnMut(Stream, &[u8])) {
         let mut drained = 0;
         while let Some(receiver) = &self.receiver
             && drained <= CAPACITY

@@ -1,7 +1,19 @@
 # shellcheck shell=sh disable=SC2086 # sh has no arrays, so lists are split into words.
+# Prints a row for each process, in the form that Linux gives it.
+list_processes() {
+    if [ -e /proc/self/stat ]; then
+        cat /proc/[0-9]*/stat
+    else
+        # The ps of macOS gives no sessions.
+        ps -A -o pid= -o ppid= -o pgid= | while read -r pid parent group; do
+            echo "$pid () - $parent $group $group - - - - - - - - - - - - - - - - -"
+        done
+    fi
+}
+
 # signal_tree SIGNAL LEADER [PID...]
-# Signals LEADER's process group and, where /proc lists them, every process whose parent, group
-# or session is in the tree. Prints those that it found.
+# Signals LEADER's process group, and every process whose parent, group or session is in the tree.
+# Prints those that it found.
 signal_tree() {
     signal=$1 leader=$2
     shift
@@ -12,7 +24,7 @@ signal_tree() {
     passes=32
     while [ $((passes -= 1)) -gt 0 ]; do
         known=$members
-        table=$(cat /proc/[0-9]*/stat)
+        table=$(list_processes)
         set -f
         IFS='
 '

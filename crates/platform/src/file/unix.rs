@@ -1,0 +1,67 @@
+//! Modes, owners and locks, as Unix has them.
+
+use std::{
+    fs::{self, DirBuilder, File, Metadata, OpenOptions},
+    io,
+    os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown},
+    path::Path,
+};
+
+use rustix::fs::{Mode, OFlags};
+
+/// Options with which a new file can be read by this user alone.
+pub fn private() -> OpenOptions {
+    let mut options = File::options();
+    options.mode(0o600);
+    options
+}
+
+/// Creates a folder, and any above it, that only this user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn is_open_to_others(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.mode() & 0o077 != 0)
+}
+
+/// Gives a file the mode of the one that it replaces, and the owner too if that is allowed.
+pub fn take_on_permissions(file: &File, former: &Metadata) -> io::Result<()> {
+    // Only root may give a file away, and others only to a group of their own.
+    let _ = fchown(file, Some(former.uid()), Some(former.gid()))
+        .or_else(|_| fchown(file, None, Some(former.gid())));
+    file.set_permissions(former.permissions())
+}
+
+/// Waits until no other process holds a turn in this folder. The turn ends with the handle.
+pub fn take_turn(folder: &Path) -> io::Result<File> {
+    let turn = File::open(folder)?;
+    turn.lock()?;
+    Ok(turn)
+}
+
+/// Makes the renames in a folder outlast a power cut.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// Opens a file so that [`open_unclaimed`] fails on it until the handle is closed.
+pub(super) fn open_and_claim(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let file = options.open(path)?;
+    // Where there are no locks, nobody can take it for unclaimed either.
+    let _ = file.lock();
+    Ok(file)
+}
+
+pub(super) fn open_unclaimed(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    file.try_lock()?;
+    Ok(file)
+}
+
+pub(super) fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |file: Metadata| (file.dev(), file.ino());
+    let named = path.symlink_metadata().map(identity);
+    named.is_ok_and(|named| file.metadata().is_ok_and(|open| identity(open) == named))
+}

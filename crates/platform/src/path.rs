@@ -1,0 +1,120 @@
+//! Where a path leads, and how one is stored.
+
+use std::{
+    fs, io,
+    path::{Component, Path, PathBuf, Prefix},
+};
+
+/// More than any system follows.
+const MAX_LINKS: u32 = 64;
+
+/// Whether this system's usual file system takes `A` and `a` for one name.
+pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
+/// [`fs::canonicalize`], without the `\\?\` that Windows adds and its own shell refuses.
+pub fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// Where `path` lands from `directory`, with every `..` and symbolic link followed. Neither the
+/// file nor a link's target need exist. `~` is a name like any other.
+pub fn resolve(directory: &Path, path: &Path) -> io::Result<PathBuf> {
+    // Merely looking at a share would offer its server the user's credentials.
+    if is_on_another_machine(path) && !path.starts_with(directory) {
+        return Ok(as_written(directory, path));
+    }
+    let mut resolved = directory.to_owned();
+    follow(&mut resolved, path, &mut 0)?;
+    Ok(if IGNORES_CASE { as_on_disk(resolved) } else { resolved })
+}
+
+/// Like [`resolve`], but from the text alone.
+pub fn as_written(directory: &Path, path: &Path) -> PathBuf {
+    let mut here = directory.to_owned();
+    path.components().for_each(|component| step(&mut here, component));
+    here
+}
+
+fn follow(here: &mut PathBuf, path: &Path, links: &mut u32) -> io::Result<()> {
+    for component in path.components() {
+        step(here, component);
+        if let Component::Normal(_) = component
+            && let Ok(target) = fs::read_link(&here)
+        {
+            *links += 1;
+            if *links > MAX_LINKS {
+                return Err(io::Error::other("its symbolic links form a loop"));
+            }
+            here.pop();
+            follow(here, &target, links)?;
+        }
+    }
+    Ok(())
+}
+
+fn step(here: &mut PathBuf, component: Component<'_>) {
+    match component {
+        Component::CurDir => {}
+        Component::ParentDir => _ = here.pop(),
+        Component::Normal(name) if cfg!(windows) => {
+            here.push(name.to_str().map_or(name, |name| as_windows_reads(name).as_ref()));
+        }
+        _ => here.push(component),
+    }
+}
+
+/// To Windows, `.env.` and `.env::$DATA` are `.env`.
+fn as_windows_reads(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(file, _stream)| file).trim_end_matches(['.', ' '])
+}
+
+/// Gives the part that exists its own letter case, and its long names for short ones.
+fn as_on_disk(path: PathBuf) -> PathBuf {
+    let respell = |part: &Path| {
+        let mut spelled = real(part).ok()?;
+        spelled.extend(path.strip_prefix(part).ok()?);
+        Some(spelled)
+    };
+    path.ancestors().find_map(respell).unwrap_or(path)
+}
+
+fn is_on_another_machine(path: &Path) -> bool {
+    matches!(path.components().next(), Some(Component::Prefix(prefix))
+        if !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)))
+}
+
+/// A path's own bytes on Unix, and UTF-8 on Windows.
+pub fn to_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
+
+#[cfg(unix)]
+pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+}
+
+#[cfg(windows)]
+pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_has_several_ways_to_write_a_name() {
+        for name in [".env", ".env.", ".env . ", ".env::$DATA", ".env.:stream"] {
+            assert_eq!(as_windows_reads(name), ".env");
+        }
+    }
+
+    #[test]
+    fn the_part_that_does_not_exist_keeps_its_spelling() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = real(scratch.path()).unwrap();
+        fs::create_dir(folder.join("Docs")).unwrap();
+        let written = if IGNORES_CASE { "DOCS" } else { "Docs" };
+        assert_eq!(as_on_disk(folder.join(written).join("New")), folder.join("Docs").join("New"));
+    }
+}

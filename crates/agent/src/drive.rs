@@ -1,15 +1,9 @@
 //! The one loop.
 
-use std::time::Duration;
-
-use providers::{ErrorKind, Progress, Request};
 use store::State;
-use transcript::{CutShort, Ending, Entry, Mode, Output, Reply, Step, Terms, envelope};
+use transcript::{CutShort, Entry, Step, Terms};
 
-use crate::{Approval, Conversation, Error, Event, Observer, Result, prompts};
-
-/// How often a follower looks at the owner's progress, and at whether the owner lives.
-const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
+use crate::{Approval, Conversation, Error, Observer, Result, prompts};
 
 /// Why the loop has nothing to do for now.
 pub enum Pause {
@@ -43,60 +37,6 @@ impl Conversation<'_> {
             Some(CutShort::Stopped) => Err(Error::Stopped),
             Some(CutShort::Cancelled) => Err(Error::Cancelled),
         }
-    }
-
-    /// Returns when it is worth calling [`Self::carry_on`] again after a pause.
-    pub async fn changed(&mut self) {
-        if self.owned {
-            // The sender is in the host, which outlives this.
-            let _ = self.changes.changed().await;
-        } else {
-            tokio::time::sleep(FOLLOW_INTERVAL).await;
-        }
-    }
-
-    /// Returns once another process has answered the question about `call`.
-    pub async fn decided_elsewhere(&mut self, call: &str) -> Result<()> {
-        while self.awaits_decision(call) {
-            self.changed().await;
-            self.catch_up(&mut |_| {})?;
-        }
-        Ok(())
-    }
-
-    /// `None` once this host is the owner.
-    async fn follow(&mut self, on: &mut Observer<'_>) -> Result<Option<Pause>> {
-        let journal = self.journal;
-        while !self.owned {
-            let row = match self.catch_up(on) {
-                // With autosave off, it left the disk when it ended.
-                Err(Error::Store(store::Error::Unknown { .. })) if self.followed => {
-                    return Ok(Some(Pause::Done));
-                }
-                row => row?,
-            };
-            let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
-            // The user asks for a retry, and a background host gives a failed task up for that.
-            let may_retry = row.state == State::Failed && !self.followed;
-            self.followed |= has_owner;
-            match row.state {
-                State::Done => return Ok(Some(Pause::Done)),
-                _ if row.held && self.followed => return Err(Error::Held),
-                _ if !has_owner || may_retry => match self.claim(on) {
-                    Err(Error::Store(store::Error::Owned(_))) => continue,
-                    claimed => return claimed.map(|()| None),
-                },
-                State::Parked => return Ok(Some(Pause::Parked)),
-                State::Failed => {
-                    return Err(Error::Elsewhere(journal.failure(&self.id)?.unwrap_or_default()));
-                }
-                State::Blocked if let Some(approval) = self.pending_approval()? => {
-                    return Ok(Some(Pause::Blocked(approval)));
-                }
-                State::Blocked | State::Running => self.changed().await,
-            }
-        }
-        Ok(None)
     }
 
     async fn drive(&mut self, on: &mut Observer<'_>) -> Result<Pause> {
@@ -173,115 +113,4 @@ impl Conversation<'_> {
         self.journal.settle(&self.id, self.head, state)?;
         Ok(())
     }
-
-    async fn ask_model(&mut self, terms: &Terms, on: &mut Observer<'_>) -> Result<()> {
-        self.tell_missing_secrets(terms, on)?;
-        let mut reply = match self.request_with_room(terms, on).await {
-            Err(Error::Provider(error)) => return self.wait_out(error, terms, on),
-            reply => reply?,
-        };
-        if terms.mode != Mode::Chat && reply.calls.is_empty() {
-            self.open_envelopes(&mut reply);
-        }
-        let warning = warning_about(&reply, terms.mode);
-        let mut refusals = Vec::new();
-        if terms.mode == Mode::Chat && !reply.calls.is_empty() {
-            refusals.extend(reply.calls.iter().map(|call| Entry::Answered {
-                call: call.id.clone(),
-                output: Output::error("not run: chat mode has no tools."),
-                seen: None,
-            }));
-            refusals.push(Entry::Stopped);
-        }
-        self.record([Entry::Reply(reply)].into_iter().chain(refusals).collect(), on)?;
-        if let Some(warning) = warning {
-            on(Event::Warning(warning));
-        }
-        Ok(())
-    }
-
-    pub(crate) async fn request_reply(
-        &mut self,
-        terms: &Terms,
-        on: &mut Observer<'_>,
-    ) -> Result<Reply> {
-        match self.request(terms, on).await {
-            Err(Error::Provider(error)) if matches!(error.kind, ErrorKind::ReasoningRefused) => {
-                self.record(vec![Entry::ReasoningDropped], on)?;
-                self.request(terms, on).await
-            }
-            reply => reply,
-        }
-    }
-
-    async fn request(&self, terms: &Terms, on: &mut Observer<'_>) -> Result<Reply> {
-        let model = &terms.model;
-        let client = self.host.settings.client_for(model, &self.environment, &self.directory)?;
-        let request = Request {
-            model: &model.id,
-            view: self.transcript.view(&client.endpoint.origin(&model.id)),
-            may_call_tools: terms.mode != Mode::Chat,
-            cache_key: &self.id,
-            call_id_taken: &|id| self.transcript.has_call_id(id),
-        };
-        on(Event::Asking);
-        let mut relay = |progress: Progress<'_>| match progress {
-            Progress::Text(piece) => on(Event::TextPiece(piece)),
-            Progress::Reasoning(piece) => on(Event::ReasoningPiece(piece)),
-            Progress::Retrying { error, delay } => on(Event::Retrying { cause: error, delay }),
-        };
-        Ok(client.ask(request, &mut relay).await?)
-    }
-
-    fn open_envelopes(&self, reply: &mut Reply) {
-        let mut calls = envelope::calls_in(&reply.text);
-        match reply.ending {
-            Ending::Complete => {
-                for (position, call) in calls.iter_mut().enumerate() {
-                    call.id = format!("text_{}_{position}", self.transcript.messages().len());
-                }
-                reply.enveloped = !calls.is_empty();
-                reply.calls = calls;
-            }
-            Ending::TextCutOff if envelope::begun_in(&reply.text) => {
-                reply.ending = Ending::CallCutOff
-            }
-            _ => {}
-        }
-    }
-
-    fn tell_missing_secrets(&mut self, terms: &Terms, on: &mut Observer<'_>) -> Result<()> {
-        if !self.inherited || terms.mode == Mode::Chat {
-            return Ok(());
-        }
-        let missing = self.environment.missing(&terms.model.provider).join(", ");
-        if !missing.is_empty() {
-            let notice = format!(
-                "commands now run without {missing}: this process does not have the values that \
-                 the conversation began with"
-            );
-            if self.transcript.warning() != Some(&notice) {
-                self.record(vec![Entry::Warning(notice)], on)?;
-            }
-        }
-        self.inherited = false;
-        Ok(())
-    }
-}
-
-fn warning_about(reply: &Reply, mode: Mode) -> Option<&'static str> {
-    Some(match reply.ending {
-        Ending::TextCutOff => "the reply was cut off at the model's token limit",
-        Ending::CallCutOff => {
-            "the reply was cut off at the model's token limit; its calls did not run"
-        }
-        Ending::Refused => "the model declined to answer",
-        Ending::Complete if reply.calls.is_empty() && reply.text.trim().is_empty() => {
-            "the model's reply was empty"
-        }
-        Ending::Complete if mode == Mode::Chat && !reply.calls.is_empty() => {
-            "the model asked for a tool, and chat mode runs none; begin the prompt with /coder"
-        }
-        Ending::Complete => return None,
-    })
 }

@@ -1,5 +1,6 @@
 //! The loop, and the host that runs it. It emits events and never prints.
 
+mod asking;
 mod attach;
 mod autosave;
 mod bootstrap;
@@ -15,6 +16,7 @@ mod environment;
 mod error;
 mod event;
 mod expiry;
+mod follow;
 mod foreign;
 mod gather;
 mod host;

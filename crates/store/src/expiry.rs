@@ -25,7 +25,7 @@ impl Journal {
             let sql = "SELECT * FROM conversations WHERE directory = ?1 AND updated_at < ?2
                        AND trashed_at IS NULL ORDER BY updated_at DESC";
             let old = (path::to_bytes(directory), to_sql_time(cutoff));
-            self.disposable(self.rows(sql, old, |row| self.read_row(row))?, opening)
+            self.disposable(self.conversation_rows(sql, old)?, opening)
         };
         // Most starts end here, and so never wait to write.
         if due()?.is_empty() {
@@ -44,7 +44,7 @@ impl Journal {
     /// For every directory, since some will never be visited again.
     pub fn purge_conversations(&self, trashed_before: Timestamp, opening: &str) -> Result<()> {
         let sql = "SELECT * FROM conversations WHERE trashed_at < ?1";
-        let old = self.rows(sql, [to_sql_time(trashed_before)], |row| self.read_row(row))?;
+        let old = self.conversation_rows(sql, [to_sql_time(trashed_before)])?;
         let ids = self.disposable(old, opening)?;
         if ids.is_empty() { Ok(()) } else { self.remove_conversations(&ids) }
     }
@@ -82,13 +82,12 @@ impl Journal {
         name: &SessionName,
         opening: &str,
     ) -> Result<bool> {
-        let sql =
-            "SELECT conversations.* FROM conversations JOIN session_links ON conversation = id
-                   WHERE directory = ?1 AND name = ?2";
-        let session = (path::to_bytes(directory), name.as_str());
-        let in_use =
-            self.rows(sql, session, |row| self.is_in_use(&self.read_row(row)?, opening))?;
-        Ok(in_use.contains(&true))
+        for row in self.linked_to(directory, name)? {
+            if self.is_in_use(&row, opening)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn disposable(&self, rows: Vec<ConversationRow>, opening: &str) -> Result<Vec<String>> {

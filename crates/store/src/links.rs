@@ -61,6 +61,6 @@ impl Journal {
         let sql =
             "SELECT conversations.* FROM session_links JOIN conversations ON id = conversation
                    WHERE name = ?2 AND directory = ?1 ORDER BY updated_at DESC";
-        self.rows(sql, (path::to_bytes(directory), name.to_string()), |row| self.read_row(row))
+        self.conversation_rows(sql, (path::to_bytes(directory), name.to_string()))
     }
 }

@@ -29,7 +29,7 @@ impl Journal {
     }
 
     /// Like [`Self::conversation`], but a locked one is an error.
-    pub fn unlocked(&self, id: &str) -> Result<ConversationRow> {
+    pub(crate) fn unlocked(&self, id: &str) -> Result<ConversationRow> {
         let row = self.conversation(id)?;
         if row.locked { Err(self.seal.locked(format!("conversation {id}"))) } else { Ok(row) }
     }

@@ -38,7 +38,7 @@ impl Journal {
     }
 
     /// The other hosts that have an unfinished conversation, at one seek each.
-    pub fn other_owners(&self, host: &HostLock) -> Result<Vec<String>> {
+    fn other_owners(&self, host: &HostLock) -> Result<Vec<String>> {
         let sql = "WITH RECURSIVE owners (name) AS (
                        VALUES ('')
                        UNION ALL SELECT (
@@ -90,12 +90,12 @@ impl Journal {
     pub fn running_under(&self, host: &HostLock, most: u32) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state != 'done'
                    AND state = 'running' ORDER BY updated_at LIMIT ?2";
-        self.rows(sql, (host.id(), most), |row| self.read_row(row))
+        self.conversation_rows(sql, (host.id(), most))
     }
 
     pub fn unfinished_under(&self, host: &HostLock) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state != 'done'";
-        self.rows(sql, [host.id()], |row| self.read_row(row))
+        self.conversation_rows(sql, [host.id()])
     }
 
     /// A failed conversation counts only while a park may still wake it.

@@ -1,6 +1,10 @@
 //! The portable copy of an open park, in the Go program's version 1.
 
-use std::{collections::BTreeMap, io::Write, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use jiff::Timestamp;
 use scheduler::{Kind, Probe, Wait};
@@ -16,7 +20,7 @@ pub(crate) const VERSION: u64 = 1;
 
 /// The folder of snapshots.
 pub struct Snapshots<'a> {
-    pub(crate) folder: &'a std::path::Path,
+    pub(crate) folder: &'a Path,
     pub(crate) journal: &'a Journal,
 }
 
@@ -93,7 +97,7 @@ impl From<&Wait> for Request {
 }
 
 impl Journal {
-    pub fn snapshots<'a>(&'a self, folder: &'a std::path::Path) -> Snapshots<'a> {
+    pub fn snapshots<'a>(&'a self, folder: &'a Path) -> Snapshots<'a> {
         Snapshots { folder, journal: self }
     }
 }

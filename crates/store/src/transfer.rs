@@ -65,7 +65,7 @@ impl Journal {
     /// Removes transient conversations that ended with no host, as when a park is cancelled.
     pub fn remove_ended_transients(&self) -> Result<()> {
         let sql = "SELECT * FROM conversations WHERE transient AND state = 'done'";
-        let ended = self.rows(sql, (), |row| self.read_row(row))?.into_iter();
+        let ended = self.conversation_rows(sql, ())?.into_iter();
         let ids: Vec<_> = ended
             .filter(|row| !row.locked && self.live_owner(row).is_none())
             .map(|row| row.id)

@@ -130,7 +130,7 @@ impl Transcript {
     }
 
     /// The open call and its token, if it is a park.
-    pub fn parked_call(&self) -> Option<(&Call, &str)> {
+    pub(crate) fn parked_call(&self) -> Option<(&Call, &str)> {
         match self.open_call()? {
             (call, CallState::Parked { token }) => Some((call, token)),
             _ => None,

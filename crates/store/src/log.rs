@@ -1,0 +1,88 @@
+//! A conversation's log: a chain of entries, each of which points to its parent.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use transcript::Entry;
+
+use crate::{ConversationRow, Error, HostLock, Journal, Result, State, journal::to_sql_time};
+
+pub type EntryId = i64;
+
+/// Entries to add to a log.
+pub struct Append<'a> {
+    pub conversation: &'a str,
+    /// Must still be the owner. Only an answer to a question comes from anyone else.
+    pub owner: Option<&'a HostLock>,
+    /// The last entry that the writer knows of.
+    pub after: Option<EntryId>,
+    pub entries: &'a [Entry],
+    pub now: Timestamp,
+}
+
+impl Journal {
+    /// Gives the entries that other processes appended since `after`, and the new head.
+    pub fn append(&self, append: Append<'_>) -> Result<(Vec<Entry>, Option<EntryId>)> {
+        self.commit(|| {
+            let row = self.unlocked(append.conversation)?;
+            if append.owner.is_some_and(|owner| row.owner.as_deref() != Some(owner.id())) {
+                return Err(Error::Owned(row.id));
+            }
+            let mut missed = Vec::new();
+            self.read_log(append.after, row.head, |_, entry| missed.push(entry))?;
+            Ok((missed, self.extend_log(&row, append.entries, State::Running, append.now)?))
+        })
+    }
+
+    /// For a transaction that is right only if the log still ends at `head`.
+    pub fn check_head(&self, id: &str, head: Option<EntryId>) -> Result<()> {
+        if self.conversation(id)?.head == head { Ok(()) } else { Err(Error::Overtaken) }
+    }
+
+    pub(crate) fn extend_log(
+        &self,
+        conversation: &ConversationRow,
+        entries: &[Entry],
+        state: State,
+        now: Timestamp,
+    ) -> Result<Option<EntryId>> {
+        let (seal, mut head) = (self.seal_for(&conversation.id)?, conversation.head);
+        for entry in entries {
+            let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
+            head = Some(self.insert(sql, (head, seal.close(entry)?))?);
+        }
+        // It becomes its directory's latest even if the clock has gone back.
+        self.execute(
+            "UPDATE conversations SET head = ?2, state = ?3, trashed_at = NULL, updated_at = max(?4, (
+                 SELECT min(max(updated_at), 0x7ffffffffffffffe) + 1 FROM conversations AS other
+                 WHERE other.directory = conversations.directory
+             ))
+             WHERE id = ?1",
+            (&conversation.id, head, state.name(), to_sql_time(now)),
+        )?;
+        Ok(head)
+    }
+
+    /// Visits, oldest first, the entries that follow `after` on the way to `head`.
+    pub fn read_log(
+        &self,
+        after: Option<EntryId>,
+        head: Option<EntryId>,
+        mut visit: impl FnMut(EntryId, Entry),
+    ) -> Result<()> {
+        if after == head {
+            return Ok(());
+        }
+        // A parent's id is below its child's, so the order of ids is the order of the log.
+        let sql = "WITH RECURSIVE chain (id) AS (
+                       VALUES (?2)
+                       UNION ALL SELECT parent FROM entries JOIN chain USING (id)
+                       WHERE parent > ?1 AND parent < id
+                   )
+                   SELECT id, body FROM entries WHERE id IN chain ORDER BY id";
+        let read = |row: &Row<'_>| {
+            visit(row.get("id")?, self.unsealed(row, "body")?);
+            Ok(())
+        };
+        self.rows(sql, (after.unwrap_or(0), head), read).map(drop)
+    }
+}

@@ -33,11 +33,13 @@ pub struct Failure {
     pub message: String,
     pub hint: Option<String>,
     pub exit: Exit,
+    /// The user called the task off, so nothing needs mending.
+    pub is_cancelled: bool,
 }
 
 impl Failure {
     pub fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), hint: None, exit: Exit::Failed }
+        Self { message: message.to_string(), hint: None, exit: Exit::Failed, is_cancelled: false }
     }
 
     pub fn usage(message: impl ToString) -> Self {
@@ -46,6 +48,11 @@ impl Failure {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// The `status` of a task that ended in this.
+    pub fn status(&self) -> &'static str {
+        if self.is_cancelled { "cancelled" } else { self.exit.status() }
     }
 }
 
@@ -56,7 +63,8 @@ impl From<agent::Error> for Failure {
             _ if error.is_setting() => Exit::Usage,
             _ => Exit::Failed,
         };
-        Self { message: error.to_string(), hint: error.hint(), exit }
+        let is_cancelled = matches!(error, agent::Error::Cancelled);
+        Self { message: error.to_string(), hint: error.hint(), exit, is_cancelled }
     }
 }
 

@@ -92,7 +92,7 @@ async fn take_turn(app: &App, row: ConversationRow) -> String {
             Notice::Failed { reason: &error.to_string() }.send(app, &row.id, &row.directory).await;
         }
     }
-    if let Err(error) = host.let_go(&row.id) {
+    if let Err(error) = host.release(&row.id) {
         log(app, &error.to_string());
     }
     row.id

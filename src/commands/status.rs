@@ -78,9 +78,8 @@ impl Standing {
             let call = pending.map(|(call, _)| wording::pending_line(call, &app.host.now()));
             self.detail = call.or(transcript.answer_text().map(str::to_owned));
             if let (State::Done, Err(error)) = (self.row.state, conversation.conclusion()) {
-                let is_cancelled = matches!(error, agent::Error::Cancelled);
-                self.cut_short = Some(if is_cancelled { "cancelled" } else { "failed" });
-                self.detail = Some(error.to_string());
+                let failure = Failure::from(error);
+                (self.cut_short, self.detail) = (Some(failure.status()), Some(failure.message));
             }
             self.warning = transcript.warning().map(str::to_owned);
         }

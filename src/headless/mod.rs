@@ -2,6 +2,7 @@
 
 mod input;
 mod json;
+mod report;
 mod run;
 mod text;
 
@@ -9,7 +10,7 @@ use agent::Event;
 use store::{ConversationRow, State};
 use transcript::{Reply, Usage};
 
-use self::run::Run;
+use self::{report::Report, run::Run};
 use crate::{
     App,
     arguments::{Arguments, Format, split_mode},
@@ -27,7 +28,7 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     let orders =
         arguments.orders(arguments.task.choose_model(app).await?, named_mode, &conversation);
     let mut run = Run::new(app, arguments);
-    conversation.prompt(text, &orders, &mut |event| run.show(event))?;
+    conversation.prompt(text, &orders, &mut |event| run.report.show(event))?;
     run.finish(conversation).await
 }
 
@@ -63,7 +64,7 @@ pub async fn carry_on(
     if row.state == State::Done && !arguments.detach {
         console::note(&format!("conversation {} has finished", wording::short(&row.id)));
         let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
-        run.show(Event::Replied(&Reply { text, ..Reply::default() }));
+        run.report.show(Event::Replied(&Reply { text, ..Reply::default() }));
     }
     run.finish(conversation).await
 }
@@ -73,7 +74,9 @@ pub async fn go_on(app: &App, nudged: &Nudged, arguments: &Arguments) -> Result<
     if nudged.needs_this_host {
         carry_on(app, &nudged.conversation, arguments).await
     } else {
-        Ok(Run::new(app, arguments).leave_to_others(&nudged.conversation.id))
+        Report::new(&app.host, arguments.output)
+            .left_to_others(&nudged.conversation.id, arguments.detach);
+        Ok(Exit::Done)
     }
 }
 
@@ -82,6 +85,6 @@ pub fn report_early_failure(format: Format, failure: &Failure) {
     console::report(failure);
     if format == Format::Json {
         json::error(failure);
-        json::done(failure.exit.status(), None, Usage::default());
+        json::done(failure.status(), None, Usage::default());
     }
 }

@@ -1,19 +1,15 @@
 //! One conversation, carried through its pauses until it ends or must be left.
 
-use std::{
-    collections::HashSet,
-    io::{self, IsTerminal},
-};
+use std::io::{self, IsTerminal};
 
 use agent::{Approval, Conversation, Event, Pause};
 use jiff::Timestamp;
 use store::{Park, State};
-use transcript::Usage;
 
-use super::{json, text::TextPrinter};
+use super::report::Report;
 use crate::{
     App, approval,
-    arguments::{Arguments, Format},
+    arguments::Arguments,
     background::detached,
     console,
     failure::{Exit, Failure},
@@ -24,55 +20,15 @@ use crate::{
 
 pub struct Run<'a> {
     app: &'a App,
-    json: bool,
     no_wait: bool,
     detach: bool,
-    printer: TextPrinter<'a>,
-    usage: Usage,
-    /// The tokens of the parks that the user has been told of.
-    announced: HashSet<String>,
+    pub report: Report<'a>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(app: &'a App, arguments: &Arguments) -> Self {
-        let json = arguments.output == Format::Json;
-        let printer = TextPrinter::new(&app.host);
-        Self {
-            app,
-            json,
-            no_wait: arguments.no_wait,
-            detach: arguments.detach,
-            printer,
-            usage: Usage::default(),
-            announced: HashSet::new(),
-        }
-    }
-
-    pub fn show(&mut self, event: Event<'_>) {
-        match event {
-            Event::Replied(reply) => self.usage += reply.usage,
-            Event::Compacted { usage, .. } => self.usage += usage,
-            Event::Parked(park) if !self.announced.insert(park.token.clone()) => return,
-            _ => {}
-        }
-        match event {
-            Event::Warning(_) | Event::Retrying { .. } | Event::Compacted { .. } => {
-                self.printer.show(event)
-            }
-            _ if self.json => json::show(event, &self.app.host),
-            _ => self.printer.show(event),
-        }
-    }
-
-    fn announce(&mut self, park: &Park) {
-        self.show(Event::Parked(park));
-    }
-
-    fn leave(&mut self, park: &Park) {
-        self.announce(park);
-        if !self.json {
-            console::say(&park.token);
-        }
+        let report = Report::new(&app.host, arguments.output);
+        Self { app, no_wait: arguments.no_wait, detach: arguments.detach, report }
     }
 
     pub async fn finish(mut self, mut conversation: Conversation<'_>) -> Result<Exit, Failure> {
@@ -80,50 +36,45 @@ impl<'a> Run<'a> {
             return self.detach(conversation);
         }
         let outcome = self.until_interrupted(&mut conversation).await;
-        self.printer.end_line();
+        self.report.end_line();
+        let is_interrupted = matches!(outcome, Ok(Exit::Interrupted));
         let left = put_away(self.app, &mut conversation, outcome.as_ref().ok().copied());
         let outcome = outcome.and_then(|exit| left.map(|()| exit));
-        let is_cancelled = outcome.is_err()
-            && conversation.is_finished()
-            && matches!(conversation.conclusion(), Err(agent::Error::Cancelled));
+        // The user needs no notice of what they have stopped themselves.
         let notice = match &outcome {
-            _ if is_cancelled => None,
             Ok(Exit::Done) => Some(Notice::finished(&conversation)),
-            Err(failure) => Some(Notice::Failed { reason: &failure.message }),
-            Ok(_) => None,
+            Err(failure) if !failure.is_cancelled && !is_interrupted => {
+                Some(Notice::Failed { reason: &failure.message })
+            }
+            _ => None,
         };
         if let Some(notice) = notice {
             self.notify(&conversation, notice).await;
         }
-        let exit = outcome.unwrap_or_else(|failure| {
-            console::report(&failure);
-            if self.json {
-                json::error(&failure);
-            }
-            failure.exit
-        });
+        self.report.end(conversation.id(), &outcome, self.way_on(&conversation, &outcome));
+        Ok(outcome.unwrap_or_else(|failure| failure.exit))
+    }
+
+    fn way_on(
+        &self,
+        conversation: &Conversation,
+        outcome: &Result<Exit, Failure>,
+    ) -> Option<String> {
         let id = wording::short(conversation.id());
         let is_finished = || {
             let row = self.app.host.journal.conversation(conversation.id());
             row.is_ok_and(|row| row.state == State::Done)
         };
-        match exit {
-            Exit::Done => {}
-            _ if is_cancelled || !conversation.is_on_disk() => {}
-            Exit::NeedsApproval => console::note(&format!(
+        Some(match outcome {
+            Ok(Exit::Done) | Err(Failure { is_cancelled: true, .. }) => return None,
+            _ if !conversation.is_on_disk() => return None,
+            Ok(Exit::NeedsApproval) => format!(
                 "the call is pending: `chatcli approve {id}` or `chatcli deny {id}` answers it. \
                  --yes or --allow approves beforehand"
-            )),
-            _ if is_finished() => {
-                console::note(&format!("continue with `chatcli --continue={id} -p PROMPT`"));
-            }
-            _ => console::note(&format!("carry on with `chatcli wait {id}`")),
-        }
-        if self.json {
-            let status = if is_cancelled { "cancelled" } else { exit.status() };
-            json::done(status, Some(conversation.id()), self.usage);
-        }
-        Ok(exit)
+            ),
+            _ if is_finished() => format!("continue with `chatcli --continue={id} -p PROMPT`"),
+            _ => format!("carry on with `chatcli wait {id}`"),
+        })
     }
 
     /// One that a live host has already is left with that host.
@@ -132,23 +83,11 @@ impl<'a> Run<'a> {
         let row = self.app.host.journal.conversation(conversation.id())?;
         let is_free = conversation.is_owned() || self.app.host.journal.live_owner(&row).is_none();
         if is_free && row.state != State::Done {
-            conversation.claim(&mut |event| self.show(event))?;
+            conversation.claim(&mut |event| self.report.show(event))?;
             detached::start(self.app, std::slice::from_ref(&row.id))?;
         }
-        Ok(self.leave_to_others(&row.id))
-    }
-
-    pub fn leave_to_others(&self, conversation: &str) -> Exit {
-        if self.json {
-            json::done("detached", Some(conversation), self.usage);
-        } else if self.detach {
-            console::say(conversation);
-            console::note(&format!(
-                "`chatcli wait {}` shows how it goes",
-                wording::short(conversation)
-            ));
-        }
-        Exit::Done
+        self.report.left_to_others(&row.id, true);
+        Ok(Exit::Done)
     }
 
     /// Only the owner tells, so that each event is told once.
@@ -164,15 +103,13 @@ impl<'a> Run<'a> {
         conversation: &mut Conversation<'_>,
         approval: &Approval,
     ) -> Result<Option<Exit>, Failure> {
-        if self.json {
-            json::approval_needed(approval);
-        }
+        self.report.approval_needed(approval);
         self.notify(conversation, Notice::ApprovalNeeded(approval)).await;
         let Some(mut keyboard) = Keyboard::open() else {
             approval::show(self.app, approval);
             return Ok(Some(Exit::NeedsApproval));
         };
-        let (app, mut show) = (self.app, |event: Event<'_>| self.show(event));
+        let (app, mut show) = (self.app, |event: Event<'_>| self.report.show(event));
         let is_decided =
             approval::settle(app, conversation, approval, &mut keyboard, &mut show).await?;
         Ok((!is_decided).then_some(Exit::Interrupted))
@@ -200,7 +137,7 @@ impl<'a> Run<'a> {
     ) -> Result<Exit, Failure> {
         let started = Timestamp::now();
         loop {
-            match conversation.carry_on(&mut |event| self.show(event)).await? {
+            match conversation.carry_on(&mut |event| self.report.show(event)).await? {
                 Pause::Done => return Ok(conversation.conclusion().map(|()| Exit::Done)?),
                 Pause::Ready => {}
                 Pause::Parked => {
@@ -211,10 +148,10 @@ impl<'a> Run<'a> {
                     };
                     // With none open, one has just ended and its wake is in the log.
                     if self.no_wait && !parks.is_empty() && !parks.iter().any(is_overdue) {
-                        parks.iter().for_each(|park| self.leave(park));
+                        parks.iter().for_each(|park| self.report.left_parked(park));
                         return Ok(Exit::Parked);
                     }
-                    parks.iter().for_each(|park| self.announce(park));
+                    parks.iter().for_each(|park| self.report.show(Event::Parked(park)));
                     conversation.changed().await;
                 }
                 Pause::Blocked(approval) => {
@@ -231,7 +168,7 @@ fn put_away(app: &App, conversation: &mut Conversation, exit: Option<Exit>) -> R
     let saved = conversation.save_back();
     match exit {
         Some(Exit::Interrupted) if conversation.is_owned() => {
-            conversation.hold()?;
+            app.host.hold(&[conversation.id().to_owned()])?;
             console::note("interrupted: the task and its parks are held");
         }
         Some(Exit::HungUp) => drop(detached::start_if_needed(app)?),

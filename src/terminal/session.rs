@@ -96,7 +96,8 @@ impl<'a> Terminal<'a> {
 
     /// The former conversation's parks go on in the background.
     pub(super) fn switch_to(&mut self, next: Conversation<'a>) -> Result<(), Failure> {
-        Ok(mem::replace(&mut self.conversation, next).release()?)
+        let former = mem::replace(&mut self.conversation, next);
+        Ok(self.app.host.release(former.id())?)
     }
 
     fn leave_for(&mut self, next: Conversation<'a>) -> Result<(), Failure> {

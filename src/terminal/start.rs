@@ -1,8 +1,8 @@
 //! From the start of the program to the first prompt.
 
-use agent::Error;
+use agent::{Error, Unfinished};
 use render::style::{BOLD, DIM};
-use store::State;
+use store::{ConversationRow, State};
 
 use super::{Terminal, hints, input::Input, screen, setup, turn, view};
 use crate::{
@@ -61,14 +61,14 @@ impl<'a> Terminal<'a> {
 
     async fn take_up_work(&mut self) -> Result<(), Failure> {
         let host = &self.app.host;
-        let adopted = host.adopt_parks_in(&self.app.directory)?;
+        let Unfinished { adopted, left } = host.adopt_parks_in(&self.app.directory)?;
         self.recap();
         let now = host.now();
         for park in host.own_parks()? {
             let (purpose, end) = (wording::purpose(&park, &now), wording::end_of(&park, &now));
             console::say(&format!("took over park {}: {purpose}; {end}", short(&park.token)));
         }
-        self.tell_news()?;
+        self.tell_news(left)?;
         if self.conversation.has_steps() {
             turn::run(self.app, &mut self.conversation, None, &mut self.input).await?;
         }
@@ -79,12 +79,10 @@ impl<'a> Terminal<'a> {
     }
 
     /// What finished here while nobody looked, and what is stuck or runs in the background.
-    fn tell_news(&self) -> Result<(), Failure> {
-        let (host, directory) = (&self.app.host, &self.app.directory);
-        let mut unfinished = host.journal.unfinished_in(directory)?;
-        unfinished.retain(|row| !host.owns(row) && !row.locked);
-        let mut news = host.journal.finished_unseen_in(directory)?;
-        news.append(&mut unfinished);
+    fn tell_news(&self, unfinished: Vec<ConversationRow>) -> Result<(), Failure> {
+        let host = &self.app.host;
+        let mut news = host.journal.finished_unseen_in(&self.app.directory)?;
+        news.extend(unfinished);
         let (now, more) = (host.now(), news.len().saturating_sub(NEWS_SHOWN));
         for row in news.into_iter().take(NEWS_SHOWN) {
             let id = row.id.clone();

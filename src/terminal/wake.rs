@@ -70,7 +70,7 @@ impl Terminal<'_> {
             format!("{} {way_in}", paint(ACCENT, &format!("└─ end of {id}"))),
             String::new(),
         ]);
-        Ok(other.release()?)
+        Ok(host.release(&row.id)?)
     }
 }
 

@@ -208,15 +208,4 @@ impl Conversation<'_> {
     pub(crate) fn awaits_decision(&self, call: &str) -> bool {
         matches!(self.transcript.open_call(), Some((open, CallState::Proposed)) if open.id == call)
     }
-
-    /// Lets other hosts have it, unless it still has parks or steps for this one.
-    pub fn release(self) -> Result<()> {
-        Ok(self.journal.release_if_at_rest(&self.id, &self.host.lock)?)
-    }
-
-    /// Leaves it so that nothing probes or fires until the user carries it on.
-    pub fn hold(&mut self) -> Result<()> {
-        self.owned = false;
-        Ok(self.journal.hold(&self.id, &self.host.lock)?)
-    }
 }

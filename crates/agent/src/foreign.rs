@@ -121,7 +121,7 @@ impl Host {
         }
         if orders.is_none() {
             self.journal.settle(&conversation.id, conversation.head, State::Done)?;
-            conversation.release()?;
+            self.release(&conversation.id)?;
         }
         // One that cannot be removed now is left for `prune`, which reports why.
         let _ = self.snapshots().remove(&park);

@@ -48,6 +48,7 @@ pub use gather::{Gathered, Skip};
 pub use host::Host;
 pub use model::Choice;
 pub use notify::Notifier;
+pub use ownership::Unfinished;
 pub use parks::Listed;
 pub use prompts::Protocol;
 pub use put_back::ChangedFile;

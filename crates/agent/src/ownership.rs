@@ -18,6 +18,14 @@ pub(crate) struct Stall {
     reason: String,
 }
 
+/// A directory's unfinished conversations that were not yet this host's.
+#[derive(Default)]
+pub struct Unfinished {
+    pub adopted: Vec<ConversationRow>,
+    /// Another host has them, or they wait for the user.
+    pub left: Vec<ConversationRow>,
+}
+
 impl Host {
     /// Changes whenever [`Self::ready`] may give another answer.
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -43,18 +51,23 @@ impl Host {
 
     /// Takes over the directory's ownerless conversations that are parked, or were cut off after
     /// a wake.
-    pub fn adopt_parks_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
-        let mut adopted = Vec::new();
-        for row in self.journal.unfinished_in(directory)?.into_iter().filter(|row| !row.locked) {
-            if !row.held && self.journal.live_owner(&row).is_none() && self.is_unattended(&row)? {
-                match self.journal.claim(&row.id, &self.lock) {
-                    Err(store::Error::Owned(_) | store::Error::Locked { .. }) => {}
-                    claimed => adopted.push(claimed?),
-                }
+    pub fn adopt_parks_in(&self, directory: &Path) -> Result<Unfinished> {
+        let mut unfinished = Unfinished::default();
+        for row in self.journal.unfinished_in(directory)? {
+            if row.locked || self.owns(&row) {
+                continue;
+            }
+            if row.held || self.journal.live_owner(&row).is_some() || !self.is_unattended(&row)? {
+                unfinished.left.push(row);
+                continue;
+            }
+            match self.journal.claim(&row.id, &self.lock) {
+                Err(store::Error::Owned(_) | store::Error::Locked { .. }) => {}
+                claimed => unfinished.adopted.push(claimed?),
             }
         }
         self.reschedule.notify_one();
-        Ok(adopted)
+        Ok(unfinished)
     }
 
     /// What a daemon does. Says how many it took over.
@@ -84,17 +97,20 @@ impl Host {
         Ok(self.journal.commit(|| conversations.iter().try_for_each(hand_over))?)
     }
 
+    /// Leaves them so that nothing probes or fires until the user carries them on.
     pub fn hold(&self, conversations: &[String]) -> Result<()> {
-        let hold = |id: &String| self.journal.hold(id, &self.lock);
+        let hold = |id: &String| self.journal_of(id).hold(id, &self.lock);
         Ok(self.journal.commit(|| conversations.iter().try_for_each(hold))?)
     }
 
-    /// Lets other hosts have a conversation that needs nothing more of this one. One that is only
-    /// in memory is gone with that.
-    pub fn let_go(&self, id: &str) -> Result<()> {
+    /// Lets other hosts have a conversation, unless it still has parks or steps for this one.
+    pub fn release(&self, id: &str) -> Result<()> {
         match self.scratch_holding(id) {
-            Some(scratch) => scratch.remove_conversations(&[id.to_owned()])?,
-            None => self.journal.release_if_at_rest(id, &self.lock)?,
+            // Only a user could go back to one that is in memory, and a background host has none.
+            Some(scratch) if self.lock.role.is_background() => {
+                scratch.remove_conversations(&[id.to_owned()])?
+            }
+            scratch => scratch.unwrap_or(&self.journal).release_if_at_rest(id, &self.lock)?,
         }
         Ok(())
     }

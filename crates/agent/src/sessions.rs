@@ -40,7 +40,7 @@ impl Host {
         saves_itself: bool,
     ) -> Result<Conversation<'_>> {
         let mut conversation = match self.saved_from(directory, name)? {
-            Some((row, link)) if self.is_at_rest(&row) && link.head == row.head => {
+            Some((row, link)) if self.is_parked_with_no_host(&row) && link.head == row.head => {
                 let mut conversation = self.open(&row)?;
                 conversation.claim(&mut |_| {})?;
                 conversation
@@ -151,7 +151,7 @@ impl Host {
     }
 
     /// Only its parks make it worth going on in a conversation that has another environment.
-    fn is_at_rest(&self, row: &ConversationRow) -> bool {
+    fn is_parked_with_no_host(&self, row: &ConversationRow) -> bool {
         row.state == State::Parked && self.journal.live_owner(row).is_none()
     }
 }

@@ -49,7 +49,7 @@ pub fn main() -> ExitCode {
         outcome
     });
     let exit = outcome.unwrap_or_else(|failure| {
-        headless::report_early_failure(arguments.output, &failure);
+        headless::report_early_failure(arguments.run.output, &failure);
         failure.exit
     });
     ExitCode::from(exit as u8)
@@ -88,7 +88,9 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         };
     };
     match command {
-        Command::Wait { id } => return headless::wait(&app()?, id.as_deref(), arguments).await,
+        Command::Wait { id } => {
+            return headless::wait(&app()?, id.as_deref(), &arguments.run).await;
+        }
         Command::Daemon { once: false } => return daemon::run(&app()?).await,
         Command::Daemon { once: true } => return daemon::run_once(&app()?).await,
         Command::Detached => return detached::run(&app()?).await,
@@ -110,7 +112,7 @@ async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Resul
         command.confirm(app, keyboard::Keyboard::open().as_mut()).await?;
     }
     match command.run(app, Caller::Shell(arguments)).await? {
-        Some(nudged) => headless::go_on(app, &nudged, arguments).await,
+        Some(nudged) => headless::go_on(app, &nudged, &arguments.run).await,
         None => Ok(Exit::Done),
     }
 }

@@ -108,7 +108,9 @@ impl Resume {
         let (token, now) = (short(token), host.now());
         let is_elsewhere = has_host && !host.owns(&conversation);
         let tell = match caller {
-            Caller::Shell(arguments) if arguments.detach || arguments.output == Format::Json => {
+            Caller::Shell(arguments)
+                if arguments.run.detach || arguments.run.output == Format::Json =>
+            {
                 console::note
             }
             _ => console::say,

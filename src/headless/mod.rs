@@ -13,7 +13,7 @@ use transcript::{Reply, Usage};
 use self::{report::Report, run::Run};
 use crate::{
     App,
-    arguments::{Arguments, Format, split_mode},
+    arguments::{Arguments, Format, RunFlags, split_mode},
     commands::Nudged,
     console,
     failure::{Exit, Failure},
@@ -27,13 +27,13 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     let mut conversation = arguments.conversation(app)?;
     let orders =
         arguments.orders(arguments.task.choose_model(app).await?, named_mode, &conversation);
-    let mut run = Run::new(app, arguments);
+    let mut run = Run::new(app, &arguments.run);
     conversation.prompt(text, &orders, &mut |event| run.report.show(event))?;
     run.finish(conversation).await
 }
 
 /// `chatcli wait [ID]`
-pub async fn wait(app: &App, name: Option<&str>, arguments: &Arguments) -> Result<Exit, Failure> {
+pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exit, Failure> {
     let journal = &app.host.journal;
     let row = match name {
         Some(name) => Some(journal.find_conversation(name)?),
@@ -44,10 +44,10 @@ pub async fn wait(app: &App, name: Option<&str>, arguments: &Arguments) -> Resul
         }
     };
     match row {
-        Some(row) => carry_on(app, &row, arguments).await,
+        Some(row) => carry_on(app, &row, flags).await,
         None => {
             console::note("nothing to wait for: this directory has no unfinished conversation");
-            if arguments.output == Format::Json {
+            if flags.output == Format::Json {
                 json::done(Exit::Done.status(), None, Usage::default());
             }
             Ok(Exit::Done)
@@ -55,13 +55,9 @@ pub async fn wait(app: &App, name: Option<&str>, arguments: &Arguments) -> Resul
     }
 }
 
-pub async fn carry_on(
-    app: &App,
-    row: &ConversationRow,
-    arguments: &Arguments,
-) -> Result<Exit, Failure> {
-    let (conversation, mut run) = (app.host.open(row)?, Run::new(app, arguments));
-    if row.state == State::Done && !arguments.detach {
+async fn carry_on(app: &App, row: &ConversationRow, flags: &RunFlags) -> Result<Exit, Failure> {
+    let (conversation, mut run) = (app.host.open(row)?, Run::new(app, flags));
+    if row.state == State::Done && !flags.detach {
         console::note(&format!("conversation {} has finished", wording::short(&row.id)));
         let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
         run.report.show(Event::Replied(&Reply { text, ..Reply::default() }));
@@ -70,12 +66,11 @@ pub async fn carry_on(
 }
 
 /// After `resume`, `approve` or `deny`.
-pub async fn go_on(app: &App, nudged: &Nudged, arguments: &Arguments) -> Result<Exit, Failure> {
+pub async fn go_on(app: &App, nudged: &Nudged, flags: &RunFlags) -> Result<Exit, Failure> {
     if nudged.needs_this_host {
-        carry_on(app, &nudged.conversation, arguments).await
+        carry_on(app, &nudged.conversation, flags).await
     } else {
-        Report::new(&app.host, arguments.output)
-            .left_to_others(&nudged.conversation.id, arguments.detach);
+        Report::new(&app.host, flags.output).left_to_others(&nudged.conversation.id, flags.detach);
         Ok(Exit::Done)
     }
 }

@@ -9,7 +9,7 @@ use store::{Park, State};
 use super::report::Report;
 use crate::{
     App, approval,
-    arguments::Arguments,
+    arguments::RunFlags,
     background::detached,
     console,
     failure::{Exit, Failure},
@@ -20,19 +20,17 @@ use crate::{
 
 pub struct Run<'a> {
     app: &'a App,
-    no_wait: bool,
-    detach: bool,
+    flags: &'a RunFlags,
     pub report: Report<'a>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(app: &'a App, arguments: &Arguments) -> Self {
-        let report = Report::new(&app.host, arguments.output);
-        Self { app, no_wait: arguments.no_wait, detach: arguments.detach, report }
+    pub fn new(app: &'a App, flags: &'a RunFlags) -> Self {
+        Self { app, flags, report: Report::new(&app.host, flags.output) }
     }
 
     pub async fn finish(mut self, mut conversation: Conversation<'_>) -> Result<Exit, Failure> {
-        if self.detach {
+        if self.flags.detach {
             return self.detach(conversation);
         }
         let outcome = self.until_interrupted(&mut conversation).await;
@@ -147,7 +145,7 @@ impl<'a> Run<'a> {
                         (park.due_at <= started || park.awaits_start()) && conversation.is_owned()
                     };
                     // With none open, one has just ended and its wake is in the log.
-                    if self.no_wait && !parks.is_empty() && !parks.iter().any(is_overdue) {
+                    if self.flags.no_wait && !parks.is_empty() && !parks.iter().any(is_overdue) {
                         parks.iter().for_each(|park| self.report.left_parked(park));
                         return Ok(Exit::Parked);
                     }

@@ -20,6 +20,34 @@ fn completions_and_the_page_need_no_home() {
     assert!(!s.home().exists());
 }
 
+#[test]
+fn help_offers_the_flags_of_a_run_only_where_they_work() {
+    let s = story([]);
+    for command in [
+        "wait",
+        "resume abcd",
+        "approve abcd",
+        "deny abcd",
+        "parked",
+        "status",
+        "jobs",
+        "jobs list",
+        "session list",
+        "config security rules",
+        "cancel-park abcd",
+        "man",
+    ] {
+        let run =
+            |flags: &[&str]| s.run(&[&command.split(' ').collect::<Vec<_>>(), flags].concat());
+        let help = run(&["--help"]).exits(0).stdout;
+        let works = !run(&["--no-wait"]).stderr.contains("go with -p");
+        for flag in ["--no-wait", "--detach", "--output"] {
+            assert_eq!(help.contains(flag), works, "{command} {flag}");
+        }
+        assert_ne!(run(&["--output", "text"]).code, Some(2), "{command}");
+    }
+}
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).expect("a folder").flatten().map(|entry| entry.path());
     entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()

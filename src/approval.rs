@@ -10,7 +10,7 @@ use crate::{
     App,
     console::{self, paint},
     failure::Failure,
-    keyboard::{Echo, Keyboard},
+    keyboard::{Echo, Keyboard, as_yes_or_no},
 };
 
 /// Shows the whole call, with nothing cut and no control character hidden.
@@ -91,15 +91,15 @@ async fn ask(
     let always = if approval.rules.is_empty() { "" } else { " a (always)," };
     let question = format!("Run it? y (once),{always} n, or words for the model: ");
     while let Some(answer) = keyboard.ask(&question, Echo::Shown).await? {
-        return Ok(Some(match answer.to_lowercase().as_str() {
-            "" => continue,
-            "y" | "yes" => Decision::Approve,
-            "a" | "always" => {
+        return Ok(Some(match (as_yes_or_no(&answer), answer.to_lowercase().as_str()) {
+            (Some(true), _) => Decision::Approve,
+            (Some(false), _) => Decision::Refuse { message: None },
+            (None, "") => continue,
+            (None, "a" | "always") => {
                 save_rules(app, approval);
                 Decision::Approve
             }
-            "n" | "no" => Decision::Refuse { message: None },
-            _ => Decision::Refuse { message: Some(answer) },
+            (None, _) => Decision::Refuse { message: Some(answer) },
         }));
     }
     Ok(None)

@@ -2,12 +2,7 @@
 
 use clap::Args;
 
-use crate::{
-    App, console,
-    failure::Failure,
-    keyboard::{Echo, Keyboard},
-    wording::count,
-};
+use crate::{App, console, failure::Failure, keyboard::Keyboard, wording::count};
 
 const WARNING: &str = "\
 This encrypts the journal, snapshots, input history, memory, contexts, the trash and this
@@ -31,13 +26,10 @@ impl Encrypt {
         let keyboard = keyboard.ok_or_else(|| {
             Failure::usage("there is no terminal to ask in").hint("agree beforehand with --yes")
         })?;
-        if keyboard.quiet().await?
-            && let Some(answer) = keyboard.ask("Encrypt? [y/N] ", Echo::Shown).await?
-            && matches!(answer.to_lowercase().as_str(), "y" | "yes")
-        {
-            return Ok(());
+        match keyboard.confirm("Encrypt?", Some(false)).await? {
+            Some(true) => Ok(()),
+            _ => Err(Failure::new("nothing was encrypted")),
         }
-        Err(Failure::new("nothing was encrypted"))
     }
 
     pub fn run(&self, app: &App) -> Result<(), Failure> {

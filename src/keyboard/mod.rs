@@ -21,7 +21,7 @@ use platform::text::strip_escapes;
 use self::modes::Modes;
 pub use self::{
     modes::{hangup, means_hangup, restore, takes_escapes},
-    question::{Echo, Typed},
+    question::{Echo, Typed, as_yes_or_no},
     reader::Reader,
 };
 

@@ -51,6 +51,40 @@ impl Keyboard {
         Ok(matches!(typed, Typed::Entered).then(|| line.trim().to_owned()))
     }
 
+    /// Like [`Self::yes_or_no`], for a question that the user may not have expected.
+    pub async fn confirm(
+        &mut self,
+        question: &str,
+        default: Option<bool>,
+    ) -> io::Result<Option<bool>> {
+        if self.quiet().await? { self.yes_or_no(question, default).await } else { Ok(None) }
+    }
+
+    /// Asks until the answer is clear. Enter and Ctrl-D give the default, and Ctrl-C gives `None`.
+    pub async fn yes_or_no(
+        &mut self,
+        question: &str,
+        default: Option<bool>,
+    ) -> io::Result<Option<bool>> {
+        let label = match default {
+            Some(true) => format!("{question} [Y/n] "),
+            Some(false) => format!("{question} [y/N] "),
+            None => format!("{question} [y/n] "),
+        };
+        loop {
+            let mut line = String::new();
+            let answer = match self.read_line(&label, &mut line, Echo::Shown).await? {
+                Typed::Interrupted => return Ok(None),
+                Typed::EndOfInput => return Ok(default),
+                Typed::Entered if line.trim().is_empty() => default,
+                Typed::Entered => as_yes_or_no(&line),
+            };
+            if answer.is_some() {
+                return Ok(answer);
+            }
+        }
+    }
+
     /// Goes on editing `line`, which keeps what was typed if the future is dropped.
     pub async fn read_line(
         &mut self,
@@ -88,5 +122,13 @@ impl Keyboard {
         console::echo("\n");
         self.last_key.set(None);
         Ok(typed)
+    }
+}
+
+pub fn as_yes_or_no(answer: &str) -> Option<bool> {
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
     }
 }

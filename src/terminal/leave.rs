@@ -5,7 +5,6 @@ use crate::{
     background::detached,
     console,
     failure::Failure,
-    keyboard::{Echo, Keyboard, Typed},
     wording::{self, short},
 };
 
@@ -25,7 +24,8 @@ impl Terminal<'_> {
             console::say("`chatcli wait`, the daemon or the next terminal here carries on");
             return Ok(true);
         };
-        match ask(keyboard).await? {
+        // A second Ctrl-D counts as yes, as a closed window does.
+        match keyboard.yes_or_no("Keep running in the background?", Some(true)).await? {
             None => return Ok(false),
             Some(true) => {
                 detached::start_if_needed(self.app)?;
@@ -39,21 +39,5 @@ impl Terminal<'_> {
             }
         }
         Ok(true)
-    }
-}
-
-/// `None` for Ctrl-C. A second Ctrl-D counts as yes, as a closed window does.
-async fn ask(keyboard: &mut Keyboard) -> Result<Option<bool>, Failure> {
-    loop {
-        let mut answer = String::new();
-        let question = "Keep running in the background? [Y/n] ";
-        if let Typed::Interrupted = keyboard.read_line(question, &mut answer, Echo::Shown).await? {
-            return Ok(None);
-        }
-        match answer.trim().to_lowercase().as_str() {
-            "" | "y" | "yes" => return Ok(Some(true)),
-            "n" | "no" => return Ok(Some(false)),
-            _ => {}
-        }
     }
 }

@@ -88,10 +88,15 @@ impl Terminal<'_> {
         for (index, point) in points.iter().enumerate().take(MENU_ROWS).rev() {
             console::say(&format!("{:>3}  {}", index + 1, headline(point)));
         }
-        if self.input.keyboard().is_none() {
+        let Some(keyboard) = self.input.keyboard() else {
             console::say("go back with /rewind N");
+            return Ok(None);
+        };
+        if !keyboard.quiet().await? {
+            return Ok(None);
         }
-        let answer = self.answer_to("Go back to before which prompt? (Enter for none) ").await?;
+        let question = "Go back to before which prompt? (Enter for none) ";
+        let answer = keyboard.ask(question, Echo::Shown).await?;
         Ok(answer.filter(|answer| !answer.is_empty()))
     }
 
@@ -106,24 +111,11 @@ impl Terminal<'_> {
             };
             console::say(&format!("  {}{remark}", self.name_of(file)));
         }
-        if self.input.keyboard().is_none() {
+        let Some(keyboard) = self.input.keyboard() else {
             console::note("the files stay as they are: piped input needs --files to put them back");
             return Ok(Some(false));
-        }
-        while let Some(answer) = self.answer_to("Put the files back? [y/n] ").await? {
-            match answer.to_lowercase().as_str() {
-                "y" | "yes" => return Ok(Some(true)),
-                "n" | "no" => return Ok(Some(false)),
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    /// `None` for Ctrl-C, and where there is no keyboard.
-    async fn answer_to(&mut self, question: &str) -> Result<Option<String>, Failure> {
-        let Some(keyboard) = self.input.keyboard() else { return Ok(None) };
-        Ok(if keyboard.quiet().await? { keyboard.ask(question, Echo::Shown).await? } else { None })
+        };
+        Ok(keyboard.confirm("Put the files back?", None).await?)
     }
 
     fn put_back(&self, file: &ChangedFile) {

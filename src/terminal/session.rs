@@ -14,7 +14,6 @@ use crate::{
     },
     console,
     failure::Failure,
-    keyboard::Echo,
     wording::{count, short},
 };
 
@@ -134,15 +133,8 @@ impl<'a> Terminal<'a> {
                 let kept = Failure::new(&clash)
                     .hint("it is untouched; save under another name, or add --force");
                 let Some(keyboard) = self.input.keyboard() else { return Err(kept) };
-                let question = format!("{clash}. Replace it? y/n: ");
-                let answer = if keyboard.quiet().await? {
-                    keyboard.ask(&question, Echo::Shown).await?
-                } else {
-                    None
-                };
-                if !answer
-                    .is_some_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes"))
-                {
+                let question = format!("{clash}. Replace it?");
+                if keyboard.confirm(&question, Some(false)).await? != Some(true) {
                     console::say("not saved; /session save NAME keeps both");
                     return Ok(());
                 }

@@ -37,6 +37,8 @@ pub struct Keyboard {
     pub draft: Draft,
     /// Lines that were entered while a turn ran.
     pub queued: VecDeque<String>,
+    /// Ctrl-D followed those lines, as the last thing typed.
+    pub has_ended: bool,
     pub last_key: LastKey,
     reader: Option<Reader<Option<Key>>>,
     pub modes: Modes,
@@ -68,7 +70,7 @@ impl Keyboard {
     pub fn open() -> Option<Self> {
         let modes = io::stderr().is_terminal().then(Modes::take)?.ok()?;
         let (draft, queued, last_key) = Default::default();
-        Some(Self { draft, queued, last_key, reader: None, modes })
+        Some(Self { draft, queued, has_ended: false, last_key, reader: None, modes })
     }
 
     /// Keeps one key for the next prompt. Says whether it was Ctrl-C instead.
@@ -82,6 +84,7 @@ impl Keyboard {
 
     /// Puts queued lines back for editing, when what they followed did not go as expected.
     pub fn unqueue(&mut self) {
+        self.has_ended = false;
         let draft = Some(mem::take(&mut self.draft.before_cursor)).filter(|text| !text.is_empty());
         self.draft.before_cursor =
             self.queued.drain(..).chain(draft).collect::<Vec<_>>().join("\n");
@@ -105,7 +108,11 @@ impl Keyboard {
             Key::Enter if !self.draft.text().trim().is_empty() => {
                 self.queued.push_back(mem::take(&mut self.draft).text());
             }
-            key => key.edit(&mut self.draft.before_cursor),
+            Key::EndOfInput => self.has_ended = self.draft.text().is_empty(),
+            key => {
+                self.has_ended &= matches!(key, Key::Other);
+                key.edit(&mut self.draft.before_cursor);
+            }
         }
         Ok(false)
     }

@@ -118,6 +118,8 @@ impl<'a> Input<'a> {
         let read = if let Some(line) = keyboard.queued.pop_front() {
             console::say(&format!("{label}> {line}"));
             Read::Line(line)
+        } else if mem::take(&mut keyboard.has_ended) {
+            Read::End
         } else if console::is_dumb() {
             read_plainly(keyboard, label, &queue, wake_is_due(&queue)).await?
         } else {

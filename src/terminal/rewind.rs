@@ -74,6 +74,7 @@ impl Terminal<'_> {
         // Lines that were typed ahead are the user's next words already.
         if let Some(keyboard) = self.input.keyboard()
             && keyboard.queued.is_empty()
+            && !keyboard.has_ended
             && keyboard.draft.text().is_empty()
         {
             keyboard.draft.before_cursor = strip_escapes(agent::as_typed(&point.prompt)).into();

@@ -157,9 +157,9 @@ fn typed_rows(keyboard: &Keyboard) -> Vec<String> {
     let flat = |text: &str| text.replace('\n', " ⏎ ");
     let queued = keyboard.queued.iter().map(|line| paint(DIM, &format!("next: {}", flat(line))));
     let draft = Some(keyboard.draft.text()).filter(|text| !text.is_empty());
-    queued
-        .chain(draft.map(|text| format!("{} {}", paint(DIM, ">"), end_of(&flat(&text)))))
-        .collect()
+    let draft = draft.map(|text| format!("{} {}", paint(DIM, ">"), end_of(&flat(&text))));
+    let end = keyboard.has_ended.then(|| paint(DIM, "next: leave (typing takes that back)"));
+    queued.chain(draft).chain(end).collect()
 }
 
 /// As much as fits in a row after the `>`.

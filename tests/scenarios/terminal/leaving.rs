@@ -31,6 +31,41 @@ fn exit_and_ctrl_d_leave_and_ctrl_c_says_so() {
     }
 }
 
+/// A window whose turn runs until the file `go` appears, and in which Ctrl-D has been pressed.
+fn about_to_leave(s: &Story) -> Terminal {
+    let t = open(s, &["--yes"]);
+    t.send_line("/coder Go");
+    t.wait_for("running");
+    t.send(CTRL_D);
+    t.wait_for("next: leave");
+    t
+}
+
+const UNTIL_GO: &str = "until test -f go; do sleep 0.05; done";
+
+#[test]
+fn ctrl_d_in_a_turn_leaves_once_the_turn_has_ended() {
+    let s = story([exec(UNTIL_GO), says("Finished")]);
+    let mut t = about_to_leave(&s);
+    s.write("go", "");
+    assert_eq!(t.finish().exit_code(), 0);
+    assert_has(&t.screen(), "Finished");
+    assert_restored(&t);
+}
+
+#[test]
+fn typing_on_or_stopping_the_turn_takes_ctrl_d_back() {
+    for (keys, shown) in [("more\r", "Heard"), (CTRL_C, "stopped")] {
+        let s = story([exec(UNTIL_GO), says("Finished"), says("Heard")]);
+        let t = about_to_leave(&s);
+        t.send(keys);
+        wait_until("the keys to count", || !t.screen().contains("next: leave"));
+        s.write("go", "");
+        t.wait_for(shown);
+        enter(&t, "/usage", "this conversation: ");
+    }
+}
+
 #[test]
 fn a_signal_ends_it_at_the_prompt_in_a_turn_and_at_a_question() {
     for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143), (Signal::HUP, 129)] {

@@ -12,8 +12,10 @@ use reedline::{Completer, CompletionResult, Span, Suggestion};
 use store::ConversationRow;
 
 use super::{Terminal, slash::Slash};
-use crate::commands::session::RECENT;
-use crate::wording::{self, one_line, short};
+use crate::{
+    commands::session::RECENT,
+    wording::{self, one_line, short},
+};
 
 /// A word, and what it stands for.
 type Candidate = (String, Option<String>);
@@ -31,6 +33,10 @@ impl Terminal<'_> {
         let tokens = parks.iter().map(|park| {
             (short(&park.token).to_owned(), Some(one_line(&wording::purpose(park, &now))))
         });
+        let foreign = host.foreign_files().unwrap_or_default();
+        let foreign = foreign.iter().filter_map(|file| {
+            Some((one_line(short(file.file_stem()?.to_str()?)), Some("foreign".to_owned())))
+        });
         let contexts = host.journal.contexts().names().unwrap_or_default();
         let bare = |word: &str| (one_line(word), None);
         let sessions = host.sessions(&self.app.directory).names().unwrap_or_default();
@@ -40,12 +46,13 @@ impl Terminal<'_> {
             let title = host.journal.title(&row.id).ok();
             (short(&row.id).to_owned(), title.as_deref().map(wording::first_words))
         };
+        let conversations: Vec<_> = conversations.iter().map(conversation).collect();
         let values = HashMap::from([
-            ("TOKEN", tokens.collect()),
+            ("TOKEN", tokens.chain(foreign).collect()),
             ("CONTEXT", contexts.iter().map(|name| bare(name)).collect()),
             ("SESSION", sessions.iter().map(|name| bare(&name.to_string())).collect()),
-            ("ID", conversations.iter().map(conversation).collect()),
-            ("CONVERSATION", conversations.iter().map(conversation).collect()),
+            ("ID", conversations.clone()),
+            ("CONVERSATION", conversations),
             ("MODEL", self.known_models().into_iter().map(bare).collect()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),
         ]);

@@ -21,10 +21,15 @@ pub enum Found {
 }
 
 impl Host {
+    /// None is read for this. Both programs name a snapshot after its token.
+    pub fn foreign_files(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.snapshots().unknown_files(self.settings.go_park_folder.as_deref())?)
+    }
+
     /// Each file with what it holds. A broken snapshot hides no other.
     pub fn foreign_snapshots(&self) -> Result<Vec<(PathBuf, store::Result<Foreign>)>> {
         let (mut found, mut tokens) = (Vec::new(), HashSet::new());
-        for path in self.snapshots().unknown_files(self.settings.go_park_folder.as_deref())? {
+        for path in self.foreign_files()? {
             match self.snapshots().read(&path, self.settings.history_limit) {
                 // A copy under another name.
                 Ok(Foreign { ref park, .. })

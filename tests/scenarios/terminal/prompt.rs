@@ -100,6 +100,17 @@ fn tab_completes_commands_tokens_models_and_paths() {
 }
 
 #[test]
+fn tab_completes_the_token_of_a_foreign_park() {
+    let (elsewhere, s) = (story([delay("1h")]), story([]));
+    let token = elsewhere.park(&[]);
+    let file = format!("parked/{token}.json");
+    s.write(s.home().join(&file), elsewhere.read(elsewhere.home().join(&file)));
+    let t = open(&s, &[]);
+    t.send("/resume \t");
+    t.wait_for_ending(&format!("{CHAT} /resume {}", &token[..8]));
+}
+
+#[test]
 fn an_at_sign_attaches_a_file_and_is_otherwise_a_word() {
     let s = story([says("Heard")]);
     s.write("notes.txt", "buy milk");

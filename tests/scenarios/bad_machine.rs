@@ -119,9 +119,10 @@ fn after_the_clock_goes_back_a_poll_goes_on() {
 }
 
 #[test]
-fn a_name_too_long_for_a_file_is_refused_with_the_rule() {
+fn a_name_too_long_for_a_file_is_refused_with_the_reason() {
     let s = story([says("Done")]);
-    assert_has(&s.run(&["--session", &"é".repeat(128), "-p", "Hi"]).exits(2).stderr, "233 bytes");
+    let refusal = s.run(&["--session", &"é".repeat(128), "-p", "Hi"]).exits(2).stderr;
+    assert_has(&refusal, "takes 256 bytes, and a file's name has room for only 233");
     s.run(&["--session", &format!("{}x", "é".repeat(116)), "-p", "Hi"]).exits(0);
 }
 

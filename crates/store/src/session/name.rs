@@ -21,11 +21,18 @@ const MOST_BYTES: usize = 255 - PREFIX.len() - ".json".len();
 pub struct SessionName(String);
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "a session name has 1 to {LONGEST} letters, digits, `.`, `_` or `-`, starts with a letter or \
-     digit, and holds no `..`; with accents it must fit in {MOST_BYTES} bytes"
-)]
-pub struct InvalidSessionName;
+pub enum InvalidSessionName {
+    #[error(
+        "a session name has 1 to {LONGEST} letters, digits, `.`, `_` or `-`, starts with a letter \
+         or digit, and holds no `..`"
+    )]
+    AgainstTheRule,
+    #[error(
+        "this name takes {0} bytes, and a file's name has room for only {MOST_BYTES}; a letter \
+         outside ASCII takes 2 to 4"
+    )]
+    TooManyBytes(usize),
+}
 
 impl SessionName {
     pub fn as_str(&self) -> &str {
@@ -41,10 +48,13 @@ impl FromStr for SessionName {
         let allowed = |c: char| c.is_alphanumeric() || is_combining_mark(c) || ".-_".contains(c);
         let valid = name.starts_with(char::is_alphanumeric)
             && name.chars().count() <= LONGEST
-            && name.len() <= MOST_BYTES
             && name.chars().all(allowed)
             && !name.contains("..");
-        valid.then_some(Self(name)).ok_or(InvalidSessionName)
+        match name.len() {
+            _ if !valid => Err(InvalidSessionName::AgainstTheRule),
+            ..=MOST_BYTES => Ok(Self(name)),
+            bytes => Err(InvalidSessionName::TooManyBytes(bytes)),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ impl<'a> Notice<'a> {
                 ("approval_needed", "needs_approval", "needs approval", call)
             }
         };
-        let event = json!({
+        let mut event = json!({
             "type": kind,
             "status": status,
             "conversation": conversation,
@@ -49,6 +49,9 @@ impl<'a> Notice<'a> {
             "text": detail[..detail.floor_char_boundary(LONGEST_TEXT)],
             "time": Timestamp::now(),
         });
+        if let Self::ApprovalNeeded(approval) = self {
+            event["call"] = approval.call.id.as_str().into();
+        }
         if let Err(error) = notifier.send(event.to_string()).await {
             console::warn(&error.to_string());
         }

@@ -118,7 +118,7 @@ impl Arguments {
         let runs_a_task = match &self.command {
             Some(
                 Command::Wait { .. }
-                | Command::Shared(Shared::Resume(_) | Shared::Approve { .. } | Shared::Deny { .. }),
+                | Command::Shared(Shared::Resume(_) | Shared::Approve(_) | Shared::Deny { .. }),
             ) => true,
             Some(_) => false,
             None => self.prompt.is_some(),

@@ -5,12 +5,14 @@ pub mod detached;
 
 use std::{collections::HashSet, time::Duration};
 
-use agent::{Conversation, Event, Pause};
+use agent::{Approval, Conversation, Event, Pause};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use store::ConversationRow;
 
 use crate::{
-    App, console,
+    App,
+    commands::answer,
+    console,
     failure::Failure,
     notice::Notice,
     signals,
@@ -74,7 +76,9 @@ async fn take_turn(app: &App, row: ConversationRow) -> String {
         log(
             app,
             &match notice {
-                Notice::ApprovalNeeded(_) => format!("{id} needs approval: `chatcli approve {id}`"),
+                Notice::ApprovalNeeded(Approval { call, .. }) => {
+                    format!("{id} needs approval: `chatcli approve {}`", answer::naming(id, call))
+                }
                 _ => format!("{id} finished"),
             },
         );

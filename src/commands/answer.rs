@@ -1,27 +1,58 @@
 //! `approve` and `deny`.
 
-use transcript::Decision;
+use clap::Args;
+use transcript::{Call, Decision};
 
 use super::Nudged;
 use crate::{App, approval, console, failure::Failure, wording::short};
 
-/// Shows the pending call and answers it.
-pub fn run(app: &App, name: &str, decision: Decision) -> Result<Nudged, Failure> {
-    let host = &app.host;
-    let row = host.journal.find_conversation(name)?;
-    let (mut conversation, id) = (host.open(&row)?, short(&row.id));
-    let nothing_pending = || {
-        Failure::new(format!("conversation {id} has no call that waits for approval"))
-            .hint("`chatcli status` shows where it stands")
-    };
-    let pending = conversation.pending_approval()?.ok_or_else(nothing_pending)?;
-    approval::show(app, &pending);
-    let verdict = if decision == Decision::Approve { "approved" } else { "denied" };
-    if !conversation.decide(&pending.call.id, decision, &mut |_| {})? {
-        return Err(nothing_pending());
+/// Which call an answer is for.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Pending {
+    /// A conversation's id or one of its park tokens; a unique prefix will do
+    #[arg(value_name = "ID")]
+    id: String,
+    /// Answer only this call, as `status` names it, and fail if another is pending
+    #[arg(long, value_name = "CALL")]
+    call: Option<String>,
+}
+
+/// The arguments of `approve` and `deny` that mean this call, and no later one.
+pub fn naming(conversation: &str, call: &Call) -> String {
+    format!("{} --call {}", short(conversation), mark(call))
+}
+
+/// A call's id is the provider's text, and may be neither short nor safe to paste into a shell.
+fn mark(call: &Call) -> String {
+    short(&tools::fingerprint(call.id.as_bytes())).to_owned()
+}
+
+impl Pending {
+    /// Shows the call and answers it.
+    pub fn answer(&self, app: &App, decision: Decision) -> Result<Nudged, Failure> {
+        let host = &app.host;
+        let row = host.journal.find_conversation(&self.id)?;
+        let (mut conversation, id) = (host.open(&row)?, short(&row.id));
+        let refusal = |cause: &str| {
+            Failure::new(format!("conversation {id} {cause}"))
+                .hint("`chatcli status` shows where it stands")
+        };
+        let nothing_pending = || refusal("has no call that waits for approval");
+        let pending = conversation.pending_approval()?.ok_or_else(nothing_pending)?;
+        let is_pending =
+            |named: &String| *named == pending.call.id || *named == mark(&pending.call);
+        if !self.call.as_ref().is_none_or(is_pending) {
+            return Err(refusal("waits on another call, which stays unanswered"));
+        }
+        approval::show(app, &pending);
+        let verdict = if decision == Decision::Approve { "approved" } else { "denied" };
+        if !conversation.decide(&pending.call.id, decision, &mut |_| {})? {
+            return Err(nothing_pending());
+        }
+        console::note(verdict);
+        let row = host.journal.conversation(&row.id)?;
+        let needs_this_host = host.owns(&row) || host.journal.live_owner(&row).is_none();
+        Ok(Nudged { conversation: row, needs_this_host })
     }
-    console::note(verdict);
-    let row = host.journal.conversation(&row.id)?;
-    let needs_this_host = host.owns(&row) || host.journal.live_owner(&row).is_none();
-    Ok(Nudged { conversation: row, needs_this_host })
 }

@@ -1,6 +1,6 @@
 //! Commands that are the same in the shell (`chatcli parked`) and in the terminal (`/parked`).
 
-mod answer;
+pub mod answer;
 mod config;
 pub mod context;
 mod encrypt;
@@ -34,16 +34,11 @@ pub enum Shared {
     /// Show what is unfinished in any directory, and what finished unseen
     Status(status::Status),
     /// Show a conversation's pending call, and let it run
-    Approve {
-        /// A conversation's id or one of its park tokens; a unique prefix will do
-        #[arg(value_name = "ID")]
-        id: String,
-    },
+    Approve(answer::Pending),
     /// Show a conversation's pending call, and refuse it
     Deny {
-        /// A conversation's id or one of its park tokens; a unique prefix will do
-        #[arg(value_name = "ID")]
-        id: String,
+        #[command(flatten)]
+        pending: answer::Pending,
         /// Words for the model
         #[arg(long, short, value_name = "TEXT")]
         message: Option<String>,
@@ -87,12 +82,12 @@ impl Shared {
     pub async fn run(&self, app: &App, caller: Caller<'_>) -> Result<Option<Nudged>, Failure> {
         match self {
             Self::Resume(resume) => return resume.run(app, caller).await.map(Some),
-            Self::Approve { id } => return answer::run(app, id, Decision::Approve).map(Some),
-            Self::Deny { id, message } => {
-                return answer::run(app, id, Decision::Refuse { message: message.clone() })
-                    .map(Some);
+            Self::Approve(pending) => return pending.answer(app, Decision::Approve).map(Some),
+            Self::Deny { pending, message } => {
+                let refusal = Decision::Refuse { message: message.clone() };
+                return pending.answer(app, refusal).map(Some);
             }
-            Self::Status(status) => status.run(app)?,
+            Self::Status(status) => status.run(app, caller)?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

@@ -4,7 +4,9 @@ use clap::Args;
 use jiff::ZonedDateTime;
 use serde_json::{Value, json};
 use store::{ConversationRow, Park, State, host_of};
+use transcript::Call;
 
+use super::{Caller, answer};
 use crate::{
     App, console,
     failure::Failure,
@@ -24,6 +26,7 @@ pub struct Standing {
     host: Option<String>,
     title: String,
     parks: Vec<Park>,
+    pending: Option<Call>,
     /// The pending call, the reason for a failure, or the answer.
     detail: Option<String>,
     warning: Option<String>,
@@ -32,7 +35,7 @@ pub struct Standing {
 }
 
 impl Status {
-    pub fn run(&self, app: &App) -> Result<(), Failure> {
+    pub fn run(&self, app: &App, caller: Caller<'_>) -> Result<(), Failure> {
         let now = app.host.now();
         super::journal::remind(app);
         let rows = app.host.journal.needing_attention()?;
@@ -43,7 +46,7 @@ impl Status {
         if self.json {
             console::say_json(&standings.map(|standing| standing.to_json(&now)).collect());
         } else {
-            standings.for_each(|standing| console::say(&standing.describe(app, &now)));
+            standings.for_each(|standing| console::say(&standing.describe(app, caller, &now)));
         }
         Ok(())
     }
@@ -53,9 +56,8 @@ impl Standing {
     /// What cannot be read becomes its detail, and hides no other conversation.
     pub fn of(app: &App, row: ConversationRow) -> Self {
         let host = app.host.journal.live_owner(&row).map(str::to_owned);
-        let (title, parks) = Default::default();
-        let mut standing =
-            Self { row, host, title, parks, detail: None, warning: None, cut_short: None };
+        let (title, parks, pending, detail, warning, cut_short) = Default::default();
+        let mut standing = Self { row, host, title, parks, pending, detail, warning, cut_short };
         if !standing.row.locked
             && let Err(error) = standing.read(app)
         {
@@ -76,6 +78,7 @@ impl Standing {
             let transcript = conversation.transcript();
             let pending = transcript.open_call().filter(|_| self.row.state == State::Blocked);
             let call = pending.map(|(call, _)| wording::pending_line(call, &app.host.now()));
+            self.pending = pending.map(|(call, _)| call.clone());
             self.detail = call.or(transcript.answer_text().map(str::to_owned));
             if let (State::Done, Err(error)) = (self.row.state, conversation.conclusion()) {
                 let failure = Failure::from(error);
@@ -90,7 +93,7 @@ impl Standing {
         self.cut_short.unwrap_or_else(|| wording::state(&self.row, self.host.is_some()))
     }
 
-    pub fn describe(&self, app: &App, now: &ZonedDateTime) -> String {
+    pub fn describe(&self, app: &App, caller: Caller<'_>, now: &ZonedDateTime) -> String {
         let (row, id) = (&self.row, short(&self.row.id));
         let state = self.status().replace('_', " ");
         let since = wording::age(row.updated_at, now);
@@ -103,20 +106,28 @@ impl Standing {
             let purpose = one_line(&wording::purpose(park, now));
             format!("park {}: {purpose}; {}", short(&park.token), wording::end_of(park, now))
         }));
-        lines.push(match (row.state, self.host.as_deref().map(host_of)) {
-            _ if row.locked => wording::LOCKED.to_owned(),
-            _ if self.cut_short.is_some() => {
-                format!("`chatcli --continue={id}` goes on from there")
-            }
-            (State::Done, _) => format!("`chatcli wait {id}` shows the answer"),
-            (State::Blocked, _) => {
-                format!("answer with `chatcli approve {id}` or `chatcli deny {id}`")
-            }
-            (State::Failed, _) => format!("`chatcli wait {id}` tries again"),
-            (_, Some((process, role))) => format!("host: {} (process {process})", role.name()),
-            (_, None) => format!("no host has it: `chatcli wait {id}` carries it on"),
-        });
+        lines.push(self.way_on(caller));
         lines.join("\n  ")
+    }
+
+    fn way_on(&self, caller: Caller<'_>) -> String {
+        let (row, id) = (&self.row, short(&self.row.id));
+        let [program, wait, go_on] = match caller {
+            Caller::Shell(_) => ["chatcli ", "chatcli wait ", "chatcli --continue="],
+            Caller::Terminal(_) => ["/", "/session open ", "/session open "],
+        };
+        match (row.state, self.host.as_deref().map(host_of)) {
+            _ if row.locked => wording::LOCKED.to_owned(),
+            _ if self.cut_short.is_some() => format!("`{go_on}{id}` goes on from there"),
+            (State::Done, _) => format!("`{wait}{id}` shows the answer"),
+            (State::Blocked, _) if let Some(call) = &self.pending => {
+                let call = answer::naming(id, call);
+                format!("answer with `{program}approve {call}` or `{program}deny {call}`")
+            }
+            (State::Blocked | State::Failed, _) => format!("`{wait}{id}` tries again"),
+            (_, Some((process, role))) => format!("host: {} (process {process})", role.name()),
+            (_, None) => format!("no host has it: `{wait}{id}` carries it on"),
+        }
     }
 
     fn to_json(&self, now: &ZonedDateTime) -> Value {
@@ -140,6 +151,7 @@ impl Standing {
             "parks": self.parks.iter().map(park).collect::<Value>(),
             "detail": self.detail,
             "warning": self.warning,
+            "call": self.pending.as_ref().map(|call| &call.id),
         })
     }
 }

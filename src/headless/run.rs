@@ -11,6 +11,7 @@ use crate::{
     App, approval,
     arguments::RunFlags,
     background::detached,
+    commands::answer,
     console,
     failure::{Exit, Failure},
     keyboard::Keyboard,
@@ -66,10 +67,13 @@ impl<'a> Run<'a> {
         Some(match outcome {
             Ok(Exit::Done) | Err(Failure { is_cancelled: true, .. }) => return None,
             _ if !conversation.is_on_disk() => return None,
-            Ok(Exit::NeedsApproval) => format!(
-                "the call is pending: `chatcli approve {id}` or `chatcli deny {id}` answers it. \
-                 --yes or --allow approves beforehand"
-            ),
+            Ok(Exit::NeedsApproval) => {
+                let call = answer::naming(id, conversation.transcript().open_call()?.0);
+                format!(
+                    "the call is pending: `chatcli approve {call}` or `chatcli deny {call}` \
+                     answers it. --yes or --allow approves beforehand"
+                )
+            }
             _ if is_finished() => format!("continue with `chatcli --continue={id} -p PROMPT`"),
             _ => format!("carry on with `chatcli wait {id}`"),
         })

@@ -1,22 +1,18 @@
-//! Hints are worded for the shell. Here they name the slash command that does the same.
+//! Hints quote commands for the shell. Here, one that has a twin with a slash is shown as that.
 
-use clap::CommandFactory;
-
-use super::slash::Slash;
+use super::slash::{self, Line};
 use crate::{console, failure::Failure};
 
 pub fn report(failure: Failure) {
-    console::report(&Failure { hint: failure.hint.as_deref().map(reworded), ..failure });
+    let hint = failure.hint.map(|hint| {
+        let parts = hint.split('`').map(|part| with_slash(part).unwrap_or_else(|| part.to_owned()));
+        parts.collect::<Vec<_>>().join("`")
+    });
+    console::report(&Failure { hint, ..failure });
 }
 
-pub fn reworded(hint: &str) -> String {
-    let hint = hint
-        .replace("--model or /model", "/model")
-        .replace("`chatcli wait ", "`/session open ")
-        .replace("--provider", "/provider")
-        .replace("--max-turns", "`chatcli --max-turns`");
-    Slash::command().get_subcommands().fold(hint, |hint, command| {
-        let name = command.get_name();
-        hint.replace(&format!("`chatcli {name}"), &format!("`/{name}"))
-    })
+/// The parser decides, because a twin may take other arguments.
+fn with_slash(command: &str) -> Option<String> {
+    let twin = format!("/{}", command.strip_prefix("chatcli ")?);
+    matches!(slash::parse(&twin), Ok(Line::Command(_))).then_some(twin)
 }

@@ -8,7 +8,7 @@ use super::{Terminal, hints, input::Input, screen, setup, turn, view};
 use crate::{
     App,
     arguments::Arguments,
-    commands::status::Standing,
+    commands::{Caller, status::Standing},
     console::{self, paint},
     failure::Failure,
     wording::{self, count, short},
@@ -86,7 +86,8 @@ impl<'a> Terminal<'a> {
         let (now, more) = (host.now(), news.len().saturating_sub(NEWS_SHOWN));
         for row in news.into_iter().take(NEWS_SHOWN) {
             let id = row.id.clone();
-            console::say(&hints::reworded(&Standing::of(self.app, row).describe(self.app, &now)));
+            let caller = Caller::Terminal(&self.orders);
+            console::say(&Standing::of(self.app, row).describe(self.app, caller, &now));
             host.journal.mark_seen(&id)?;
         }
         if more > 0 {

@@ -9,11 +9,11 @@ use unicode_width::UnicodeWidthChar;
 use super::{input::Input, screen, view::View};
 use crate::{
     App, approval,
+    commands::answer,
     console::{self, paint},
     failure::Failure,
     keyboard::Keyboard,
     notice::Notice,
-    wording::short,
 };
 
 const FRAME: Duration = Duration::from_millis(40);
@@ -149,7 +149,7 @@ fn leave_pending(app: &App, conversation: &Conversation, approval: &Approval) {
     approval::show(app, approval);
     console::note(&format!(
         "piped input approves nothing: use --yes or --allow, or `chatcli approve {}`",
-        short(conversation.id())
+        answer::naming(conversation.id(), &approval.call)
     ));
 }
 

@@ -131,6 +131,7 @@ fn a_pending_call_waits_for_approve_or_deny_and_each_event_is_told() {
         told.iter().map(|event| text(&event["status"])).collect::<Vec<_>>(),
         ["needs_approval", "needs_approval", "done"]
     );
+    assert_ne!(text(&told[0]["call"]), text(&told[1]["call"]));
     assert!(!s.exists("first") && s.exists("second") && !s.exists("x"));
     s.run(&["approve", id.trim()]).exits(1);
 }
@@ -142,6 +143,25 @@ fn approve_carries_on_a_task_that_has_no_host() {
     let row = wait_for_status(&s, "needs_approval", None);
     assert_eq!(s.run(&["approve", text(&row["conversation"])]).exits(0).stdout, "Done\n");
     assert!(s.exists("ran"));
+}
+
+#[test]
+fn an_answer_that_names_its_call_never_reaches_the_next() {
+    let s = story([exec("touch first"), exec("touch second"), says("Done")]);
+    let hint = s.task(&[]).exits(77).stderr;
+    let command = hint.split('`').find(|part| part.starts_with("chatcli approve")).unwrap();
+    assert_has(&s.run(&["status"]).exits(0).stdout, command);
+    let first = status(&s)[0]["call"].clone();
+    let words: Vec<_> = command.split(' ').skip(1).collect();
+    s.run(&words).exits(77);
+    assert!(s.exists("first"));
+
+    assert_has(&s.run(&words).exits(1).stderr, "another call");
+    s.run(&["deny", words[1], "--call", text(&first)]).exits(1);
+    s.run(&["approve", words[1], "--call", ""]).exits(1);
+    assert!(!s.exists("second"));
+    s.run(&["approve", words[1], "--call", text(&status(&s)[0]["call"])]).exits(0);
+    assert!(s.exists("second"));
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn hint(fault: &Fault, client: &Client) -> Option<String> {
             None => format!("set {}", provider.key_variables().join(" or ")),
         },
         (ErrorKind::NoCredit, _) => {
-            "add credit or raise the account's limit, or choose another --provider".into()
+            "add credit, raise the account's limit, or switch with --provider or /provider".into()
         }
         (ErrorKind::RateLimited { retry_after } | ErrorKind::Outage { retry_after }, Some(_)) => {
             match retry_after {

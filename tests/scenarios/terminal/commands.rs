@@ -14,6 +14,42 @@ fn a_mistyped_command_is_explained_and_not_sent() {
 }
 
 #[test]
+fn a_hint_names_a_slash_command_only_if_that_would_work() {
+    let s = story([delay("1h")]);
+    let owner = s.start_task(&["--output", "json"]);
+    let token = owner.wait_for_event("parked")["token"].clone();
+    let t = open(&s, &[]);
+    enter(&t, &format!("/session open {}", text(&token)), "follow it with `chatcli wait ID`");
+    assert_has(&t.screen(), "`chatcli session fork ID NAME`");
+}
+
+#[test]
+fn the_news_at_the_start_quotes_a_task_as_it_was_written() {
+    let s = story([exec("touch ran")]);
+    s.run(&["-p", "/coder Explain --provider and `chatcli parked`"]).exits(77);
+    let news = open(&s, &[]).screen();
+    assert_has(&news, "Explain --provider and `chatcli parked`");
+    assert_has(&news, "answer with `/approve ");
+}
+
+#[test]
+fn a_table_wider_than_the_window_is_folded_between_words() {
+    let note = "waiting for the nightly build of the release branch to come out green";
+    let s = story([calls("park", json!({"mode": "delay", "duration": "1h", "note": note}))]);
+    let token = s.park(&[]);
+    let mut t = Terminal::open(&s, &["jobs"], 24, 60);
+    t.finish();
+    let screen = t.screen();
+    let words: Vec<_> = screen.split_whitespace().collect();
+    assert_has(&words.join(" "), note);
+    let rows: Vec<_> =
+        screen.lines().filter(|row| row.starts_with(char::is_alphanumeric)).collect();
+    assert_eq!(rows.len(), 2, "{screen}");
+    assert_eq!(rows[0].find("TOKEN"), rows[1].find(&token[..8]));
+    assert_eq!(s.run(&["jobs"]).exits(0).stdout.lines().count(), 2);
+}
+
+#[test]
 fn a_mode_stays_until_the_next_is_named() {
     let s = story([says("First"), says("Second"), says("Third")]);
     let t = open(&s, &[]);

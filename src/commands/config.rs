@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use policy::{Action, Pattern, Policy};
 
-use super::encrypt::Encrypt;
+use super::{encrypt::Encrypt, table};
 use crate::{App, console, failure::Failure};
 
 #[derive(Subcommand)]
@@ -84,12 +84,10 @@ fn list_rules(app: &App) -> Result<(), Failure> {
         .iter()
         .map(|rule| [rule.action.to_string(), rule.source.to_string(), rule.pattern.to_string()])
         .collect();
-    if rows.is_empty() {
-        console::say(
-            "no rules: timers and reading inside the project are allowed, and all else asks",
-        );
-    } else {
-        console::say_table(["ACTION", "FROM", "PATTERN"], rows);
-    }
+    table::say(
+        ["ACTION", "FROM", "PATTERN"],
+        rows,
+        "no rules: timers and reading inside the project are allowed, and all else asks",
+    );
     Ok(())
 }

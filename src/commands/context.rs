@@ -7,6 +7,7 @@ use clap::Subcommand;
 use platform::file::size;
 use store::Context;
 
+use super::table;
 use crate::{
     App, console,
     failure::Failure,
@@ -58,7 +59,7 @@ impl Contexts {
                 console::say(&format!("{}, from {}", summary(name, &context), context.directory));
                 let files = context.files.into_iter();
                 let rows = files.map(|file| [size(file.text.len() as u64), file.path]);
-                console::say_table(["SIZE", "FILE"], rows.collect());
+                table::say(["SIZE", "FILE"], rows.collect(), "no files");
             }
             Self::Delete { name } => {
                 contexts.delete(name)?;
@@ -74,9 +75,6 @@ pub fn summary(name: &str, context: &Context) -> String {
 }
 
 pub fn list(app: &App, names: &[String], if_none: &str) {
-    if names.is_empty() {
-        return console::say(if_none);
-    }
     let row = |name: &String| match app.host.journal.contexts().read(name) {
         Ok(context) => [
             name.clone(),
@@ -88,7 +86,7 @@ pub fn list(app: &App, names: &[String], if_none: &str) {
         Err(cause) => [name.clone(), "-".into(), "-".into(), "-".into(), cause.to_string()],
     };
     let header = ["NAME", "FILES", "SIZE", "COPIED", "FROM"];
-    console::say_table(header, names.iter().map(row).collect());
+    table::say(header, names.iter().map(row).collect(), if_none);
 }
 
 fn tell_skipped(mut skipped: Vec<(Skip, String)>) {

@@ -2,6 +2,7 @@
 
 use agent::{Conversation, DAYS_IN_TRASH, Restored};
 
+use super::table;
 use crate::{
     App, console,
     failure::Failure,
@@ -43,10 +44,6 @@ fn list_trash(app: &App) -> Result<(), Failure> {
     let conversations =
         conversations.iter().map(|(id, time)| row(short(id), "conversation", *time));
     let rows: Vec<_> = sessions.chain(conversations).collect();
-    if rows.is_empty() {
-        console::say("nothing of this directory is in the trash");
-    } else {
-        console::say_table(["NAME", "KIND", "EXPIRED"], rows);
-    }
+    table::say(["NAME", "KIND", "EXPIRED"], rows, "nothing of this directory is in the trash");
     Ok(())
 }

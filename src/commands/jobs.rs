@@ -3,6 +3,7 @@
 use clap::Subcommand;
 use store::Park;
 
+use super::table;
 use crate::{
     App, console,
     failure::Failure,
@@ -66,11 +67,7 @@ fn list(app: &App) -> Result<(), Failure> {
             wording::LOCKED.to_owned(),
         ]
     }));
-    if rows.is_empty() {
-        console::say("no jobs");
-    } else {
-        console::say_table(["JOB", "TOKEN", "TYPE", "STATUS", "CREATED", "WAIT"], rows);
-    }
+    table::say(["JOB", "TOKEN", "TYPE", "STATUS", "CREATED", "WAIT"], rows, "no jobs");
     Ok(())
 }
 

@@ -12,6 +12,7 @@ mod parked;
 mod resume;
 pub mod session;
 pub mod status;
+mod table;
 
 use agent::Orders;
 use clap::Subcommand;

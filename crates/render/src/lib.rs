@@ -5,6 +5,7 @@
 
 mod blocks;
 mod cells;
+mod columns;
 mod diff;
 mod highlight;
 mod inline;
@@ -16,5 +17,6 @@ mod styled;
 mod table;
 
 pub use cells::{fit, width};
+pub use columns::folded_columns;
 pub use diff::diff;
 pub use markdown::Markdown;

@@ -7,6 +7,7 @@ use agent::Conversation;
 use clap::Subcommand;
 use store::SessionName;
 
+use super::table;
 use crate::{
     App, console,
     failure::Failure,
@@ -116,11 +117,7 @@ fn list(app: &App) -> Result<(), Failure> {
         let name = format!("{}{}", session.name, if session.is_go { " (Go)" } else { "" });
         rows.push([name, messages, wording::age(session.modified, &now), words]);
     }
-    if rows.is_empty() {
-        console::say("no sessions in this directory");
-    } else {
-        console::say_table(["NAME", "MESSAGES", "SAVED", "BEGINS"], rows);
-    }
+    table::say(["NAME", "MESSAGES", "SAVED", "BEGINS"], rows, "no sessions in this directory");
     Ok(())
 }
 
@@ -144,11 +141,8 @@ fn recent(app: &App) -> Result<(), Failure> {
                 .map_or_else(|error| unreadable(&error), |title| wording::first_words(&title)),
         ]);
     }
-    if rows.is_empty() {
-        console::say("no conversations in this directory");
-        return Ok(());
-    }
-    console::say_table(["ID", "CHANGED", "STATE", "SESSION", "BEGINS"], rows);
+    let header = ["ID", "CHANGED", "STATE", "SESSION", "BEGINS"];
+    table::say(header, rows, "no conversations in this directory");
     if conversations.len() >= RECENT as usize {
         console::say("`session search TEXT` finds older ones");
     }

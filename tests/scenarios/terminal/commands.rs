@@ -40,6 +40,7 @@ fn a_table_wider_than_the_window_is_folded_between_words() {
     let mut t = Terminal::open(&s, &["jobs"], 24, 60);
     t.finish();
     let screen = t.screen();
+    assert!(screen.lines().all(|row| row.chars().count() <= 60), "{screen}");
     let words: Vec<_> = screen.split_whitespace().collect();
     assert_has(&words.join(" "), note);
     let rows: Vec<_> =

@@ -1,0 +1,26 @@
+//! Lists that have columns.
+
+use std::io::{self, IsTerminal};
+
+use platform::text::strip_escapes;
+
+use crate::console;
+
+/// A pipe gets each record on one line. A window gets what is too wide for it folded.
+pub fn say<const N: usize>(header: [&str; N], rows: Vec<[String; N]>, if_none: &str) {
+    if rows.is_empty() {
+        return console::say(if_none);
+    }
+    let flatten = |cell: &String| strip_escapes(cell).replace(['\n', '\t'], " ");
+    let records = rows.iter().map(|row| row.each_ref().map(flatten));
+    let records: Vec<_> = [header.map(String::from)].into_iter().chain(records).collect();
+    match window_width().and_then(|room| render::folded_columns(&records, room)) {
+        Some(folded) => console::say(&folded.join("\n")),
+        None => console::say_table(header, rows),
+    }
+}
+
+fn window_width() -> Option<usize> {
+    let (columns, _) = io::stdout().is_terminal().then(crossterm::terminal::size)?.ok()?;
+    (columns > 0).then_some(columns.into())
+}

@@ -11,6 +11,7 @@ use crate::{
     console::{self, paint},
     failure::Failure,
     keyboard::{Echo, Keyboard, as_yes_or_no},
+    wording,
 };
 
 /// Shows the whole call, with nothing cut and no control character hidden.
@@ -20,26 +21,18 @@ pub fn show(app: &App, approval: &Approval) {
 
 /// The slow part is left for the caller to run: a diff can take seconds to find and to print.
 fn showing(app: &App, approval: &Approval) -> impl FnOnce() + Send + use<> {
-    let mut rows = Vec::new();
-    let title = match &approval.request {
-        Request::Tool(tool) => format!("{} {}", tool.name(), tool.subject()),
-        Request::Park(wait) => {
-            for (name, value) in wait.details(&app.host.zone) {
-                rows.push(format!("  {name}: {}", indented(&value)));
-            }
-            rows.extend(
-                wait.poll().map(|_| "  The probe runs now, and then repeatedly.".to_owned()),
-            );
-            rows.extend(wait.background().map(|_| {
-                "  The command starts now, once, and runs on if chatcli ends.".to_owned()
-            }));
-            format!("park {}", wait.mode())
+    let title = paint(BOLD, &indented(&wording::request(&approval.request)));
+    let mut rows = vec![format!("{} {title}", paint(WARN, "approval needed:"))];
+    if let Request::Park(wait) = &approval.request {
+        for (name, value) in wait.details(&app.host.zone) {
+            rows.push(format!("  {name}: {}", indented(&value)));
         }
-    };
-    rows.insert(
-        0,
-        format!("{} {}", paint(WARN, "approval needed:"), paint(BOLD, &indented(&title))),
-    );
+        if wait.poll().is_some() {
+            rows.push("  The probe runs now, and then repeatedly.".to_owned());
+        } else if wait.background().is_some() {
+            rows.push("  The command starts now, once, and runs on if chatcli ends.".to_owned());
+        }
+    }
     let change = approval.change.clone();
     let reason = paint(DIM, &format!("  {}", indented(&approval.reason)));
     move || {

@@ -1,9 +1,11 @@
 //! Phrases that more than one command or front end uses.
 
+use std::time::Duration;
+
 use agent::Request;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use store::{ConversationRow, Park, State};
-use transcript::{Call, Output, Size, Transcript, Usage};
+use transcript::{Call, Output, Size, Transcript, Usage, Wake};
 
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
 
@@ -78,11 +80,31 @@ pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
     format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now))
 }
 
-/// A call on one line, such as `exec cargo test`.
+/// A park's token, what it waits for and when it ends.
+pub fn park_line(park: &Park, now: &ZonedDateTime) -> String {
+    format!("{}: {}; {}", short(&park.token), one_line(&purpose(park, now)), end_of(park, now))
+}
+
+pub fn wake_line(wake: &Wake) -> String {
+    format!("token={} outcome={}", short(&wake.token), wake.outcome)
+}
+
+pub fn retrying(cause: &providers::Error, delay: Duration) -> String {
+    format!("{cause}; trying again in {:.1}s", delay.as_secs_f64())
+}
+
+/// Such as `exec cargo test`, with nothing cut.
+pub fn request(request: &Request) -> String {
+    match request {
+        Request::Tool(tool) => format!("{} {}", tool.name(), tool.subject()),
+        Request::Park(wait) => format!("park {}", wait.mode()),
+    }
+}
+
+/// A call's [`request`] on one line.
 pub fn call_line(call: &Call, now: &ZonedDateTime) -> String {
     one_line(&match Request::parse(call, now) {
-        Ok(Request::Tool(tool)) => format!("{} {}", tool.name(), tool.subject()),
-        Ok(Request::Park(wait)) => format!("park {}", wait.mode()),
+        Ok(parsed) => request(&parsed),
         Err(_) => call.name.clone(),
     })
 }

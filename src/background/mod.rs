@@ -116,9 +116,7 @@ async fn drive(app: &App, conversation: &mut Conversation<'_>) -> agent::Result<
                 ),
             );
         }
-        Event::Woke(wake) => {
-            log(app, &format!("{id} woke: token={} outcome={}", short(&wake.token), wake.outcome));
-        }
+        Event::Woke(wake) => log(app, &format!("{id} woke: {}", wording::wake_line(wake))),
         Event::Warning(text) => log(app, &format!("{id}: {text}")),
         _ => {}
     };

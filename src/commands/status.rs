@@ -102,10 +102,9 @@ impl Standing {
             lines.push(format!("in {}", one_line(&row.directory.to_string_lossy())));
         }
         lines.extend(self.detail.iter().chain(&self.warning).map(|text| one_line(text.trim())));
-        lines.extend(self.parks.iter().map(|park| {
-            let purpose = one_line(&wording::purpose(park, now));
-            format!("park {}: {purpose}; {}", short(&park.token), wording::end_of(park, now))
-        }));
+        lines.extend(
+            self.parks.iter().map(|park| format!("park {}", wording::park_line(park, now))),
+        );
         lines.push(self.way_on(caller));
         lines.join("\n  ")
     }

@@ -27,7 +27,7 @@ impl<'a> TextPrinter<'a> {
             }
             Event::Retrying { cause, delay } => {
                 self.end_line();
-                console::warn(&format!("{cause}; trying again in {:.1}s", delay.as_secs_f64()));
+                console::warn(&wording::retrying(cause, delay));
             }
             Event::Replied(reply) if self.streamed || reply.text.trim().is_empty() => {
                 self.end_line()
@@ -47,10 +47,7 @@ impl<'a> TextPrinter<'a> {
                 let (purpose, end) = (wording::purpose(park, &now), wording::end_of(park, &now));
                 console::note(&format!("parked {token}: {purpose}; {end}"));
             }
-            Event::Woke(wake) => {
-                let token = wording::short(&wake.token);
-                console::note(&format!("woke: token={token} outcome={}", wake.outcome));
-            }
+            Event::Woke(wake) => console::note(&format!("woke: {}", wording::wake_line(wake))),
             Event::Compacting => self.end_line(),
             Event::Compacted { before, after, .. } => {
                 console::note(&wording::compacted(before, after))

@@ -65,8 +65,7 @@ impl<'a> Terminal<'a> {
         self.recap();
         let now = host.now();
         for park in host.own_parks()? {
-            let (purpose, end) = (wording::purpose(&park, &now), wording::end_of(&park, &now));
-            console::say(&format!("took over park {}: {purpose}; {end}", short(&park.token)));
+            console::say(&format!("took over park {}", wording::park_line(&park, &now)));
         }
         self.tell_news(left)?;
         if self.conversation.has_steps() {

@@ -72,7 +72,7 @@ impl<'a> View<'a> {
             }
             Event::Retrying { cause, delay } => {
                 self.end_reply();
-                self.warn(&format!("{cause}; trying again in {:.1}s", delay.as_secs_f64()));
+                self.warn(&wording::retrying(cause, delay));
             }
             Event::Replied(reply) => {
                 if self.reply.is_none() {
@@ -175,10 +175,9 @@ impl<'a> View<'a> {
     }
 
     fn woke(&mut self, wake: &Wake) {
-        let token = short(&wake.token);
         if !wake.cancelled {
             self.settle();
-            let banner = format!("🔔 park ready: token={token} outcome={}", wake.outcome);
+            let banner = format!("🔔 park ready: {}", wording::wake_line(wake));
             self.done.push(paint(BOLD, &banner));
             console::ring();
         }

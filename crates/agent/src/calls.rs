@@ -39,7 +39,7 @@ impl Request {
     /// An error is the answer that the model gets.
     pub fn parse(call: &Call, now: &ZonedDateTime) -> Result<Self, Output> {
         let refuse = |error: &dyn ToString| Output::error(error.to_string());
-        if call.name.trim_start_matches('@').eq_ignore_ascii_case("park") {
+        if is_park(call) {
             Wait::from_arguments(&call.arguments, now)
                 .map(Self::Park)
                 .map_err(|error| refuse(&error))
@@ -59,6 +59,11 @@ impl Request {
             Self::Park(wait) => park_act(wait),
         }
     }
+}
+
+/// The Go program calls it `@park`.
+pub(crate) fn is_park(call: &Call) -> bool {
+    call.name.trim_start_matches('@').eq_ignore_ascii_case("park")
 }
 
 pub(crate) fn park_act(wait: &Wait) -> Act<'_> {

@@ -7,9 +7,9 @@ use std::{
 
 use scheduler::Outcome;
 use store::{Foreign, Park, State};
-use transcript::{Call, Entry, Message, Note, Output, Round, Speaker, envelope};
+use transcript::{Entry, Message, Note, Output, Round, Speaker, envelope};
 
-use crate::{Conversation, Host, Observer, Orders, Result, prompts};
+use crate::{Conversation, Host, Observer, Orders, Result, calls::is_park, prompts};
 
 const TAKEN_OVER: &str = "This conversation was parked by another program or on another machine. \
     It goes on here with the tools that you have now. Files and processes may differ.";
@@ -137,7 +137,7 @@ impl Host {
 /// Makes `report` the result of the park call in the last reply. Gives it back if there is none.
 fn answer_pending_call(history: &mut [Message], id: &str, report: String) -> Option<String> {
     let Some(Message::Round(round)) = history.last_mut() else { return Some(report) };
-    let is_park = |call: &Call| call.name.trim_start_matches('@').eq_ignore_ascii_case("park");
+
     let mut results: Vec<_> = round.calls().map(|(_, state)| state.output().cloned()).collect();
     let mut reply = round.reply.clone();
     if reply.calls.is_empty() {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use store::{Append, ConversationRow, NewConversation, Park};
-use transcript::{CallState, Entry, Message, Output, Speaker};
+use transcript::{CallState, Entry, Output};
 
 use crate::{Conversation, Event, Observer, Result};
 
@@ -127,7 +127,7 @@ impl Conversation<'_> {
 pub(crate) fn words_of_user(entry: &Entry) -> Option<&str> {
     match entry {
         Entry::Prompt(prompt) => Some(&prompt.text),
-        Entry::Imported(Message::Note(note)) if note.speaker == Speaker::User => Some(&note.text),
+        Entry::Imported(message) => message.words_of_user(),
         _ => None,
     }
 }

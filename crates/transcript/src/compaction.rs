@@ -87,10 +87,8 @@ impl Transcript {
             || bytes <= self.messages.iter().map(bytes_in).sum::<usize>() / 4;
         let spares_latest = self.open_call().is_some() || (reach == Reach::Older && is_modest);
         let cut = Cut { end: latest + usize::from(!spares_latest), kept: self.indispensable() };
-        let is_summary = |message: &Message| {
-            matches!(message, Message::Note(Note { speaker: Speaker::Summary { .. }, .. }))
-        };
-        let has_news = !self.covered_by(&cut).all(is_summary);
+
+        let has_news = !self.covered_by(&cut).all(Message::is_summary);
         has_news.then_some(cut)
     }
 

@@ -75,6 +75,18 @@ pub enum CallState {
 }
 
 impl Message {
+    /// Its text, if the user said it.
+    pub fn words_of_user(&self) -> Option<&str> {
+        match self {
+            Self::Note(Note { speaker: Speaker::User, text, .. }) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_summary(&self) -> bool {
+        matches!(self, Self::Note(Note { speaker: Speaker::Summary { .. }, .. }))
+    }
+
     /// How many messages this is in a session file, where each result counts as one.
     pub fn count(&self) -> usize {
         match self {

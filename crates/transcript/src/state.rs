@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Call, CallState, Message, Prefix, Speaker, Terms, Unknown, Usage, Wake};
+use crate::{Call, CallState, Message, Prefix, Terms, Unknown, Usage, Wake};
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
 /// the same however many came before it.
@@ -144,10 +144,7 @@ impl Transcript {
 
     /// What the user said, oldest first.
     pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.messages.iter().filter_map(|message| match message {
-            Message::Note(note) if note.speaker == Speaker::User => Some(note.text.as_str()),
-            _ => None,
-        })
+        self.messages.iter().filter_map(Message::words_of_user)
     }
 
     /// The unknown fields at the top of the file that this was loaded from.

@@ -9,7 +9,7 @@ use std::{
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 use store::{ConversationRow, Journal};
-use transcript::{Message, Note, Speaker};
+use transcript::Message;
 
 use crate::{
     App, console,
@@ -61,7 +61,7 @@ impl Search<'_> {
                 // Every directory sees the Go program's sessions, and once is enough.
                 Ok(Some(file)) if !file.is_go || directory == self.app.directory => {
                     self.report(&format!("session {name}"), directory, &file.messages);
-                    if !file.messages.iter().any(is_summary) {
+                    if !file.messages.iter().any(Message::is_summary) {
                         self.whole_files.insert(sessions.path(&name));
                     }
                 }
@@ -108,10 +108,6 @@ impl Search<'_> {
             dots(end < text.len())
         )))
     }
-}
-
-fn is_summary(message: &Message) -> bool {
-    matches!(message, Message::Note(Note { speaker: Speaker::Summary { .. }, .. }))
 }
 
 fn texts(message: &Message) -> Vec<Cow<'_, str>> {

@@ -13,7 +13,7 @@ use crate::{Error, Result, Settings, environment::Environment, settings::set_in}
 pub struct Choice {
     pub endpoint: Endpoint,
     pub model: String,
-    key: Option<Key>,
+    pub key: Option<Key>,
 }
 
 impl Settings {

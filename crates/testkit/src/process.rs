@@ -80,11 +80,18 @@ impl Process {
     #[track_caller]
     pub fn wait_for_event(&self, kind: &str) -> Value {
         self.wait_for_output(&format!("a `{kind}` event"), || {
-            let stdout = self.stdout.text();
-            let mut events =
-                stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-            events.find(|event| event["type"] == kind)
+            self.events().into_iter().find(|event| event["type"] == kind)
         })
+    }
+
+    /// The JSON events so far.
+    pub fn events(&self) -> Vec<Value> {
+        self.stdout.text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    /// Whether all of its output is in.
+    pub fn is_over(&self) -> bool {
+        is_closed(&self.stdout, &self.stderr)
     }
 
     pub fn id(&self) -> u32 {
@@ -114,7 +121,7 @@ impl Process {
     fn wait_for_output<T>(&self, what: &str, find: impl Fn() -> Option<T>) -> T {
         let seen = || both(&self.stdout.text(), &self.stderr.text());
         let settled = || {
-            let is_over = is_closed(&self.stdout, &self.stderr);
+            let is_over = self.is_over();
             Some(find()).filter(|found| found.is_some() || is_over)
         };
         let Some(found) = wait_for(what, settled, seen) else {

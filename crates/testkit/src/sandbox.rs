@@ -25,6 +25,13 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(binary: impl Into<PathBuf>, mock: &Mock, wire: Wire) -> Self {
+        let mut sandbox = Self::without_model(binary);
+        sandbox.set("CHATCLI_MODEL", MODEL);
+        sandbox.connect(mock, wire);
+        sandbox
+    }
+
+    pub fn without_model(binary: impl Into<PathBuf>) -> Self {
         let scratch = TempDir::new().expect("a scratch folder");
         let root = scratch.path().canonicalize().expect("a real path");
         let mut sandbox =
@@ -36,8 +43,6 @@ impl Sandbox {
         }
         sandbox.set("CHATCLI_HOME", sandbox.home());
         sandbox.set("PATH", env::var_os("PATH").expect("PATH is set"));
-        sandbox.set("CHATCLI_MODEL", MODEL);
-        sandbox.connect(mock, wire);
         sandbox
     }
 

@@ -144,6 +144,11 @@ impl Terminal {
         self.emulator.lock().screen().contents()
     }
 
+    /// The screen with its styles and its cursor.
+    pub fn snapshot(&self) -> Screen {
+        self.emulator.lock().screen().clone()
+    }
+
     /// The rows that scrolled off the top, then those of the screen.
     pub fn scrollback(&self) -> String {
         let mut emulator = self.emulator.lock();

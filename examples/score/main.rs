@@ -1,0 +1,119 @@
+//! Puts your own model through ten wait-then-do tasks, and says how many it finished.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod model;
+mod tasks;
+mod trial;
+mod verdict;
+mod world;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    time::Duration,
+};
+
+use clap::Parser;
+use providers::Provider;
+use serde_json::Value;
+
+use crate::{
+    common::Result,
+    tasks::TASKS,
+    trial::{MAX_PARKED, MAX_TURNS, MAX_WORKING, Trial},
+    verdict::Miss,
+};
+
+const TIME_TO_OBJECT: Duration = Duration::from_secs(5);
+/// Two rows of a usual terminal.
+const STEP_WIDTH: usize = 156;
+
+/// Puts your model through ten wait-then-do tasks. It spends your tokens
+#[derive(Parser)]
+#[command(name = "score")]
+struct Arguments {
+    /// As for chatcli, which also reads the same variables and .env files
+    #[arg(long, value_name = "NAME")]
+    provider: Option<Provider>,
+
+    /// The provider's name for the model
+    #[arg(long, value_name = "ID")]
+    model: Option<String>,
+
+    /// text is for models without native tools
+    #[arg(long, value_name = "PROTOCOL", value_parser = ["native", "text"])]
+    tool_protocol: Option<String>,
+}
+
+fn main() -> ExitCode {
+    common::run(score)
+}
+
+fn score() -> Result {
+    let Arguments { provider, model, tool_protocol } = Arguments::parse();
+    let mut sandbox = common::sandbox()?;
+    let choice = model::connect(&mut sandbox, provider, model.as_deref())?;
+    let flags = tool_protocol.map(|name| format!("--tool-protocol={name}"));
+    let mut trial = Trial::new(sandbox, flags.into_iter().collect());
+
+    let mut out = io::stdout();
+    writeln!(
+        out,
+        "Scoring {} at {}.\n\
+         It works in a scratch folder, where only stand-in programs may run.\n\
+         Each task may take {MAX_TURNS} requests, {} s of parking and {} s for replies.\n\n\
+         THIS SPENDS YOUR TOKENS. It starts in {} s; Ctrl-C stops it at any time.",
+        choice.model,
+        choice.endpoint.address,
+        MAX_PARKED.as_secs(),
+        MAX_WORKING.as_secs(),
+        TIME_TO_OBJECT.as_secs(),
+    )?;
+    common::pause(TIME_TO_OBJECT)?;
+
+    let (mut finished, mut tokens, mut has_replied) = (0, 0, false);
+    for (number, task) in (1..).zip(&TASKS) {
+        writeln!(out, "\n{number:2}. {}", task.title)?;
+        let verdict = trial.attempt(task, &mut |event| {
+            tokens += tokens_of(event);
+            let Some(step) = describe(event) else { return Ok(()) };
+            has_replied = true;
+            Ok(writeln!(out, "    {}", render::fit(&printable(&step), STEP_WIDTH))?)
+        })?;
+        match verdict {
+            // A refused key or a wrong address says nothing about the model.
+            Err(Miss::Stopped(reason)) if !has_replied => {
+                return Err(format!("no score: {}", printable(&reason)).into());
+            }
+            Err(miss) => writeln!(out, "    MISSED: {}", printable(&miss.to_string()))?,
+            Ok(()) => {
+                finished += 1;
+                writeln!(out, "    FINISHED")?;
+            }
+        }
+    }
+    writeln!(out, "\n{} finished {finished} of {} tasks.", choice.model, TASKS.len())?;
+    Ok(writeln!(out, "It used at least {tokens} tokens.")?)
+}
+
+fn describe(event: &Value) -> Option<String> {
+    let field = |name: &str| event[name].as_str().unwrap_or_default();
+    Some(match field("type") {
+        "text" => format!("said    {}", field("text")),
+        "tool_call" => format!("called  {} {}", field("name"), event["arguments"]),
+        "tool_result" if event["is_error"] == true => format!("error   {}", field("output")),
+        "woke" => format!("woke    {}", field("outcome")),
+        _ => return None,
+    })
+}
+
+fn tokens_of(event: &Value) -> u64 {
+    let counts = ["input_tokens", "output_tokens"].map(|name| event["usage"][name].as_u64());
+    counts.into_iter().flatten().sum()
+}
+
+/// A model's text must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,53 @@
+//! A tour that needs no key: the real terminal parks, is killed and still finishes its task,
+//! while a script plays the model.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod display;
+mod picture;
+mod row;
+mod stage;
+mod story;
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::Parser;
+
+use crate::{common::Result, display::Display, stage::Stage};
+
+const NEXT_STEP: &str = "
+That model was scripted. For a real one, run this.
+It asks for a key, or finds a running Ollama:
+
+    cargo install --locked --path . && chatcli
+";
+
+/// Shows a task that parks, is killed and still finishes. The model is scripted
+#[derive(Parser)]
+#[command(name = "tour")]
+struct Arguments {
+    /// Print plain text, and draw the run into this SVG file
+    #[arg(long, value_name = "FILE")]
+    picture: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    common::run(tour)
+}
+
+fn tour() -> Result {
+    let Arguments { picture } = Arguments::parse();
+    let mut stage = Stage::new(if picture.is_some() { Display::plain() } else { Display::open() });
+    story::play(&mut stage)?;
+    let rows = stage.close();
+    if let Some(path) = picture {
+        fs::write(&path, picture::draw(&rows))
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    Ok(io::stdout().write_all(NEXT_STEP.as_bytes())?)
+}

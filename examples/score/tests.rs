@@ -9,7 +9,7 @@ mod trial;
 mod verdict;
 mod world;
 
-use std::{process::Command, thread};
+use std::{path::Path, thread};
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -127,12 +127,12 @@ fn other_commands_and_writes_are_refused_until_the_turns_run_out() {
 #[test]
 #[ignore = "runs the example, and its ten waits take two minutes"]
 fn a_perfect_model_scores_ten() {
-    let (model, home) = (Mock::answering(perfect_model), tempfile::tempdir().expect("a folder"));
-    let mut score = Command::new(env!("CARGO"));
-    score.args(["run", "--example", "score", "--", "--provider", "openai", "--model", "perfect"]);
-    score.env("CHATCLI_HOME", home.path()).env("OPENAI_API_KEY", testkit::API_KEY);
-    let output = score.env("OPENAI_BASE_URL", format!("{}/v1", model.url())).output();
-    let report = String::from_utf8(output.expect("cargo runs").stdout).expect("text");
+    // `cargo test` builds the examples too, unless it is told which target to test.
+    let example = Path::new(env!("CARGO_BIN_EXE_chatcli")).with_file_name("examples/score");
+    let model = Mock::answering(perfect_model);
+    let sandbox = Sandbox::new(example, &model, Wire::Anthropic);
+    let output = sandbox.command(&["--model", "perfect"]).output().expect("a built example");
+    let report = String::from_utf8_lossy(&output.stdout);
     println!("{report}");
     assert!(report.contains("perfect finished 10 of 10 tasks"));
 }

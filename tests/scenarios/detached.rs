@@ -146,6 +146,14 @@ fn approve_carries_on_a_task_that_has_no_host() {
 }
 
 #[test]
+fn a_call_that_no_rule_covers_is_asked_about_and_does_not_sound_denied() {
+    let asked = story([exec("touch ran")]).task(&["--output", "json"]).exits(77);
+    let reason = "`touch ran` has no rule yet, so it needs your approval";
+    assert_eq!(asked.event("approval_needed")["reason"], reason);
+    assert_has(&asked.stderr, reason);
+}
+
+#[test]
 fn an_answer_that_names_its_call_never_reaches_the_next() {
     let s = story([exec("touch first"), exec("touch second"), says("Done")]);
     let hint = s.task(&[]).exits(77).stderr;

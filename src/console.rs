@@ -10,7 +10,6 @@ use anstyle::Style;
 use platform::text::strip_escapes;
 use render::style::{BAD, WARN};
 use serde_json::Value;
-use unicode_width::UnicodeWidthStr;
 
 use crate::{
     failure::{Exit, Failure},
@@ -95,22 +94,6 @@ pub fn report(failure: &Failure) {
     note_styled(&[format!("{} {}", paint(BAD, "error:"), strip_escapes(&failure.message))]);
     if let Some(hint) = &failure.hint {
         note(&format!("hint: {hint}"));
-    }
-}
-
-/// Aligned columns. A cell is kept to one line.
-pub fn say_table<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) {
-    let flatten = |cell: String| strip_escapes(&cell).replace(['\n', '\t'], " ");
-    let rows: Vec<_> =
-        [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(flatten)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    for row in &rows {
-        let padded = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
-        say(padded.collect::<String>().trim_end());
     }
 }
 

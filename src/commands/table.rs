@@ -11,13 +11,10 @@ pub fn say<const N: usize>(header: [&str; N], rows: Vec<[String; N]>, if_none: &
     if rows.is_empty() {
         return console::say(if_none);
     }
-    let flatten = |cell: &String| strip_escapes(cell).replace(['\n', '\t'], " ");
-    let records = rows.iter().map(|row| row.each_ref().map(flatten));
-    let records: Vec<_> = [header.map(String::from)].into_iter().chain(records).collect();
-    match window_width().and_then(|room| render::folded_columns(&records, room)) {
-        Some(folded) => console::say(&folded.join("\n")),
-        None => console::say_table(header, rows),
-    }
+    let flatten = |cell: String| strip_escapes(&cell).replace(['\n', '\t'], " ");
+    let records: Vec<_> =
+        [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(flatten)).collect();
+    console::say(&render::columns(&records, window_width().unwrap_or(usize::MAX)).join("\n"));
 }
 
 fn window_width() -> Option<usize> {

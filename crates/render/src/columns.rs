@@ -7,9 +7,8 @@ use crate::{style::PLAIN, styled::Styled, width};
 const GAP: &str = "  ";
 const INDENT: &str = "  ";
 
-/// The records in columns, or `None` if they fit in `room` whole. The columns that do not fit go
-/// below their record, indented and wrapped.
-pub fn folded_columns<const N: usize>(records: &[[String; N]], room: usize) -> Option<Vec<String>> {
+/// The columns that do not fit in `room` go below their record, indented and wrapped.
+pub fn columns<const N: usize>(records: &[[String; N]], room: usize) -> Vec<String> {
     let widths: [usize; N] = std::array::from_fn(|column| {
         records.iter().map(|record| width(&record[column])).max().unwrap_or(0)
     });
@@ -26,5 +25,5 @@ pub fn folded_columns<const N: usize>(records: &[[String; N]], room: usize) -> O
         iter::once(padded.collect::<String>().trim_end().to_owned())
             .chain(below.into_iter().map(|row| format!("{INDENT}{row}")))
     };
-    (aligned < N).then(|| records.iter().flat_map(rows_of).collect())
+    records.iter().flat_map(rows_of).collect()
 }

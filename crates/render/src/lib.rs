@@ -17,6 +17,6 @@ mod styled;
 mod table;
 
 pub use cells::{fit, width};
-pub use columns::folded_columns;
+pub use columns::columns;
 pub use diff::diff;
 pub use markdown::Markdown;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use platform::Variables;
+use platform::{Variables, set_in};
 use providers::{Client, Endpoint, Key, Provider};
 use transcript::Model;
 
-use crate::{Error, Result, Settings, environment::Environment, settings::set_in};
+use crate::{Error, Result, Settings, environment::Environment};
 
 /// A model and the way to it.
 #[derive(Clone)]

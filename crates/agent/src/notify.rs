@@ -5,9 +5,10 @@ use std::{path::Path, time::Duration};
 use platform::{
     Workplace,
     process::{Capture, Exit, Limit, Shell},
+    set_in,
 };
 
-use crate::{Error, Host, Result, environment::is_own_key, settings::set_in};
+use crate::{Error, Host, Result, environment::is_own_key};
 
 const VARIABLE: &str = "CHATCLI_NOTIFY_CMD";
 const LIMIT: Limit = Limit { time: Duration::from_secs(30), grace: Duration::from_secs(1) };

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use platform::Variables;
+use platform::{Variables, set_in};
 use store::Key;
 
 use crate::{Error, Result, dotenv};
@@ -152,10 +152,6 @@ fn expand(path: &Path, directory: &Path, environment: &Variables) -> PathBuf {
         Some((below, user_home)) => Path::new(user_home).join(below),
         None => directory.join(path),
     }
-}
-
-pub(crate) fn set_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
-    variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
 }
 
 pub(crate) fn positive_duration(text: &str) -> Option<Duration> {

@@ -8,4 +8,4 @@ pub mod process;
 pub mod text;
 mod workplace;
 
-pub use workplace::{Variables, Workplace};
+pub use workplace::{Variables, Workplace, set_in};

@@ -1,10 +1,10 @@
 //! Where requests go, and in which wire format.
 
-use platform::{Variables, http};
+use platform::{Variables, http, set_in};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use crate::{Provider, provider::setting, wire::Wire};
+use crate::{Provider, wire::Wire};
 
 const OLLAMA_PORT: u16 = 11434;
 
@@ -31,7 +31,7 @@ pub struct SettingError {
 impl Endpoint {
     pub fn configured(provider: Provider, variables: &Variables) -> Result<Self, SettingError> {
         let variable = provider.address_variable();
-        let written = setting(variables, variable).unwrap_or(provider.default_address());
+        let written = set_in(variables, variable).unwrap_or(provider.default_address());
         let url = parse_address(provider, written)
             .map_err(|problem| SettingError { variable, problem })?;
 
@@ -96,7 +96,7 @@ fn ollama_url(written: &str) -> String {
 
 fn uses_responses(url: &Url, variables: &Variables) -> Result<bool, SettingError> {
     let variable = "OPENAI_USE_RESPONSES";
-    match setting(variables, variable).map(str::to_ascii_lowercase).as_deref() {
+    match set_in(variables, variable).map(str::to_ascii_lowercase).as_deref() {
         None => Ok(url.host_str() == Some("api.openai.com")),
         Some("true" | "1") => Ok(true),
         Some("false" | "0") => Ok(false),
@@ -106,7 +106,7 @@ fn uses_responses(url: &Url, variables: &Variables) -> Result<bool, SettingError
 
 fn anthropic_version(variables: &Variables) -> Result<Option<String>, SettingError> {
     let variable = "ANTHROPIC_VERSION";
-    let Some(version) = setting(variables, variable) else { return Ok(None) };
+    let Some(version) = set_in(variables, variable) else { return Ok(None) };
     let date: jiff::civil::Date = version
         .parse()
         .map_err(|_| SettingError { variable, problem: "must be a date such as 2023-06-01" })?;

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use platform::Variables;
+use platform::{Variables, set_in};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Provider {
     pub fn key_in(self, variables: &Variables) -> Option<Key> {
         self.key_variables()
             .iter()
-            .find_map(|name| Some(Key::new(name, setting(variables, name)?.to_owned())))
+            .find_map(|name| Some(Key::new(name, set_in(variables, name)?.to_owned())))
     }
 
     pub(crate) fn default_address(self) -> &'static str {
@@ -215,11 +215,6 @@ impl fmt::Debug for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Key").field("variable", &self.variable).finish_non_exhaustive()
     }
-}
-
-/// A variable's value, trimmed. A blank one counts as unset.
-pub(crate) fn setting<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
-    variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
 }
 
 #[cfg(test)]

@@ -51,8 +51,7 @@ impl Journal {
     pub fn follow_clock_back(&self, host: &HostLock, now: Timestamp) -> Result<()> {
         let ahead = "owner = ?1 AND planned_at > ?2 AND outcome IS NULL AND polls";
         let params = (host.id(), to_sql_time(now));
-        if self.first(&format!("SELECT 1 FROM parks WHERE {ahead}"), params, |_| Ok(()))?.is_none()
-        {
+        if !self.exists(&format!("SELECT 1 FROM parks WHERE {ahead}"), params)? {
             return Ok(());
         }
         let sql = format!("UPDATE parks SET due_at = ?2, planned_at = ?2 WHERE {ahead}");
@@ -67,7 +66,7 @@ impl Journal {
 
     pub fn has_stuck_park(&self, conversation: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM parks WHERE conversation = ?1 AND stuck AND outcome IS NULL";
-        Ok(self.first(sql, [conversation], |_| Ok(()))?.is_some())
+        self.exists(sql, [conversation])
     }
 
     pub fn begin_probe(&self, token: &str) -> Result<()> {
@@ -78,7 +77,7 @@ impl Journal {
     /// False once the park has ended or changed hands, when its probe is no longer wanted.
     pub fn is_probing(&self, token: &str, host: &HostLock) -> Result<bool> {
         let sql = "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing";
-        Ok(self.first(sql, (token, host.id()), |_| Ok(()))?.is_some())
+        self.exists(sql, (token, host.id()))
     }
 
     pub fn record_probe(

@@ -104,6 +104,6 @@ impl Journal {
         let open_park = "SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL";
         Ok(row.id == opening
             || self.live_owner(row).is_some()
-            || self.first(open_park, [&row.id], |_| Ok(()))?.is_some())
+            || self.exists(open_park, [&row.id])?)
     }
 }

@@ -210,6 +210,10 @@ impl Journal {
         self.db.prepare_cached(sql)?.query_and_then(params, read)?.next().transpose()
     }
 
+    pub(crate) fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.db.prepare_cached(sql)?.exists(params)?)
+    }
+
     pub(crate) fn unsealed<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
         let stored = row.get_ref(column)?.as_blob_or_null().map_err(rusqlite::Error::from)?;
         stored.map_or_else(|| Ok(serde_json::from_str("null")?), |stored| self.seal.open(stored))

@@ -59,7 +59,7 @@ impl Journal {
              AND (key_id != ?1) IS NOT TRUE AND (state IN ('running', 'parked') OR {HAS_OPEN_PARK})"
         );
         let any = format!("SELECT 1 FROM conversations WHERE {ownerless}");
-        if self.first(&any, [self.seal.key_id()], |_| Ok(()))?.is_none() {
+        if !self.exists(&any, [self.seal.key_id()])? {
             return Ok(0);
         }
         let sql = format!(
@@ -104,7 +104,7 @@ impl Journal {
                    AND (state != 'failed' OR EXISTS (
                        SELECT 1 FROM parks WHERE conversation = id AND outcome IS NULL AND NOT stuck
                    ))";
-        Ok(self.first(sql, [host.id()], |_| Ok(()))?.is_some())
+        self.exists(sql, [host.id()])
     }
 
     /// Gives a conversation up, unless it has steps to take or an open park. A background host
@@ -129,6 +129,6 @@ impl Journal {
         let sql = "SELECT 1 FROM parks JOIN conversations ON id = conversation
                    WHERE conversations.owner = ?1 AND state != 'done' AND state != 'failed'
                    AND outcome IS NULL AND due_at <= ?2";
-        Ok(self.first(sql, (host.id(), to_sql_time(time)), |_| Ok(()))?.is_some())
+        self.exists(sql, (host.id(), to_sql_time(time)))
     }
 }

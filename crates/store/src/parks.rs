@@ -91,7 +91,7 @@ impl Journal {
     }
 
     pub fn knows_park(&self, token: &str) -> Result<bool> {
-        Ok(self.first("SELECT 1 FROM parks WHERE token = ?1", [token], |_| Ok(()))?.is_some())
+        self.exists("SELECT 1 FROM parks WHERE token = ?1", [token])
     }
 
     /// By its job's id or a prefix of its token. An open park goes before ended ones.
@@ -133,7 +133,7 @@ impl Journal {
 
     pub fn has_ever_parked(&self, conversation: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM parks WHERE conversation = ?1";
-        Ok(self.first(sql, [conversation], |_| Ok(()))?.is_some())
+        self.exists(sql, [conversation])
     }
 
     /// Ends a park and puts its outcome in the log, as one transaction. Of several callers that

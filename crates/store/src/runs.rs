@@ -31,7 +31,7 @@ impl Journal {
     /// Needs no key, and works on any later schema.
     pub fn is_park_open(&self, token: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM parks WHERE token = ?1 AND outcome IS NULL";
-        Ok(self.first(sql, [token], |_| Ok(()))?.is_some())
+        self.exists(sql, [token])
     }
 
     pub fn save_progress(&self, token: &str, progress: &Progress) -> Result<()> {

@@ -16,7 +16,7 @@ use measure::Targets;
 use scheduler::Kind;
 use serde_json::{Value, json};
 use store::{Append, Journal, NewConversation, Park, Role, State};
-use testkit::{Mock, Sandbox, Step, Terminal, calls, says};
+use testkit::{Mock, Sandbox, Step, calls, says};
 use transcript::{Entry, Transcript};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -30,6 +30,8 @@ const TASK: [&str; 2] = ["-p", "/coder Deploy later"];
 fn main() -> Result<ExitCode> {
     let mut targets = Targets::default();
     one_wait(&mut targets)?;
+    #[cfg(unix)]
+    one_idle_terminal(&mut targets)?;
     let seeding = many_held(&mut targets)?;
     many_due(&mut targets, seeding)?;
     Ok(targets.exit_code())
@@ -54,9 +56,14 @@ fn one_wait(targets: &mut Targets) -> Result<()> {
     run.wait_for_stderr("parked");
     at_rest(targets, "one -p wait", run.id(), 14.0)?;
     run.kill();
+    Ok(())
+}
 
+#[cfg(unix)]
+fn one_idle_terminal(targets: &mut Targets) -> Result<()> {
+    let model = Mock::new([parks_for_a_day()]);
     let sandbox = measure::sandbox(&model);
-    let terminal = Terminal::open(&sandbox, &[], 40, 120);
+    let terminal = testkit::Terminal::open(&sandbox, &[], 40, 120);
     terminal.send_line(TASK[1]);
     terminal.wait_for("resumes");
     at_rest(targets, "one idle terminal with a park", only_host(&sandbox)?, 14.0)

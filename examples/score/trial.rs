@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use testkit::Sandbox;
 
-use crate::{
-    common::{Result, TICK, pause},
+use super::{
     tasks::{Condition, Task},
     verdict::{Miss, Verdict, judge},
     world::World,
 };
+use crate::common::{Result, TICK, pause};
 
 pub const MAX_TURNS: u32 = 8;
 pub const MAX_PARKED: Duration = Duration::from_secs(90);

@@ -11,11 +11,11 @@ use std::{
 use jiff::{Timestamp, tz::TimeZone};
 use testkit::{Sandbox, Site};
 
-use crate::{
-    common::Result,
+use super::{
     tasks::{Condition, Task},
     verdict::Evidence,
 };
+use crate::common::Result;
 
 /// A URL or a command comes true after this much parking. Only parked time counts, or a slow
 /// model would pass without waiting.

@@ -13,7 +13,7 @@ use crossterm::{
 };
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
 
-use crate::row::Row;
+use super::row::Row;
 
 pub const USUAL_COLUMNS: u16 = 80;
 /// chatcli's prompt must fit on one row.

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Color, Effects, Style};
 
-use crate::{display::USUAL_COLUMNS, row::Row};
+use super::{display::USUAL_COLUMNS, row::Row};
 
 const CELL_WIDTH: f32 = 8.4;
 const ROW_HEIGHT: usize = 18;

@@ -6,11 +6,8 @@ use anstyle::{AnsiColor, Style};
 use render::style::BOLD;
 use testkit::{Sandbox, Signal, Terminal};
 
-use crate::{
-    common::{Result, TICK, pause},
-    display::Display,
-    row::Row,
-};
+use super::{display::Display, row::Row};
+use crate::common::{Result, TICK, pause};
 
 /// So tall that nothing scrolls, and a row keeps its number.
 const WINDOW_ROWS: u16 = 200;

@@ -6,10 +6,8 @@ use render::style::{BAD, GOOD};
 use serde_json::json;
 use testkit::{Gate, Mock, Request, Sandbox, Site, Step, Wire, calls, says};
 
-use crate::{
-    common::{self, Result},
-    stage::Stage,
-};
+use super::stage::Stage;
+use crate::common::{self, Result};
 
 const TASK: &str = "/coder start the server, and smoke-test it once it is healthy";
 const START_SERVER: &str = "echo start >>runs; echo 'server starting'";

@@ -2,6 +2,7 @@
 //!
 //! The long part is `#[ignore]`d; `docs/reliability.md` has its command.
 
+#![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
 mod drafts;

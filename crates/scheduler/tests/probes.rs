@@ -11,6 +11,7 @@ use tokio::{
 };
 
 const MATCHED: Next = Next::End(Outcome::Matched);
+#[cfg(unix)]
 const ERROR: Next = Next::End(Outcome::Error);
 
 fn poll(call: Value) -> Poll {
@@ -25,6 +26,7 @@ async fn run(poll: &Poll) -> (Observation, Next) {
     poll.probe(&Workplace { directory: directory.path().into(), variables }).await
 }
 
+#[cfg(unix)]
 async fn command(line: &str, success_when: &str) -> (Observation, Next) {
     run(&poll(json!({"mode": "for_cmd", "cmd": line, "success_when": success_when}))).await
 }
@@ -63,6 +65,7 @@ fn keeps_polling(next: Next) -> bool {
     matches!(next, Next::ProbeAt(_))
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_command_is_judged_by_its_code_or_its_output() {
     assert_eq!(command("true", "").await.1, MATCHED);
@@ -74,6 +77,7 @@ async fn a_command_is_judged_by_its_code_or_its_output() {
     assert!(keeps_polling(next));
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_matcher_sees_far_more_output_than_is_stored() {
     let line = "yes | head -c 4000000; echo needle; yes | head -c 4000000; echo end";
@@ -82,6 +86,7 @@ async fn a_matcher_sees_far_more_output_than_is_stored() {
     assert!(seen.output().ends_with("y\nend"));
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_probe_that_cannot_work_is_an_error_at_once() {
     assert_eq!(command("./no-such-program", "").await.1, ERROR);
@@ -101,6 +106,7 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
     assert_eq!((next, seen.summary().contains("UNSET")), (ERROR, true));
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_probe_long_after_the_deadline_still_counts() {
     for (line, outcome) in [("true", Outcome::Matched), ("false", Outcome::Timeout)] {
@@ -115,13 +121,15 @@ async fn a_service_that_is_starting_is_polled_again() {
     let not_listening = TcpSocket::new_v4().unwrap();
     not_listening.bind(([127, 0, 0, 1], 0).into()).unwrap();
     for (url, summary) in [
-        (format!("http://{}", not_listening.local_addr().unwrap()), "connection refused"),
+        (format!("http://{}", not_listening.local_addr().unwrap()), "refused"),
         (serve(|_| reply(503, "", "starting")).await, "HTTP 503"),
         (serve(|_| redirect(302, "/again")).await, "more than 10 redirects"),
         (serve(|_| redirect(302, "mailto:nobody")).await, "HTTP 302"),
     ] {
         let (seen, next) = post(&url, "").await;
-        assert_eq!((seen.summary().as_str(), keeps_polling(next)), (summary, true));
+        let said = seen.summary();
+        assert!(said.contains(summary) && !said.contains("os error"), "{said}");
+        assert!(keeps_polling(next), "{said}");
     }
 }
 

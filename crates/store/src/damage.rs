@@ -14,6 +14,8 @@ use transcript::Entry;
 use crate::{Error, Journal, Plan, Result, hosts::HOSTS, journal::DATABASE, random_id};
 
 const LOG: &str = "state.db-wal";
+/// Whoever has the journal open shares a lock on this. SQLite's own locks need a sound file.
+const PRESENCE: &str = "state.lock";
 const SET_ASIDE_PREFIX: &str = "state.db.damaged-";
 /// A write-ahead log begins with one of these, by the byte order of its checksums.
 const LOG_MAGICS: [[u8; 4]; 2] = [[0x37, 0x7f, 0x06, 0x82], [0x37, 0x7f, 0x06, 0x83]];
@@ -29,8 +31,6 @@ pub enum SetAside {
 /// The right to open the journal, or to move it. One process has it at a time.
 pub(crate) struct Door<'a> {
     home: &'a Path,
-    /// Whoever has the journal open shares a lock on this. SQLite's own locks need a sound file.
-    presence: File,
     is_alone: bool,
     _turn: File,
 }
@@ -41,24 +41,22 @@ impl<'a> Door<'a> {
     }
 
     fn on_turn(home: &'a Path, _turn: File) -> Result<Self> {
-        let path = home.join("state.lock");
-        let presence = platform::file::private().read(true).append(true).create(true).open(&path);
-        let presence = presence.map_err(Error::home(home))?;
-        // Nobody enters during this turn, so the answer holds without the lock.
-        let is_alone =
-            match presence.try_lock().and_then(|()| presence.unlock().map_err(TryLockError::Error))
-            {
-                Ok(()) => true,
-                Err(TryLockError::WouldBlock) => false,
-                Err(TryLockError::Error(error)) => return Err(Error::file("lock", path)(error)),
-            };
-        Ok(Self { home, presence, is_alone, _turn })
+        // Nobody enters during this turn, so the answer holds after the lock is gone.
+        let is_alone = match presence(home)?.try_lock() {
+            Ok(()) => true,
+            Err(TryLockError::WouldBlock) => false,
+            Err(TryLockError::Error(error)) => {
+                return Err(Error::file("lock", home.join(PRESENCE))(error));
+            }
+        };
+        Ok(Self { home, is_alone, _turn })
     }
 
     /// Nobody moves the journal until the handle is dropped.
     pub(crate) fn enter(self) -> Result<File> {
-        self.presence.lock_shared().map_err(Error::file("lock", self.home))?;
-        Ok(self.presence)
+        let presence = presence(self.home)?;
+        presence.lock_shared().map_err(Error::file("lock", self.home))?;
+        Ok(presence)
     }
 
     /// SQLite takes an empty file for a new database and deletes the log beside it, and it writes
@@ -148,6 +146,12 @@ impl Journal {
         paths.sort();
         paths
     }
+}
+
+fn presence(home: &Path) -> Result<File> {
+    let file =
+        platform::file::private().read(true).append(true).create(true).open(home.join(PRESENCE));
+    file.map_err(Error::home(home))
 }
 
 /// SQLite finds a database's log by this name.

@@ -4,10 +4,8 @@
 //! The API is synchronous. Every wait has a deadline, and panics with what it saw instead.
 
 mod mock;
-#[cfg(unix)]
 mod process;
 mod request;
-#[cfg(unix)]
 mod sandbox;
 mod script;
 mod server;
@@ -18,18 +16,15 @@ mod wait;
 mod wire;
 
 pub use mock::Mock;
+pub use process::{Finished, Output, Process};
 pub use request::{Request, ToolResult};
+pub use sandbox::Sandbox;
 pub use script::{Gate, Step, calls, empty_reply, http_error, rate_limit, raw_sse, says};
 pub use site::{Hit, Site};
 pub use wait::wait_until;
 pub use wire::Wire;
 #[cfg(unix)]
-pub use {
-    process::{Finished, Output, Process, is_running},
-    rustix::process::Signal,
-    sandbox::Sandbox,
-    terminal::Terminal,
-};
+pub use {process::is_running, rustix::process::Signal, terminal::Terminal};
 
 /// The model that the mock lists, and that a sandbox asks for.
 pub const MODEL: &str = "mock-model";

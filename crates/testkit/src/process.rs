@@ -7,6 +7,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -98,6 +99,7 @@ impl Process {
         self.child.id()
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).expect("the process takes a signal");
     }
@@ -194,6 +196,7 @@ impl Output {
 }
 
 /// A process that has ended but was not reaped does not count.
+#[cfg(unix)]
 pub fn is_running(pid: u32) -> bool {
     let ps = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
     ps.expect("ps runs").stdout.trim_ascii().first().is_some_and(|&state| state != b'Z')

@@ -5,11 +5,11 @@ use std::{
     env,
     ffi::OsString,
     fs,
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process, setsid};
 use tempfile::TempDir;
 
@@ -33,7 +33,7 @@ impl Sandbox {
 
     pub fn without_model(binary: impl Into<PathBuf>) -> Self {
         let scratch = TempDir::new().expect("a scratch folder");
-        let root = scratch.path().canonicalize().expect("a real path");
+        let root = dunce::canonicalize(scratch.path()).expect("a real path");
         let mut sandbox =
             Self { binary: binary.into(), variables: BTreeMap::new(), root, _scratch: scratch };
         for (name, folder) in [("HOME", "user"), ("TMPDIR", "tmp"), ("PWD", "project")] {
@@ -43,6 +43,8 @@ impl Sandbox {
         }
         sandbox.set("CHATCLI_HOME", sandbox.home());
         sandbox.set("PATH", env::var_os("PATH").expect("PATH is set"));
+        // Without it, Windows has no sockets.
+        sandbox.variables.extend(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT".into(), root)));
         sandbox
     }
 
@@ -132,8 +134,10 @@ impl Sandbox {
         command.args(args).env_clear().envs(&self.variables).current_dir(self.project());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // SAFETY: `setsid` is one system call that is safe between fork and exec.
+        #[cfg(unix)]
         #[expect(unsafe_code)]
         unsafe {
+            use std::os::unix::process::CommandExt;
             command.pre_exec(|| Ok(setsid().map(drop)?));
         }
         command
@@ -156,6 +160,7 @@ impl Sandbox {
     }
 
     /// The processes that work in the sandbox. Only Linux can tell.
+    #[cfg(unix)]
     pub fn residents(&self) -> impl Iterator<Item = Pid> {
         fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
             let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
@@ -164,6 +169,7 @@ impl Sandbox {
     }
 }
 
+#[cfg(unix)]
 impl Drop for Sandbox {
     fn drop(&mut self) {
         // Several rounds, because one may fork while it is being killed.

@@ -8,10 +8,7 @@ use std::{
 };
 
 use serde_json::json;
-use testkit::{
-    Gate, Mock, Sandbox, Signal, Site, Terminal, Wire, calls, is_running, rate_limit, says,
-    wait_until,
-};
+use testkit::{Gate, Mock, Sandbox, Signal, Site, Terminal, Wire, calls, rate_limit, says};
 
 fn post(url: &str, body: &str) -> String {
     let mut socket = TcpStream::connect(url.trim_start_matches("http://")).expect("a connection");
@@ -88,9 +85,9 @@ fn a_sandbox_kills_what_was_left_behind() {
     let process = sandbox.spawn(&["-c", "sleep 600 & echo $!; wait"]);
     let orphan = process.wait_for_stdout("").parse().unwrap();
     process.kill();
-    assert!(is_running(orphan));
+    assert!(testkit::is_running(orphan));
     drop(sandbox);
-    wait_until("the orphan to end", || !is_running(orphan));
+    testkit::wait_until("the orphan to end", || !testkit::is_running(orphan));
 }
 
 #[test]

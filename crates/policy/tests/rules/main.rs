@@ -1,8 +1,8 @@
 //! The policy through its public interface. Only `bash` runs lines, and only with stand-in programs.
 
+#![cfg(unix)]
 #![cfg(test)]
 
-#[cfg(unix)]
 mod bash;
 mod file;
 mod limits;

@@ -44,7 +44,8 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
     Answer { output: stdout + "\n" + &stderr.into_text(), stdout_length, ..ending.into() }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(unix)]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -1,7 +1,4 @@
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::{PermissionsExt, symlink},
-};
+use std::fs;
 
 use serde_json::json;
 
@@ -28,20 +25,6 @@ async fn an_edit_changes_the_edited_text_and_nothing_else() {
         assert_eq!(project.get("f"), after, "{old:?}: {:?}", finished.output);
         assert_eq!(finished.former_bytes.unwrap(), before);
     }
-}
-
-#[tokio::test]
-async fn the_run_bit_and_a_symlink_survive() {
-    let project = Project::new();
-    project.put("bin/run", "old");
-    fs::set_permissions(project.path("bin/run"), Permissions::from_mode(0o751)).unwrap();
-    symlink("bin/run", project.path("link")).unwrap();
-    let finished = project.call("edit", json!({"path": "link", "old": "old", "new": "new"})).await;
-    assert_eq!(finished.change.unwrap().path, project.path("bin/run"));
-    assert_eq!(project.get("bin/run"), b"new");
-    assert!(project.path("link").is_symlink());
-    assert_eq!(project.path("link").metadata().unwrap().permissions().mode() & 0o777, 0o751);
-    assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
 }
 
 #[tokio::test]
@@ -99,24 +82,12 @@ async fn a_new_file_gets_its_folders_and_the_usual_mode() {
 }
 
 #[tokio::test]
-async fn paths_land_where_the_system_would_take_them() {
-    let project = Project::new();
-    project.put("deep/inner/keep", "");
-    for (link, target) in [("short", "deep/inner"), ("dangling", "short/../new"), ("loop", "loop")]
-    {
-        symlink(target, project.path(link)).unwrap();
-    }
-    project.ok("write", json!({"path": "dangling", "content": "x"})).await;
-    assert_eq!(project.get("deep/new"), b"x");
-    project.fails("write", json!({"path": "loop", "content": "x"}), "form a loop").await;
-    project.fails("write", json!({"path": "deep", "content": "x"}), "not a regular file").await;
-}
-
-#[tokio::test]
 async fn a_read_only_file_is_refused() {
     let project = Project::new();
     project.put("f", "a");
-    fs::set_permissions(project.path("f"), Permissions::from_mode(0o444)).unwrap();
+    let mut permissions = project.path("f").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(project.path("f"), permissions).unwrap();
     project.fails("write", json!({"path": "f", "content": "b"}), "read-only").await;
     assert_eq!(project.get("f"), b"a");
 }

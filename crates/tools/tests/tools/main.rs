@@ -2,7 +2,10 @@
 #![cfg(test)]
 
 mod change;
+#[cfg(unix)]
 mod exec;
+#[cfg(unix)]
+mod links;
 mod parse;
 mod read;
 mod search;
@@ -28,7 +31,7 @@ struct Project {
 impl Project {
     fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let directory = folder.path().canonicalize().unwrap();
+        let directory = platform::path::real(folder.path()).unwrap();
         let variables = [("PATH".into(), "/usr/bin:/bin".into())].into();
         Self {
             _folder: folder,

@@ -51,6 +51,7 @@ async fn a_huge_line_is_cut_to_its_ends() {
     assert!(text.contains(" bytes left out] €") && text.len() < 5000);
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn lists_folders_and_refuses_pipes() {
     let project = Project::new();

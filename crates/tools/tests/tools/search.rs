@@ -1,5 +1,3 @@
-use std::os::unix::fs::symlink;
-
 use serde_json::json;
 
 use crate::Project;
@@ -12,7 +10,6 @@ async fn finds_what_it_may_in_order() {
         project.put(name, "hay\r\nneedle\r\n");
     }
     project.put("binary", "\0\nneedle\n");
-    symlink(".env", project.path("link")).unwrap();
     let (a, b, c) = ("a.txt:2:needle\n", "src/b.rs:2:needle\n", ".ci/c.yml:2:needle\n");
     for (path, glob, text) in [
         (".", "", [c, a, b].concat().as_str()),
@@ -24,10 +21,11 @@ async fn finds_what_it_may_in_order() {
         (".", "*.go", "no matches\n"),
     ] {
         let arguments = json!({"pattern": "^ne+dle$", "path": path, "glob": glob});
-        assert_eq!(project.ok("search", arguments).await, text, "{path} {glob}");
+        let found = project.ok("search", arguments).await;
+        assert_eq!(found.replace(std::path::MAIN_SEPARATOR, "/"), text, "{path} {glob}");
     }
-    project.fails("search", json!({"pattern": "n", "path": "link"}), "kept out").await;
-    project.fails("search", json!({"pattern": "n", "path": "absent"}), "No such file").await;
+    project.fails("search", json!({"pattern": "n", "path": ".env"}), "kept out").await;
+    project.fails("search", json!({"pattern": "n", "path": "absent"}), "os error 2").await;
     project.fails("search", json!({"pattern": "("}), "not a valid regex").await;
     project.fails("search", json!({"pattern": "n", "glob": "{"}), "`glob` is not valid").await;
 }

@@ -55,3 +55,30 @@ impl Drop for Tree {
         self.begin_stopping();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader},
+        process::Stdio,
+    };
+
+    use super::*;
+
+    #[test]
+    fn without_proc_a_child_in_another_group_is_found() {
+        let mut shell = std::process::Command::new("bash");
+        shell
+            .args(["-mc", "(echo started; sleep 20; echo survived) & wait"])
+            .stdout(Stdio::piped());
+        start_in_new_session(&mut shell, None);
+        let mut shell = shell.stderr(Stdio::null()).spawn().unwrap();
+        let mut lines = BufReader::new(shell.stdout.take().unwrap()).lines().map(Result::unwrap);
+        assert_eq!(lines.next().unwrap(), "started");
+
+        let script = include_str!("tree.sh").replace("/proc/", "/no-proc/");
+        detached_script(&format!("{script}signal_tree KILL {}", shell.id())).status().unwrap();
+        assert_eq!(lines.next(), None);
+        shell.wait().unwrap();
+    }
+}

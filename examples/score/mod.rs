@@ -1,7 +1,5 @@
-//! Puts your own model through ten wait-then-do tasks, and says how many it finished.
+//! The score's arguments, and what it prints.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod model;
 mod tasks;
 mod trial;
@@ -10,7 +8,6 @@ mod world;
 
 use std::{
     io::{self, Write},
-    process::ExitCode,
     time::Duration,
 };
 
@@ -18,12 +15,12 @@ use clap::Parser;
 use providers::Provider;
 use serde_json::Value;
 
-use crate::{
-    common::Result,
+use self::{
     tasks::TASKS,
     trial::{MAX_PARKED, MAX_TURNS, MAX_WORKING, Trial},
     verdict::Miss,
 };
+use crate::common::{self, Result};
 
 const TIME_TO_OBJECT: Duration = Duration::from_secs(5);
 /// Two rows of a usual terminal.
@@ -46,11 +43,7 @@ struct Arguments {
     tool_protocol: Option<String>,
 }
 
-fn main() -> ExitCode {
-    common::run(score)
-}
-
-fn score() -> Result {
+pub fn run() -> Result {
     let Arguments { provider, model, tool_protocol } = Arguments::parse();
     let mut sandbox = common::sandbox()?;
     let choice = model::connect(&mut sandbox, provider, model.as_deref())?;

@@ -1,8 +1,5 @@
-//! A tour that needs no key: the real terminal parks, is killed and still finishes its task,
-//! while a script plays the model.
+//! The tour's arguments, and what it prints.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod display;
 mod picture;
 mod row;
@@ -13,12 +10,12 @@ use std::{
     fs,
     io::{self, Write},
     path::PathBuf,
-    process::ExitCode,
 };
 
 use clap::Parser;
 
-use crate::{common::Result, display::Display, stage::Stage};
+use self::{display::Display, stage::Stage};
+use crate::common::Result;
 
 const NEXT_STEP: &str = "
 That model was scripted. For a real one, run this.
@@ -36,11 +33,7 @@ struct Arguments {
     picture: Option<PathBuf>,
 }
 
-fn main() -> ExitCode {
-    common::run(tour)
-}
-
-fn tour() -> Result {
+pub fn run() -> Result {
     let Arguments { picture } = Arguments::parse();
     let mut stage = Stage::new(if picture.is_some() { Display::plain() } else { Display::open() });
     story::play(&mut stage)?;

@@ -1,0 +1,21 @@
+//! A tour that needs no key: the real terminal parks, is killed and still finishes its task,
+//! while a script plays the model.
+
+#[cfg(unix)]
+mod common;
+#[cfg(unix)]
+#[path = "tour/mod.rs"]
+mod tour;
+
+use std::process::ExitCode;
+
+#[cfg(unix)]
+fn main() -> ExitCode {
+    common::run(tour::run)
+}
+
+#[cfg(windows)]
+fn main() -> ExitCode {
+    eprintln!("error: the tour needs a POSIX shell; run it in WSL");
+    ExitCode::FAILURE
+}

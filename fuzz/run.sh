@@ -18,14 +18,14 @@ cp ../Cargo.lock .
 host=$(rustc --print host-tuple)
 coverage=(-Cllvm-args=-sanitizer-coverage-{level=4,inline-8bit-counters,pc-table,trace-compares})
 RUSTFLAGS="--cfg fuzzing -Cpasses=sancov-module ${coverage[*]}" \
-    cargo build --target "$host" --target-dir target
+    cargo build --example fuzz --target "$host" --target-dir target
 
 fuzz() {
     local target=$1 outcome=passed TIMEFORMAT='%0R s wall, %0U s user, %0S s system'
     mkdir -p "target/runs/$target/corpus"
     cd "target/runs/$target"
     {
-        time FUZZ_TARGET=$target nice -n 5 "$here/target/$host/debug/fuzz" \
+        time FUZZ_TARGET=$target nice -n 5 "$here/target/$host/debug/examples/fuzz" \
             -max_total_time="$seconds" -max_len=4096 -timeout=30 -print_final_stats=1 \
             -dict="$here/dictionaries/${target%%-*}" corpus "$here/seeds/$target" >log 2>&1
     } 2>spent || outcome="FAILED, see $PWD/log"

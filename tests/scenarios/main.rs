@@ -33,6 +33,7 @@ mod probes;
 mod providers;
 mod random_runs;
 mod recipes;
+mod released;
 mod rewind;
 mod secrets;
 mod service;

@@ -13,8 +13,8 @@ fn home_of_the_first_release(site: &Site) -> Story {
     let rows = ROWS
         .replace("PROJECT", &s.project().to_string_lossy())
         .replace("HOME_FOLDER", &s.home().to_string_lossy())
-        .replace("MODEL_URL", &s.model.url())
-        .replace("SITE_URL", &site.url());
+        .replace("MODEL_URL", s.model.url())
+        .replace("SITE_URL", site.url());
     fs::create_dir(s.home()).expect("a home");
     let script = format!("PRAGMA journal_mode = WAL; PRAGMA user_version = 1; {SCHEMA} {rows}");
     s.database().execute_batch(&script).expect("a journal");

@@ -98,6 +98,17 @@ fn a_denied_file_is_denied_under_each_of_its_names() {
 }
 
 #[test]
+fn a_device_path_is_no_way_around_a_rule() {
+    let (sandbox, model) = machine([]);
+    sandbox.write("notes.txt", "private");
+    let device = format!(r"\\.\{}", sandbox.path("notes.txt").display());
+    model.append([calls("read", json!({"file": device})), says("Done")]);
+    sandbox.run(&["config", "security", "deny", "@coder read --file notes.txt"]).exits(0);
+    start_task(&sandbox, &["--yes"]).finish().exits(0);
+    assert_has(&results(&model)[0], "a share or a device");
+}
+
+#[test]
 fn files_are_written_and_edited() {
     let write = calls("write", json!({"file": r"src\a.txt", "content": "one\r\ntwo\r\n"}));
     let edit = calls("edit", json!({"file": "src/A.txt", "old": "two", "new": "2"}));
@@ -165,7 +176,7 @@ fn a_long_command_runs_under_its_supervisor() {
 fn a_detached_task_frees_its_caller_and_sends_its_notice() {
     let site = Site::new(503, "starting");
     let (mut sandbox, _model) = machine([for_url(&site), says("Done")]);
-    sandbox.set("chatcli_notify_cmd", "more >notice");
+    sandbox.set("chatcli_notify_cmd", "if not defined CHATCLI_EVENT more >notice");
     start_task(&sandbox, &["--yes", "--detach"]).finish().exits(0);
     site.answer(200, "ok");
     let notice = || fs::read_to_string(sandbox.path("notice")).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use platform::{
     Workplace,
-    process::{Capture, Exit, Limit, Shell},
+    process::{Capture, Exit, FOREIGN_SHELL, Limit, Shell},
     set_in,
 };
 
@@ -44,7 +44,10 @@ impl Notifier {
     /// The event travels on stdin and in a variable, so that none of it is ever read as shell.
     pub async fn send(mut self, event: String) -> Result<()> {
         let input = format!("{event}\n");
-        self.workplace.variables.insert("CHATCLI_EVENT".to_owned(), event);
+        // cmd.exe would expand the variable first, and then run what it holds.
+        if FOREIGN_SHELL.is_none() {
+            self.workplace.variables.insert("CHATCLI_EVENT".to_owned(), event);
+        }
         let shell = Shell::new(&self.command, &self.workplace).with_input(input.as_bytes());
         let mut output = Capture::new(0, KEPT_OUTPUT);
         let mut keep = |_, bytes: &[u8]| output.push(bytes);

@@ -19,9 +19,10 @@ pub fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 /// Where `path` lands from `directory`, with every `..` and symbolic link followed. Neither the
 /// file nor a link's target need exist. `~` is a name like any other.
 pub fn resolve(directory: &Path, path: &Path) -> io::Result<PathBuf> {
-    // Merely looking at a share would offer its server the user's credentials.
-    if is_on_another_machine(path) && !path.starts_with(directory) {
-        return Ok(as_written(directory, path));
+    // Looking at a share would offer its server the user's credentials, and unless we look, it
+    // may be another name for a file that a rule denies.
+    if is_share_or_device(path) && !path.starts_with(directory) {
+        return Err(io::Error::other("it names a share or a device; give a drive letter"));
     }
     let mut resolved = directory.to_owned();
     follow(&mut resolved, path, &mut 0)?;
@@ -78,7 +79,7 @@ fn as_on_disk(path: PathBuf) -> PathBuf {
     path.ancestors().find_map(respell).unwrap_or(path)
 }
 
-fn is_on_another_machine(path: &Path) -> bool {
+fn is_share_or_device(path: &Path) -> bool {
     matches!(path.components().next(), Some(Component::Prefix(prefix))
         if !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)))
 }

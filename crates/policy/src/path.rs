@@ -64,7 +64,7 @@ impl Places {
     pub fn locate(&self, path: &Path) -> Location {
         let path = path.strip_prefix(&self.project).unwrap_or(path);
         let written = as_written(&self.project, path);
-        // Links that form a loop lead nowhere, so the act will fail whatever is decided.
+        // The tools refuse a path that cannot be resolved, whatever is decided here.
         Location { real: resolve(&self.project, path).unwrap_or_else(|_| written.clone()), written }
     }
 
@@ -88,7 +88,10 @@ impl Places {
         let paths = [&location.real, &location.written];
         // The user's folder is not known here, so `~/x` restricts an `x` anywhere.
         if let Ok(below) = prefix.strip_prefix("~") {
-            return paths.iter().flat_map(|path| path.ancestors()).any(|up| up.ends_with(below));
+            return paths
+                .iter()
+                .flat_map(|path| path.ancestors())
+                .any(|up| may_end_with(up, below));
         }
         let named = self.locate(prefix);
         paths.iter().any(|path| may_be_in(path, &named.real) || may_be_in(path, &named.written))
@@ -110,6 +113,10 @@ impl Places {
 /// A name that does not exist yet has no spelling of its own.
 fn may_be_in(path: &Path, folder: &Path) -> bool {
     if IGNORES_CASE { names(path).starts_with(&names(folder)) } else { path.starts_with(folder) }
+}
+
+fn may_end_with(path: &Path, end: &Path) -> bool {
+    if IGNORES_CASE { names(path).ends_with(&names(end)) } else { path.ends_with(end) }
 }
 
 /// In lower case, because some file systems ignore case.

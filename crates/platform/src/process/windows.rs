@@ -33,11 +33,12 @@ pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
         );
     }
     if crate::path::to_bytes(&workplace.directory).starts_with(br"\\") {
-        return refused("cmd.exe cannot work in this directory; map it to a drive letter");
+        return refused("cmd.exe cannot work in a folder on a share; use one on a local disk");
     }
     let windows = workplace.variables.get("SYSTEMROOT").map_or(r"C:\Windows", String::as_str);
     let mut command = Command::new(Path::new(windows).join(r"System32\cmd.exe"));
-    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{line}\""));
+    // The registry must not change what a line means.
+    command.args(["/d", "/e:on", "/v:off", "/s", "/c"]).raw_arg(format!("\"{line}\""));
     command.env_clear().envs(&workplace.variables);
     // Or `git status` would run a `git.bat` that the project brought.
     command.env("NoDefaultCurrentDirectoryInExePath", "1");

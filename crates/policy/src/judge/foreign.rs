@@ -7,7 +7,10 @@ const PROGRAM_ENDINGS: [&str; 5] = [".exe", ".com", ".bat", ".cmd", ".ps1"];
 
 impl Judge<'_> {
     pub(super) fn foreign_exec(&self, shell: &str, text: &str, park: Option<&str>) -> Verdict {
-        let candidates = Command::candidates(&plain(text));
+        let line = plain(text);
+        // To cmd.exe, `rmdir/s=x` is three words.
+        let spaced = line.replace('/', " /").replace('=', " ");
+        let candidates = [line, spaced].map(|line| Command::candidates(&line)).concat();
         let may_run = |_: &_, subject: &Subject| match subject {
             Subject::Command(words) => {
                 let words: Vec<_> = words.iter().map(|word| plain(word)).collect();
@@ -47,6 +50,7 @@ mod tests {
             (Action::Allow, "@coder exec --cmd git status"),
             (Action::Deny, "@coder exec --cmd git push"),
             (Action::Deny, "@coder exec --cmd Remove-Item"),
+            (Action::Deny, "@coder exec --cmd rmdir /s"),
             (Action::Deny, "@park for_exit --cmd make"),
         ]
         .map(|(action, text)| Rule {
@@ -62,6 +66,9 @@ mod tests {
             ("make", None, false),
             ("make all", Some("for_exit"), true),
             ("git push", Some("for_cmd"), true),
+            ("rmdir empty", None, false),
+            ("RMDIR/S/Q src", None, true),
+            ("rmdir=/s,src", None, true),
             ("dir&@GIT.EXE p^ush origin", None, true),
             (r#""C:\Program Files\Git\bin\git.exe" push"#, None, true),
             (r#"powershell -c "remove-item x""#, None, true),

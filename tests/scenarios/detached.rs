@@ -148,7 +148,7 @@ fn approve_carries_on_a_task_that_has_no_host() {
 #[test]
 fn a_call_that_no_rule_covers_is_asked_about_and_does_not_sound_denied() {
     let asked = story([exec("touch ran")]).task(&["--output", "json"]).exits(77);
-    let reason = "`touch ran` has no rule yet, so it needs your approval";
+    let reason = "`touch ran` is not allowed by any rule";
     assert_eq!(asked.event("approval_needed")["reason"], reason);
     assert_has(&asked.stderr, reason);
 }

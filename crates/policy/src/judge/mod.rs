@@ -13,7 +13,7 @@ use crate::{
     pattern::{Subject, url_starts_with},
 };
 
-const NO_RULE: &str = "has no rule yet, so it needs your approval";
+const NO_RULE: &str = "is not allowed by any rule";
 
 pub(crate) struct Judge<'a> {
     pub rules: &'a [Rule],

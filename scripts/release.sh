@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
+# Or the tar of macOS adds a `._` file beside each one.
+export COPYFILE_DISABLE=1
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

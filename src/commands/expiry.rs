@@ -20,7 +20,7 @@ pub fn expire(app: &App, opening: &Conversation<'_>) {
     let names: Vec<_> = sessions.chain(conversations).collect();
     if !names.is_empty() {
         console::note(&format!(
-            "expired: {}; `chatcli session restore` brings them back for {DAYS_IN_TRASH} days",
+            "expired: {}; `chatcli session restore` undoes that for {DAYS_IN_TRASH} days",
             some_of(names.iter())
         ));
     }

@@ -28,7 +28,7 @@ pub struct Parked {
 enum Action {
     /// Remove the snapshots of parks that have ended; the audit trail stays
     Prune,
-    /// Remove parks older than this, cancelling the open ones
+    /// Remove parks older than this with their audit trail, cancelling the open ones
     Gc {
         /// Such as 24h or 7d
         #[arg(value_parser = age)]

@@ -123,7 +123,7 @@ pub fn help() -> String {
     for command in Slash::command().get_subcommands() {
         let more = if command.has_subcommands() { " …" } else { "" };
         let usage = format!("/{}{}{more}", command.get_name(), manual::operands(command));
-        help += &format!("{usage:<20} {}\n", command.get_about().unwrap_or_default());
+        help += &format!("{usage:<22} {}\n", command.get_about().unwrap_or_default());
     }
     format!("{help}\n{KEYS}")
 }

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::ErrorKind,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
@@ -69,7 +69,8 @@ impl Snapshots<'_> {
     }
 
     pub fn read(&self, path: &Path, size_limit: u64) -> Result<Foreign> {
-        let missing = || Error::file("read", path)(ErrorKind::NotFound.into());
+        let missing =
+            || Error::file("read", path)(io::Error::new(ErrorKind::NotFound, "no such file"));
         let text = self.journal.seal.read_file(path, size_limit);
         let text = text.map_err(|error| error.over_session_limit(size_limit))?;
         parse(&text.ok_or_else(missing)?, path).map_err(Error::flawed(path))

@@ -47,6 +47,15 @@ fn a_compatible_server_gets_chat_completions_and_needs_no_key() {
 }
 
 #[test]
+fn a_local_servers_first_chat_model_is_the_default() {
+    let server = Site::new(200, r#"{"data":[{"id":"nomic-embed-text"},{"id":"qwen"}]}"#);
+    let mut s = story_on(Wire::Chat, []);
+    s.set("OPENAI_BASE_URL", server.url());
+    s.unset("CHATCLI_MODEL");
+    assert_has(&s.spawn_in_shell(r#"echo /model | "$@""#, &[]).finish().stdout, "* qwen");
+}
+
+#[test]
 fn a_missing_key_is_named() {
     // Should a request go out all the same, it ends at this proxy.
     let proxy = Site::new(502, "");

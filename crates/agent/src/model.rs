@@ -148,7 +148,7 @@ async fn default_model(client: &Client) -> Result<String> {
     if client.endpoint.needs_key() {
         return usual.ok_or(Error::NoModel(provider));
     }
-    match client.models().await {
+    match client.chat_models().await {
         Ok(served) if usual.as_ref().is_none_or(|usual| !served.contains(usual)) => {
             served.into_iter().next().or(usual).ok_or(Error::NoModel(provider))
         }

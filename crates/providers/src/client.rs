@@ -85,6 +85,11 @@ impl Client {
         self.look_up(self.fetch_models()).await
     }
 
+    /// Those of a local server's models that can hold a conversation.
+    pub async fn chat_models(&self) -> Result<Vec<String>, Error> {
+        Ok(self.models().await?.into_iter().filter(|name| crate::model::chats(name)).collect())
+    }
+
     /// Asks for something that costs nothing and takes a good key.
     pub async fn check_key(&self) -> Result<(), Error> {
         match self.endpoint.provider {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use platform::Variables;
 
-use crate::{Client, Endpoint, Provider, model, wire::Wire};
+use crate::{Client, Endpoint, Provider, wire::Wire};
 
 const LLAMA_SERVER: &str = "http://127.0.0.1:8080/v1";
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -28,6 +28,6 @@ pub async fn find_local_server(variables: &Variables) -> Option<(Endpoint, Strin
 }
 
 pub(crate) async fn first_chat_model(client: Client) -> Option<(Endpoint, String)> {
-    let model = client.models().await.ok()?.into_iter().find(|name| model::chats(name))?;
+    let model = client.chat_models().await.ok()?.into_iter().next()?;
     Some((client.endpoint, model))
 }

@@ -20,7 +20,6 @@ mod wording;
 use std::{env, panic, path::PathBuf, process::ExitCode};
 
 use agent::{Host, Settings};
-use clap::Parser;
 use jiff::tz::TimeZone;
 use store::Role;
 
@@ -40,7 +39,7 @@ pub fn main() -> ExitCode {
             report(panic);
         }
     }));
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(&arguments));

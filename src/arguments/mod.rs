@@ -7,6 +7,7 @@ mod task;
 use clap::{
     Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
+    error::{ContextKind, ContextValue, ErrorKind},
 };
 use store::{Role, SessionName};
 use transcript::Mode;
@@ -107,6 +108,17 @@ pub enum Command {
 }
 
 impl Arguments {
+    /// This process's arguments. Wrong ones end it.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if error.kind() == ErrorKind::InvalidSubcommand {
+                let tip = "a prompt goes after -p, and a conversation's id after --continue=";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
+
     /// Refuses flags that a command would silently ignore.
     pub fn check(&self) -> Result<(), Failure> {
         let for_a_prompt = [

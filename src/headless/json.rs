@@ -20,7 +20,7 @@ pub fn show(event: Event<'_>, host: &Host) {
         Event::Parked(park) => json!({
             "type": "parked",
             "id": park.plan.call,
-        "token": park.token,
+            "token": park.token,
             "mode": park.plan.wait.mode(),
             "description": park.plan.wait.describe(&host.zone),
             "note": park.plan.wait.note.as_deref().unwrap_or_default(),

@@ -21,6 +21,13 @@ fn completions_and_the_page_need_no_home() {
 }
 
 #[test]
+fn a_stray_word_is_told_where_it_belongs() {
+    let s = story([]);
+    assert_has(&s.run(&["fix the build"]).exits(2).stderr, "after -p");
+    assert_has(&s.run(&["-c", "3e06"]).exits(2).stderr, "--continue=");
+}
+
+#[test]
 fn help_offers_the_flags_of_a_run_only_where_they_work() {
     let s = story([]);
     for command in [

@@ -88,6 +88,9 @@ impl Error {
     pub fn hint(&self) -> Option<String> {
         let variable = |provider: &Provider| provider.key_variables().first().copied();
         Some(match self {
+            Self::Store(store::Error::Owned(id)) => format!(
+                "follow it with `chatcli wait {id}`, or copy it with `chatcli session fork {id} NAME`"
+            ),
             Self::Store(error) => error.hint()?.to_owned(),
             Self::Provider(error) => error.hint()?,
             Self::BadEncryptionKey => "make a key with `openssl rand -base64 32`".to_owned(),

@@ -161,9 +161,6 @@ impl Error {
             Self::NoKey => "make a key with `openssl rand -base64 32`, and keep it safe",
             Self::HomeInUse(_) | Self::JournalInUse => "end that one, then try again",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",
-            Self::Owned(_) => {
-                "follow it with `chatcli wait ID`, or copy it with `chatcli session fork ID NAME`"
-            }
             _ => return None,
         })
     }

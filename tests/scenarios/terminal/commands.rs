@@ -19,8 +19,9 @@ fn a_hint_names_a_slash_command_only_if_that_would_work() {
     let owner = s.start_task(&["--output", "json"]);
     let token = owner.wait_for_event("parked")["token"].clone();
     let t = open(&s, &[]);
-    enter(&t, &format!("/session open {}", text(&token)), "follow it with `chatcli wait ID`");
-    assert_has(&t.screen(), "`chatcli session fork ID NAME`");
+    let id = text(&s.parked()[0]["conversation"]).to_owned();
+    enter(&t, &format!("/session open {}", text(&token)), &format!("`chatcli wait {id}`"));
+    assert_has(&t.screen().replace('\n', ""), &format!("`chatcli session fork {id} NAME`"));
 }
 
 #[test]

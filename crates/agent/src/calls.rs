@@ -70,6 +70,11 @@ pub(crate) fn park_act(wait: &Wait) -> Act<'_> {
     Act::Park { mode: wait.mode(), target: wait.target() }
 }
 
+fn touches_unreadable_file(policy: &Policy, act: Act<'_>) -> bool {
+    matches!(act, Act::Write(path) | Act::Edit(path)
+        if !matches!(policy.judge_unasked(Act::Read(path)), Verdict::Allow { .. }))
+}
+
 impl Conversation<'_> {
     /// The question that the conversation is stopped at, if any.
     pub fn pending_approval(&self) -> Result<Option<Box<Approval>>> {
@@ -121,13 +126,16 @@ impl Conversation<'_> {
             Verdict::Ask { .. } if approved => "the user".to_owned(),
             Verdict::Ask { .. } if terms.yes => "--yes".to_owned(),
             Verdict::Ask { reason, rules } => {
-                return Ok(match self.preview(&request, terms) {
-                    Ok(change) => {
-                        let call = call.clone();
-                        Ruling::Ask(Box::new(Approval { call, request, change, reason, rules }))
+                let (change, reason) = match self.preview(&request, terms) {
+                    Ok(change) => (change, reason),
+                    // Why it would fail tells what the file holds, and so would let the model guess.
+                    Err(_) if touches_unreadable_file(&policy, request.act()) => {
+                        (None, format!("{reason}. As the file is now, the call would fail"))
                     }
-                    Err(output) => Ruling::Refuse(output),
-                });
+                    Err(output) => return Ok(Ruling::Refuse(output)),
+                };
+                let approval = Approval { call: call.clone(), request, change, reason, rules };
+                return Ok(Ruling::Ask(Box::new(approval)));
             }
         };
         Ok(Ruling::Go { request, policy: Box::new(policy), by })

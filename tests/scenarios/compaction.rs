@@ -91,6 +91,18 @@ fn an_overflow_keeps_the_request_and_costs_tokens_but_no_turn() {
 }
 
 #[test]
+fn an_overflow_at_a_new_prompt_keeps_the_reply_that_it_answers() {
+    on_every_wire(|wire| {
+        let script = [says("One"), says("The plan"), overflow(), says("The gist"), says("Done")];
+        let s = story_on(wire, script);
+        s.run_with_input(&[], format!("{TWO_EXCHANGES}Do step 2\n")).exits(0);
+        let request = s.model.last_request();
+        assert!(request.mentions("The gist") && !request.mentions("First question"));
+        assert!(request.mentions("The plan") && request.mentions("Do step 2"));
+    });
+}
+
+#[test]
 fn a_history_that_already_overflows_is_summarised_in_parts() {
     on_every_wire(|wire| {
         let s = cramped(wire, 12_000, [says("Fine")]);

@@ -82,11 +82,17 @@ impl Transcript {
     pub fn cut(&self, reach: Reach) -> Option<Cut> {
         let latest =
             self.messages.iter().rposition(|message| !is_from(message, Speaker::Program))?;
-        let bytes = bytes_in(&self.messages[latest]);
-        let is_modest = bytes <= SMALL_ROUND_BYTES
-            || bytes <= self.messages.iter().map(bytes_in).sum::<usize>() / 4;
-        let spares_latest = self.open_call().is_some() || (reach == Reach::Older && is_modest);
-        let cut = Cut { end: latest + usize::from(!spares_latest), kept: self.indispensable() };
+        let kept = self.indispensable();
+        let modest = SMALL_ROUND_BYTES.max(self.messages.iter().map(bytes_in).sum::<usize>() / 4);
+        let may_spare_from = |&start: &usize| {
+            let spared = (start..=latest).filter(|index| !kept.contains(index));
+            let bytes: usize = spared.map(|index| bytes_in(&self.messages[index])).sum();
+            self.open_call().is_some() || (reach == Reach::Older && bytes <= modest)
+        };
+        // A new prompt often answers the reply before it, as "do step 2" does.
+        let round = self.messages.iter().rposition(|message| matches!(message, Message::Round(_)));
+        let end = round.into_iter().chain([latest]).find(may_spare_from).unwrap_or(latest + 1);
+        let cut = Cut { end, kept };
 
         let has_news = !self.covered_by(&cut).all(Message::is_summary);
         has_news.then_some(cut)

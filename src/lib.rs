@@ -71,6 +71,9 @@ impl App {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
         let settings = Settings::load(variables.collect(), &directory)?;
+        if settings.has_empty_key() {
+            console::warn("CHATCLI_ENCRYPTION_KEY is empty, so nothing is encrypted");
+        }
         let host = Host::start(role, settings, TimeZone::system())?;
         host.journal.found_damaged.iter().for_each(commands::journal::tell);
         Ok(Self { host, directory })

@@ -112,6 +112,14 @@ fn config_encrypt_asks_first() {
 }
 
 #[test]
+fn an_empty_key_is_warned_of() {
+    let mut s = story([]);
+    assert_eq!(s.run(&["parked"]).exits(0).stderr, "");
+    s.set("CHATCLI_ENCRYPTION_KEY", "");
+    assert_has(&s.run(&["parked"]).exits(0).stderr, "nothing is encrypted");
+}
+
+#[test]
 fn typed_lines_are_recalled_under_their_own_key_and_kept_under_another() {
     let mut s = story([]);
     for (key, line) in [("", "/jobs list"), (KEY, "/jobs"), (OTHER_KEY, "/jobs  list")] {

@@ -114,6 +114,12 @@ impl Settings {
         set_in(&self.environment, name).or_else(|| set_in(&self.saved, name))
     }
 
+    /// The encryption key is set to nothing, as it is when the command that makes one has failed.
+    pub fn has_empty_key(&self) -> bool {
+        let layers = [&self.environment, &self.saved];
+        self.key.is_none() && layers.iter().any(|layer| layer.contains_key(ENCRYPTION_KEY))
+    }
+
     /// The environment gives it a value that the home's `.env` does not.
     pub fn is_unsaved(&self, name: &str) -> bool {
         self.get(name) != set_in(&self.saved, name)

@@ -36,14 +36,19 @@ pub fn restore(app: &App, name: Option<&str>) -> Result<(), Failure> {
 }
 
 fn list_trash(app: &App) -> Result<(), Failure> {
-    let now = app.host.now();
-    let row = |name: &str, kind: &str, time| [name.into(), kind.into(), clock(time, &now)];
-    let sessions = app.host.sessions(&app.directory).trashed();
-    let conversations = app.host.journal.trashed_conversations(&app.directory)?;
-    let sessions = sessions.iter().map(|copy| row(copy.name.as_str(), "session", copy.trashed_at));
-    let conversations =
-        conversations.iter().map(|(id, time)| row(short(id), "conversation", *time));
-    let rows: Vec<_> = sessions.chain(conversations).collect();
+    let (now, journal) = (app.host.now(), &app.host.journal);
+    let mut rows = Vec::new();
+    let mut add = |name: &str, kind: &str, is_locked, time| {
+        let kind = if is_locked { format!("{kind} (locked)") } else { kind.to_owned() };
+        rows.push([name.to_owned(), kind, clock(time, &now)]);
+    };
+    let sessions = app.host.sessions(&app.directory);
+    for copy in sessions.trashed() {
+        add(copy.name.as_str(), "session", sessions.is_locked(&copy), copy.trashed_at);
+    }
+    for (id, time) in journal.trashed_conversations(&app.directory)? {
+        add(short(&id), "conversation", journal.conversation(&id)?.locked, time);
+    }
     table::say(["NAME", "KIND", "EXPIRED"], rows, "nothing of this directory is in the trash");
     Ok(())
 }

@@ -55,7 +55,9 @@ pub fn tell(set_aside: &SetAside) {
 
 /// The process that set one aside may have been a daemon, whose log nobody reads.
 pub fn remind(app: &App) {
-    if let Some(latest) = app.host.journal.damaged_files().last() {
+    let files = app.host.journal.damaged_files();
+    let journal = files.iter().rfind(|path| !path.to_string_lossy().ends_with("-wal"));
+    if let Some(latest) = journal.or(files.last()) {
         console::warn(&format!(
             "a damaged journal was set aside as {}; `chatcli parked` lists its open parks as \
              foreign. To end this reminder, move state.db.damaged-* out of that folder",

@@ -117,6 +117,7 @@ fn the_trash_is_encrypted_and_what_is_locked_is_spared() {
     s.set(TTL, "1ns");
     assert_lacks(&start(&s, &[]), "expire");
     assert!(s.exists(file("sealed")));
+    assert_has(&s.run(&["session", "restore"]).exits(0).stdout, "session (locked)");
     assert_has(&s.run(&["session", "restore", "plain"]).exits(1).stderr, KEY);
 }
 

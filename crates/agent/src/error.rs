@@ -117,7 +117,10 @@ impl Error {
             Self::ContextTooLarge => {
                 "give fewer files, and let the agent search the rest".to_owned()
             }
-            Self::NoSession(_) => "`chatcli session list` shows them".to_owned(),
+            Self::NoSession(_) => {
+                "`chatcli session list` shows them, and `chatcli session restore` the expired ones"
+                    .to_owned()
+            }
             Self::SessionTaken(_) => "choose another name".to_owned(),
             Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
             Self::BadSummary(_) => {

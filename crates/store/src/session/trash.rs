@@ -51,6 +51,10 @@ impl Sessions<'_> {
         trashed_in(&self.trash_folder())
     }
 
+    pub fn is_locked(&self, copy: &TrashedSession) -> bool {
+        matches!(self.journal.seal.check_unlocked(&copy.path), Err(Error::Locked { .. }))
+    }
+
     /// Brings back the latest of that name as a new file. Says whether there was one.
     pub fn restore(&self, name: &SessionName) -> Result<bool> {
         let _turn = self.take_turn()?;

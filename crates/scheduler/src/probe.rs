@@ -111,11 +111,13 @@ impl Poll {
     }
 
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
-        let usual = match self.probe {
-            Probe::Url { .. } => URL_TIME,
-            Probe::Command(_) => COMMAND_TIME,
+        let (usual, overtime) = match self.probe {
+            Probe::Url { .. } => (URL_TIME, OVERTIME),
+            Probe::Command(_) => {
+                (COMMAND_TIME, OVERTIME - SignedDuration::from_secs(GRACE.as_secs().cast_signed()))
+            }
         };
-        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + OVERTIME)
+        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + overtime)
     }
 
     fn decide(
@@ -220,8 +222,8 @@ mod tests {
             ("for_url", 0, 30),
             ("for_url", 9_000, 30),
             ("for_cmd", 0, 600),
-            ("for_cmd", 3_500, 130),
-            ("for_cmd", 9_000, 30),
+            ("for_cmd", 3_500, 120),
+            ("for_cmd", 9_000, 20),
         ] {
             assert_eq!(poll(mode).time_limit(after(started)).as_secs(), seconds);
         }

@@ -97,7 +97,9 @@ fn parse(text: &str, path: &Path) -> Result<Foreign, Flaw> {
 fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, String> {
     let token: String = fields.take("token")?;
     if !is_id(&token) {
-        return Err(format!("its `token` must be 1 to {LONGEST_ID} letters, digits, `-` or `_`"));
+        return Err(format!(
+            "its `token` must be 1 to {LONGEST_ID} letters, digits, `.`, `-` or `_`"
+        ));
     }
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
     let plan = Plan {
@@ -174,5 +176,5 @@ fn time(fields: &mut Fields, key: &str) -> Result<Option<Timestamp>, String> {
 /// A token becomes a file's name, so it must never be a path.
 fn is_id(text: &str) -> bool {
     (1..=LONGEST_ID).contains(&text.len())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_'))
 }

@@ -91,6 +91,14 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         // A note keeps its quotes and line breaks.
         words.splice(2.., command.split_once("save").map(|(_, note)| note.trim().to_owned()));
     }
+    if let [_, _, flag, text @ ..] = &words[..]
+        && matches!(flag.as_str(), "--message" | "-m")
+        && text.len() > 1
+        && !text.iter().any(|word| word.starts_with("--"))
+    {
+        // Words for the model need no quotes.
+        words.splice(3.., [text.join(" ")]);
+    }
     let definition = Slash::command();
     let is_known = definition.find_subcommand(&words[0]).is_some();
     // `help` is not parsed as a subcommand here, because that name is `/help`'s.
@@ -104,7 +112,10 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         Ok(command) => Ok(Line::Command(command)),
         Err(error) if !is_known => Err(unknown(&words[0], &error)),
         Err(error) => {
-            let text = error.render().to_string().replace("Usage: ", "Usage: /");
+            let (name, usage) = (&words[0], error.render().to_string());
+            let text = usage
+                .replace("Usage: ", "Usage: /")
+                .replace(&format!("\n       {name} "), &format!("\n       /{name} "));
             match error.kind() {
                 ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
                     Ok(Line::Help(text))

@@ -95,6 +95,14 @@ fn cancelling_stops_a_running_probe_and_its_host() {
 }
 
 #[test]
+fn a_typed_message_needs_no_quotes() {
+    let s = story([delay("1h"), says("Done")]);
+    let token = s.park(&[]);
+    s.run_with_input(&[], format!("/resume {token} --message go on now\n")).exits(0);
+    assert!(s.model.last_request().mentions("go on now"));
+}
+
+#[test]
 fn an_unknown_token_is_an_error_that_names_it() {
     let s = story([]);
     for command in ["resume", "cancel-park"] {

@@ -14,7 +14,9 @@ pub enum HeaderError {
     Name,
     #[error("the value of the header {0} holds a line break or another control character")]
     Value(String),
-    #[error("the variable {0}, which a header names, is unset or empty")]
+    #[error(
+        "the variable {0}, which a header names, is unset or empty; export it before the task begins"
+    )]
     Unset(String),
 }
 

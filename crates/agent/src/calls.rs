@@ -146,7 +146,7 @@ impl Conversation<'_> {
         tool.preview(&Context {
             workplace: &self.workplace(terms),
             last_seen: &|path| self.last_seen(path),
-            may_search: &|_| false,
+            may_search: &|_, _| false,
         })
     }
 
@@ -166,7 +166,7 @@ impl Conversation<'_> {
         let context = Context {
             workplace: &self.workplace(terms),
             last_seen: &|path| self.last_seen(path),
-            may_search: &|path| policy.may_search(path),
+            may_search: &|root, file| policy.may_search(root, file),
         };
         let mut finished = tool.run(&context, &mut |piece| on(Event::OutputPiece(piece))).await;
         self.environment.redact(&mut finished.output.text);

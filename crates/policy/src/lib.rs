@@ -94,9 +94,9 @@ impl Policy {
         }
     }
 
-    /// Whether a search may show what is in this file.
-    pub fn may_search(&self, file: &Path) -> bool {
-        Judge { rules: &self.rules, places: &self.places }.may_search(file)
+    /// Whether a search of `root`, once allowed, may show what is in this file.
+    pub fn may_search(&self, root: &Path, file: &Path) -> bool {
+        Judge { rules: &self.rules, places: &self.places }.may_search(root, file)
     }
 
     pub fn rules(&self) -> &[Rule] {

@@ -68,8 +68,8 @@ pub struct Context<'a> {
     pub workplace: &'a Workplace,
     /// The fingerprint of a resolved path when this conversation last read or wrote it.
     pub last_seen: &'a dyn Fn(&Path) -> Option<String>,
-    /// `search` skips the resolved paths for which this is false.
-    pub may_search: &'a dyn Fn(&Path) -> bool,
+    /// Whether a search of one resolved path may show the file at another.
+    pub may_search: &'a dyn Fn(&Path, &Path) -> bool,
 }
 
 /// What a call came to, and what it did to a file.

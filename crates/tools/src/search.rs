@@ -32,7 +32,7 @@ pub async fn search(
 ) -> Result<Output, Failure> {
     let directory = &context.workplace.directory;
     let root = platform::path::resolve(directory, name.as_ref())?;
-    if !fs::metadata(&root)?.is_dir() && !(context.may_search)(&root) {
+    if !fs::metadata(&root)?.is_dir() && !(context.may_search)(&root, &root) {
         return Err(Failure::NotSearchable);
     }
     let matcher = RegexMatcherBuilder::new()
@@ -78,7 +78,7 @@ pub async fn search(
             || verdicts.iter().all(Match::is_none);
         // Links are not followed, so `path` is resolved and stays under the root.
         let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-        if !(is_file && is_picked && (context.may_search)(path)) {
+        if !(is_file && is_picked && (context.may_search)(&root, path)) {
             continue;
         }
         let sink = Lossy(|number, line| Ok(found.add(shown, number, line)));

@@ -3,7 +3,7 @@
 mod foreign;
 mod line;
 
-use std::path::Path;
+use std::{path::Path, ptr};
 
 use url::Url;
 
@@ -43,10 +43,16 @@ impl Judge<'_> {
         }
     }
 
-    pub fn may_search(&self, file: &Path) -> bool {
+    pub fn may_search(&self, root: &Path, file: &Path) -> bool {
         let location = self.places.locate(file);
+        // An ask rule that covers the root has had its answer, or the search would not run.
+        let was_answered = |rule: &Rule| {
+            let about_root = self.file_rule("search", &self.places.locate(root), &[]);
+            !rule.denies() && about_root.is_some_and(|asked| ptr::eq(asked, rule))
+        };
         ![Guard::Secret, Guard::Home].iter().any(|&guard| self.places.is_guarded(&location, guard))
-            && self.file_rule("search", &location, &[]).is_none_or(|rule| !rule.denies())
+            && (self.file_rule("search", &location, &[]))
+                .is_none_or(|rule| !rule.restricts() || was_answered(rule))
     }
 
     fn park(&self, mode: &str, target: Option<&str>) -> Verdict {

@@ -75,11 +75,26 @@ fn a_search_skips_secrets_the_home_and_what_is_denied() {
     let world = linked(&["deny @coder read --file prod", "deny @coder search --dir 'a b'"]);
     let policy = world.policy();
     for file in [".env", "notes", "prod/a", "live/a", "a b/c", "../home/a"] {
-        assert!(!policy.may_search(Path::new(file)), "{file}");
-        assert!(!policy.may_search(&world.project.join(file)), "{file}");
+        assert!(!policy.may_search(&world.project, Path::new(file)), "{file}");
+        assert!(!policy.may_search(&world.project, &world.project.join(file)), "{file}");
     }
-    assert!(policy.may_search(&world.project.join("src/main.rs")));
+    assert!(policy.may_search(&world.project, &world.project.join("src/main.rs")));
     world.expect(Deny, Search, &["prod"]);
+}
+
+#[test]
+fn a_search_shows_what_a_rule_asks_about_only_if_that_rule_asked_about_the_search() {
+    let world = linked(&["ask @coder read --file prod", "ask @coder read --file prod/keys"]);
+    world.expect(Allow, Search, &["."]);
+    world.expect(Ask, Search, &["prod"]);
+    for (root, file, is_shown) in [
+        (".", "prod/a", false),
+        ("prod", "prod/a", true),
+        ("prod/a", "prod/a", true),
+        ("prod", "prod/keys/a", false),
+    ] {
+        assert_eq!(world.policy().may_search(Path::new(root), Path::new(file)), is_shown, "{file}");
+    }
 }
 
 #[test]

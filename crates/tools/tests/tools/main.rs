@@ -59,7 +59,7 @@ impl Project {
         let context = Context {
             workplace: &self.workplace,
             last_seen: &|path| self.seen.borrow().get(path).cloned(),
-            may_search: &|path| !path.ends_with(".env"),
+            may_search: &|_, file| !file.ends_with(".env"),
         };
         let preview = tool.preview(&context);
         let finished = tool.run(&context, &mut |_| {}).await;

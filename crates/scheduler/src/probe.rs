@@ -19,7 +19,7 @@ use crate::{
 const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
 const URL_TIME: SignedDuration = SignedDuration::from_secs(30);
 const COMMAND_TIME: SignedDuration = SignedDuration::from_mins(10);
-/// How long a probe may run past the deadline.
+/// How long past the deadline a probe may answer. A command's grace comes on top.
 const OVERTIME: SignedDuration = SignedDuration::from_secs(30);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A gap this long between two heartbeats means that the machine slept or the host was stopped.
@@ -111,13 +111,11 @@ impl Poll {
     }
 
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
-        let (usual, overtime) = match self.probe {
-            Probe::Url { .. } => (URL_TIME, OVERTIME),
-            Probe::Command(_) => {
-                (COMMAND_TIME, OVERTIME - SignedDuration::from_secs(GRACE.as_secs().cast_signed()))
-            }
+        let usual = match self.probe {
+            Probe::Url { .. } => URL_TIME,
+            Probe::Command(_) => COMMAND_TIME,
         };
-        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + overtime)
+        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + OVERTIME)
     }
 
     fn decide(
@@ -222,8 +220,8 @@ mod tests {
             ("for_url", 0, 30),
             ("for_url", 9_000, 30),
             ("for_cmd", 0, 600),
-            ("for_cmd", 3_500, 120),
-            ("for_cmd", 9_000, 20),
+            ("for_cmd", 3_500, 130),
+            ("for_cmd", 9_000, 30),
         ] {
             assert_eq!(poll(mode).time_limit(after(started)).as_secs(), seconds);
         }

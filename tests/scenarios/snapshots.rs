@@ -153,6 +153,7 @@ fn a_bad_snapshot_is_refused_with_its_cause() {
     for (key, value, cause) in [
         ("version", json!(7), "version 7"),
         ("token", json!("../../escape"), "`token`"),
+        ("token", json!(".hidden-token"), "`token`"),
         ("park", json!({"mode": "dream"}), "`park.mode`"),
         ("history", json!([{"role": "narrator"}]), "`role`"),
         ("history", json!(null), "`history`"),

@@ -98,7 +98,8 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     let token: String = fields.take("token")?;
     if !is_id(&token) {
         return Err(format!(
-            "its `token` must be 1 to {LONGEST_ID} letters, digits, `.`, `-` or `_`"
+            "its `token` must be 1 to {LONGEST_ID} letters, digits, `.`, `-` or `_`, with no \
+             `.` first"
         ));
     }
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
@@ -173,8 +174,9 @@ fn time(fields: &mut Fields, key: &str) -> Result<Option<Timestamp>, String> {
     Ok(fields.take::<Option<Timestamp>>(key)?.filter(|time| *time >= Timestamp::UNIX_EPOCH))
 }
 
-/// A token becomes a file's name, so it must never be a path.
+/// A token becomes a file's name, so it must never be a path or hidden.
 fn is_id(text: &str) -> bool {
     (1..=LONGEST_ID).contains(&text.len())
+        && !text.starts_with('.')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_'))
 }

@@ -91,14 +91,6 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
         // A note keeps its quotes and line breaks.
         words.splice(2.., command.split_once("save").map(|(_, note)| note.trim().to_owned()));
     }
-    if let [_, _, flag, text @ ..] = &words[..]
-        && matches!(flag.as_str(), "--message" | "-m")
-        && text.len() > 1
-        && !text.iter().any(|word| word.starts_with("--"))
-    {
-        // Words for the model need no quotes.
-        words.splice(3.., [text.join(" ")]);
-    }
     let definition = Slash::command();
     let is_known = definition.find_subcommand(&words[0]).is_some();
     // `help` is not parsed as a subcommand here, because that name is `/help`'s.
@@ -107,8 +99,11 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
     {
         second.insert_str(0, "--");
     }
-    match definition.try_get_matches_from(&words).and_then(|found| Slash::from_arg_matches(&found))
-    {
+    let read = |words: &[String]| {
+        definition.clone().try_get_matches_from(words).and_then(|it| Slash::from_arg_matches(&it))
+    };
+    let read_unquoted = || read(&with_unquoted_message(&words[0], command)?).ok();
+    match read(&words).or_else(|error| read_unquoted().ok_or(error)) {
         Ok(command) => Ok(Line::Command(command)),
         Err(error) if !is_known => Err(unknown(&words[0], &error)),
         Err(error) => {
@@ -149,6 +144,18 @@ fn unknown(name: &str, error: &clap::Error) -> Failure {
     Failure::usage(format!("/{name} is not a command")).hint(hint)
 }
 
+/// The command's words if the rest of its line is its `--message`, which then needs no quotes.
+fn with_unquoted_message(name: &str, command: &str) -> Option<Vec<String>> {
+    let flags = [" --message ", " -m "].into_iter();
+    let splits = flags.filter_map(|flag| command.split_once(flag));
+    let (before, message) = splits.min_by_key(|(before, _)| before.len())?;
+    let mut words = words(before);
+    *words.first_mut()? = name.to_owned();
+    words.push(format!("--message={}", message.trim()));
+    // A flag there is more likely meant for us than for the model.
+    (!message.contains(" --")).then_some(words)
+}
+
 /// Quotes count only around a whole word, so that prose can hold apostrophes.
 fn words(line: &str) -> Vec<String> {
     let (mut words, mut rest) = (Vec::new(), line.trim_start());
@@ -166,7 +173,24 @@ fn words(line: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::words;
+    use super::*;
+
+    #[test]
+    fn a_message_is_the_rest_of_the_line_unless_the_line_reads_without_that() {
+        for (line, expected) in [
+            ("/deny 3e06 -m not now", Some("not now")),
+            ("/DENY 3e06 --call c1 --message use -m \"a  b\"", Some("use -m \"a  b\"")),
+            ("/deny 3e06 -m 'not now' --call c1", Some("not now")),
+            ("/deny --call c1 -m no 3e06", Some("no")),
+            ("/deny 3e06 -m not now --call c1", None),
+        ] {
+            let message = match parse(line) {
+                Ok(Line::Command(Slash::Shared(Shared::Deny { message, .. }))) => message,
+                _ => None,
+            };
+            assert_eq!(message.as_deref(), expected, "{line}");
+        }
+    }
 
     #[test]
     fn quotes_group_words_and_apostrophes_stay() {

@@ -5,7 +5,7 @@ mod run;
 mod task;
 
 use clap::{
-    Parser, Subcommand,
+    CommandFactory, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
     error::{ContextKind, ContextValue, ErrorKind},
 };
@@ -111,7 +111,11 @@ impl Arguments {
     /// This process's arguments. Wrong ones end it.
     pub fn read() -> Self {
         Self::try_parse().unwrap_or_else(|mut error| {
-            if error.kind() == ErrorKind::InvalidSubcommand {
+            let after_a_command = || {
+                let found = Self::command().ignore_errors(true).try_get_matches();
+                found.is_ok_and(|found| found.subcommand().is_some())
+            };
+            if error.kind() == ErrorKind::InvalidSubcommand && !after_a_command() {
                 let tip = "a prompt goes after -p, and a conversation's id after --continue=";
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
             }

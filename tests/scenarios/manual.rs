@@ -25,6 +25,7 @@ fn a_stray_word_is_told_where_it_belongs() {
     let s = story([]);
     assert_has(&s.run(&["fix the build"]).exits(2).stderr, "after -p");
     assert_has(&s.run(&["-c", "3e06"]).exits(2).stderr, "--continue=");
+    assert_lacks(&s.run(&["session", "lst"]).exits(2).stderr, "after -p");
 }
 
 #[test]

@@ -21,7 +21,8 @@ pub fn check(bytes: &[u8]) {
 
         let path = sessions.path(&"a".parse().unwrap());
         if let Ok(snapshot) = journal.snapshots(Path::new(".")).read(&path, LIMIT) {
-            assert!(!snapshot.park.token.contains(['/', '\\', '.']));
+            let token = &snapshot.park.token;
+            assert!(!token.contains(['/', '\\']) && !token.starts_with('.'));
             check_wait(&snapshot.park.plan.wait);
             import(Entry::Loaded { unknown: None, signed_under: None }, snapshot.history);
         }

@@ -3,7 +3,9 @@
 //! Its tokenizer recurses at each expansion, and its grammar backtracks: each `case` or
 //! parenthesis around a token can double the number of times that the token is read.
 
-use brush_parser::{ParserOptions, Token, ast::Program, parse_tokens, uncached_tokenize_str};
+use brush_parser::{
+    ParserOptions, Token, TokenizerError, ast::Program, parse_tokens, uncached_tokenize_str,
+};
 
 use super::{MAX_LEVELS, Trouble};
 
@@ -23,6 +25,7 @@ impl Parser {
 
     pub fn program(&mut self, script: &str) -> Result<Program, Trouble> {
         let tokens = self.tokenize(script)?;
+        self.check_documents(script)?;
         self.check_nesting(&tokens)?;
         parse_tokens(&tokens, &options()).map_err(|_| Trouble::Syntax)
     }
@@ -45,8 +48,7 @@ impl Parser {
 
     fn tokenize(&mut self, text: &str) -> Result<Vec<Token>, Trouble> {
         self.spend(text.len())?;
-        let opens = |rest: &&str| rest.starts_with(['(', '{', '[']);
-        let expansions = text.split('$').skip(1).filter(opens).count();
+        let expansions = expansions_in(text);
         if expansions > MAX_EXPANSIONS {
             return Err(Trouble::TooDeep);
         }
@@ -54,9 +56,35 @@ impl Parser {
         if expansions > 0 && text.split("<<").skip(1).any(lacks_word) {
             return Err(Trouble::Syntax);
         }
-        // The tokenizer never returns if the input ends on the line of a `<<''`.
-        uncached_tokenize_str(&format!("{text}\n\n\n"), &options().tokenizer_options())
-            .map_err(|_| Trouble::Syntax)
+        tokens_of(text).map_err(|_| Trouble::Syntax)
+    }
+
+    /// The tokenizer loses commands if an expansion opens between a `<<` and its document.
+    fn check_documents(&mut self, script: &str) -> Result<(), Trouble> {
+        const TAG: &str = "unwritten_tag";
+        if expansions_in(script) == 0 {
+            return Ok(());
+        }
+        for (index, _) in script.match_indices('<') {
+            let (before, after) = script.split_at(index + 1);
+            if after.starts_with('<') || !(before.ends_with("<<") || before.ends_with("\\\n<")) {
+                continue;
+            }
+            let line = rest_of_line(after);
+            self.spend(line.len())?;
+            if expansions_in(line) == 0 {
+                continue;
+            }
+            // Only a `<<` that is neither quoted nor a shift leaves a document open.
+            self.spend(before.len())?;
+            if let Err(TokenizerError::UnterminatedHereDocuments(open, _)) =
+                tokens_of(&format!("{before}{TAG}"))
+                && open.ends_with(TAG)
+            {
+                return Err(Trouble::Syntax);
+            }
+        }
+        Ok(())
     }
 
     /// Errs towards too deep: any opening word counts, but only a sure closing one.
@@ -110,6 +138,37 @@ impl Parser {
         }
         Ok(())
     }
+}
+
+fn tokens_of(text: &str) -> Result<Vec<Token>, TokenizerError> {
+    // The tokenizer never returns if the input ends on the line of a `<<''`.
+    uncached_tokenize_str(&format!("{text}\n\n\n"), &options().tokenizer_options())
+}
+
+/// Quoted ones count too.
+fn expansions_in(text: &str) -> usize {
+    text.split('$').skip(1).filter(|rest| rest.starts_with(['(', '{', '['])).count()
+}
+
+/// Up to the first line break that is not quoted, or further where that is hard to tell.
+fn rest_of_line(text: &str) -> &str {
+    let (mut letters, mut quote, mut parentheses) = (text.char_indices(), None, 0);
+    while let Some((index, letter)) = letters.next() {
+        match (letter, quote) {
+            ('\n', None) => return &text[..index],
+            _ if Some(letter) == quote => quote = None,
+            (_, Some('\'')) => {}
+            ('\\', _) => _ = letters.next(),
+            ('(', None) => parentheses += 1,
+            (')', None) if parentheses > 0 => parentheses -= 1,
+            // The quotes beyond these may belong to what encloses the `<<`.
+            (')' | '}', None) | ('`', _) => break,
+            ('\'', None) if text[..index].ends_with(['$', '\n']) => break,
+            ('\'' | '"', None) => quote = Some(letter),
+            _ => {}
+        }
+    }
+    text
 }
 
 fn lacks_word(text: &str) -> bool {

@@ -45,12 +45,17 @@ fn bash_runs_more_than_its_grammar_shows() {
         "echo rm | xargs -I@ sh -c @", "bash /dev/fd/3 3<<< rm <<< a", "mapfile -c 1 -C rm",
         "compgen -W '$(rm)'", "alias a=env\na rm", "let 'a[1+$(rm)]'", "declare -a a='($(rm))'",
         "a <<E\nE\\\n\nrm\nE", "a <<E\nb\\\nE\na '$(rm)'\nE", "a <<$'E'\nE\nrm\n$E",
+        "a <<E $(b\nrm\nE\n)\nE", "a <<E '\n' $(b\nrm\nE\n)\nE", "a <<E \\\n$(b\nrm\nE\n)\nE",
+        "a \\<<<E $(b\nrm\nE\n)\nE", "a <\\\n<E $(b\nrm\nE\n)\nE", "a <<-E ${b:-\n$(rm)\nE\n}\nE",
+        "a <<E $'\\'' '\n' $(b\nrm\nE\n)\nE", "a <<E `b\n` $(b\nrm\nE\n)\nE",
+        "c \"$(a <<E)\" \"\n\" $(b\nrm\nE\n)\nE", "c $(a <<E $(b\nrm\nE\n)\nE\n)", "a <<E; rm \"$(b ${c} $((8) $d\nE",
         "a <<\rE\nE\na '\n\rE\nrm\n'", "a <<'' <<''\n\nrm",
         "a <<\"\\E\"\n\\E\nrm\nE", "a <<E\n$\\\n(rm)\nE", r#"a "`a \"'\"; rm; a \"'\"`""#,
     ]);
     world.expect(Allow, Exec, &[
         "jobs -l", "timeout \"$a\" b $c", "bash ~/a.sh $b", "xargs -I{} cp {} a", "xargs nice a",
         "xargs sh -c 'a \"$@\"' sh", "xargs sh a.sh", "command -v $a", "a <<E\nb \\\n c\nE",
+        "a <<'E'\nb << ${c}\nE", "a '<<' $(b)", "a <<<b $(c)", "a <<E \"$b\"\n$(c)\nE",
         "a <<\\E\nb\nE", "a='[b] `rm`'", "declare -a a=(b 'c d')",
     ]);
 }

@@ -24,6 +24,7 @@ const SCRIPTS: &[&str] = &[
     "%c >out", ">out %c", "2>&1 %c", "%c &>>out", "{fd}>out %c", "%c > >(%c)", "%c < <(%c)",
     "ok <<< %w", "ok >&- %p", "ok <<E%n\n%w\nE%n", "ok <<'E%n'\n%w\nE%n\n%s", "ok <<E\\%n\n%w\nE%n",
     "ok <<-E%n\n\t%w\n\tE%n\n%s", "ok <<E%n; %c\na\nE%n", "ok <<E%n %w\na\nE%n",
+    "ok <<E%n $(ok\n%p\nE%n\n)\nE%n", "ok <<E%n '\n' \"$(ok\n%p\nE%n\n)\"\nE%n",
     "ok <<A%n <<'B%n'\n%w\nA%n\n%w\nB%n", "ok <<E%n\nE\\\n%n\n%p\nE%n", "ok <<'E%n'\na\\\nE%n\n%p\nE%n",
     "ok <<E%n\na\\\nE%n\nok '$(%p)'\nE%n", "ok <<$'E%n'\nE%n\n%p\n$E%n", "ok <<E\\\n%n\n$(%p)\nE%n",
     "ok <<\"E\\%n\"\nE\\%n\n%p\nE%n", "ok $((1 << 2))\n%s\n2", "((1 << 2))\n%s\n2",

@@ -1,6 +1,7 @@
 //! Finds everything that a bash line would run, read or write.
 
 mod command;
+mod document;
 mod parse;
 mod redirect;
 mod run;

@@ -7,7 +7,7 @@ use brush_parser::{
     ParserOptions, Token, TokenizerError, ast::Program, parse_tokens, uncached_tokenize_str,
 };
 
-use super::{MAX_LEVELS, Trouble};
+use super::{MAX_LEVELS, Trouble, document};
 
 /// Bounds the tokenizer's recursion without knowing yet which expansions are quoted or closed.
 const MAX_EXPANSIONS: usize = 2048;
@@ -25,7 +25,7 @@ impl Parser {
 
     pub fn program(&mut self, script: &str) -> Result<Program, Trouble> {
         let tokens = self.tokenize(script)?;
-        self.check_documents(script)?;
+        document::check_openings(script, self)?;
         self.check_nesting(&tokens)?;
         parse_tokens(&tokens, &options()).map_err(|_| Trouble::Syntax)
     }
@@ -57,34 +57,6 @@ impl Parser {
             return Err(Trouble::Syntax);
         }
         tokens_of(text).map_err(|_| Trouble::Syntax)
-    }
-
-    /// The tokenizer loses commands if an expansion opens between a `<<` and its document.
-    fn check_documents(&mut self, script: &str) -> Result<(), Trouble> {
-        const TAG: &str = "unwritten_tag";
-        if expansions_in(script) == 0 {
-            return Ok(());
-        }
-        for (index, _) in script.match_indices('<') {
-            let (before, after) = script.split_at(index + 1);
-            if after.starts_with('<') || !(before.ends_with("<<") || before.ends_with("\\\n<")) {
-                continue;
-            }
-            let line = rest_of_line(after);
-            self.spend(line.len())?;
-            if expansions_in(line) == 0 {
-                continue;
-            }
-            // Only a `<<` that is neither quoted nor a shift leaves a document open.
-            self.spend(before.len())?;
-            if let Err(TokenizerError::UnterminatedHereDocuments(open, _)) =
-                tokens_of(&format!("{before}{TAG}"))
-                && open.ends_with(TAG)
-            {
-                return Err(Trouble::Syntax);
-            }
-        }
-        Ok(())
     }
 
     /// Errs towards too deep: any opening word counts, but only a sure closing one.
@@ -140,35 +112,14 @@ impl Parser {
     }
 }
 
-fn tokens_of(text: &str) -> Result<Vec<Token>, TokenizerError> {
+pub(super) fn tokens_of(text: &str) -> Result<Vec<Token>, TokenizerError> {
     // The tokenizer never returns if the input ends on the line of a `<<''`.
     uncached_tokenize_str(&format!("{text}\n\n\n"), &options().tokenizer_options())
 }
 
 /// Quoted ones count too.
-fn expansions_in(text: &str) -> usize {
+pub(super) fn expansions_in(text: &str) -> usize {
     text.split('$').skip(1).filter(|rest| rest.starts_with(['(', '{', '['])).count()
-}
-
-/// Up to the first line break that is not quoted, or further where that is hard to tell.
-fn rest_of_line(text: &str) -> &str {
-    let (mut letters, mut quote, mut parentheses) = (text.char_indices(), None, 0);
-    while let Some((index, letter)) = letters.next() {
-        match (letter, quote) {
-            ('\n', None) => return &text[..index],
-            _ if Some(letter) == quote => quote = None,
-            (_, Some('\'')) => {}
-            ('\\', _) => _ = letters.next(),
-            ('(', None) => parentheses += 1,
-            (')', None) if parentheses > 0 => parentheses -= 1,
-            // The quotes beyond these may belong to what encloses the `<<`.
-            (')' | '}', None) | ('`', _) => break,
-            ('\'', None) if text[..index].ends_with(['$', '\n']) => break,
-            ('\'' | '"', None) => quote = Some(letter),
-            _ => {}
-        }
-    }
-    text
 }
 
 fn lacks_word(text: &str) -> bool {

@@ -62,7 +62,12 @@ impl Walker {
         let joins_to_end = || {
             text.ends_with("\\\n") || text.replace("\\\n", "").lines().any(|it| it.ends_with(end))
         };
-        if is_intricate || (here.requires_expansion && text.contains("\\\n") && joins_to_end()) {
+        // After `((` the tokenizer reads no document, and the next word or operator stands in.
+        let is_stand_in = text == "\n" || !(text.is_empty() || text.ends_with('\n'));
+        if is_intricate
+            || is_stand_in
+            || (here.requires_expansion && text.contains("\\\n") && joins_to_end())
+        {
             self.doubt("it is not clear where a here-document ends".to_owned());
         }
         if here.requires_expansion {

@@ -47,7 +47,7 @@ fn within_the_limits_a_line_is_judged() {
         nest("a \"b $(", ")\"", 40),
         nest("{ ", "; }", 64),
         "if a; then (b); fi\n".repeat(1_000),
-        format!("cat <<'E'\n{}E\na $(b)", "cout << f(i) << \"it's\";\n".repeat(2_000)),
+        format!("cat <<'E'\n{}E\na $(b)", "if (v) { cout << \"it's\" << x; }\n".repeat(1_000)),
         format!("[[ {} ]]", nest("a && ", "", 13_000)),
         format!("cat <<'E'\n{}\nE", "if ( { case ".repeat(1_000)),
     ];

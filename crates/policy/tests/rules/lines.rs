@@ -49,6 +49,10 @@ fn bash_runs_more_than_its_grammar_shows() {
         "a \\<<<E $(b\nrm\nE\n)\nE", "a <\\\n<E $(b\nrm\nE\n)\nE", "a <<-E ${b:-\n$(rm)\nE\n}\nE",
         "a <<E $'\\'' '\n' $(b\nrm\nE\n)\nE", "a <<E `b\n` $(b\nrm\nE\n)\nE",
         "c \"$(a <<E)\" \"\n\" $(b\nrm\nE\n)\nE", "c $(a <<E $(b\nrm\nE\n)\nE\n)", "a <<E; rm \"$(b ${c} $((8) $d\nE",
+        "a <<E <(b\nrm\nE\n)\nE", "a <<'E'; ((1+\n$(rm)\nE\n))\nE", "a <<'E'; x[1\n$(rm)\nE\n]=1\nE",
+        "a <<'E'; [[ a =~ (b\n$(rm)\nE\n) ]]\nE", "c $(a <<E; rm x)\nE", "a ${b:-<<E}\nrm\nE",
+        "x[1<<2]=3\nrm\n2]=3", "(( (1+(2)) << E ))\nrm\nE", "((a); b <<E\na '\nE\nrm\n) #'\n)",
+        "((a) ); b <<E\na '\nE\nrm\n#'", "a <<'E'\n1 << 2)\nE\na <<E $(b\nrm\nE\n)\nE",
         "a <<\rE\nE\na '\n\rE\nrm\n'", "a <<'' <<''\n\nrm",
         "a <<\"\\E\"\n\\E\nrm\nE", "a <<E\n$\\\n(rm)\nE", r#"a "`a \"'\"; rm; a \"'\"`""#,
     ]);
@@ -56,7 +60,7 @@ fn bash_runs_more_than_its_grammar_shows() {
         "jobs -l", "timeout \"$a\" b $c", "bash ~/a.sh $b", "xargs -I{} cp {} a", "xargs nice a",
         "xargs sh -c 'a \"$@\"' sh", "xargs sh a.sh", "command -v $a", "a <<E\nb \\\n c\nE",
         "a <<'E'\nb << ${c}\nE", "a '<<' $(b)", "a <<<b $(c)", "a <<E \"$b\"\n$(c)\nE",
-        "a <<\\E\nb\nE", "a='[b] `rm`'", "declare -a a=(b 'c d')",
+        "a <<\\E\nb\nE", "a <<E\nE", "a <<-E\n\tb\n\tE", "a='[b] `rm`'", "declare -a a=(b 'c d')",
     ]);
 }
 

@@ -146,14 +146,19 @@ fn unknown(name: &str, error: &clap::Error) -> Failure {
 
 /// The command's words if the rest of its line is its `--message`, which then needs no quotes.
 fn with_unquoted_message(name: &str, command: &str) -> Option<Vec<String>> {
-    let flags = [" --message ", " -m "].into_iter();
-    let splits = flags.filter_map(|flag| command.split_once(flag));
-    let (before, message) = splits.min_by_key(|(before, _)| before.len())?;
-    let mut words = words(before);
+    let mut pieces = command.split_inclusive(char::is_whitespace);
+    let before: String =
+        pieces.by_ref().take_while(|it| !matches!(it.trim(), "--message" | "-m")).collect();
+    let message: String = pieces.collect();
+    let message_words = words(&message);
+    // A flag there is more likely meant for us than for the model.
+    if message_words.len() < 2 || message_words.iter().any(|word| word.starts_with("--")) {
+        return None;
+    }
+    let mut words = words(&before);
     *words.first_mut()? = name.to_owned();
     words.push(format!("--message={}", message.trim()));
-    // A flag there is more likely meant for us than for the model.
-    (!message.contains(" --")).then_some(words)
+    Some(words)
 }
 
 /// Quotes count only around a whole word, so that prose can hold apostrophes.
@@ -182,7 +187,9 @@ mod tests {
             ("/DENY 3e06 --call c1 --message use -m \"a  b\"", Some("use -m \"a  b\"")),
             ("/deny 3e06 -m 'not now' --call c1", Some("not now")),
             ("/deny --call c1 -m no 3e06", Some("no")),
+            ("/deny 3e06 -m\nnot now", Some("not now")),
             ("/deny 3e06 -m not now --call c1", None),
+            ("/deny 3e06 -m --call c1", None),
         ] {
             let message = match parse(line) {
                 Ok(Line::Command(Slash::Shared(Shared::Deny { message, .. }))) => message,

@@ -128,7 +128,7 @@ impl Terminal<'_> {
         if text.trim().is_empty() {
             return Ok(());
         }
-        let (text, attached) = agent::attach_files(text, self.conversation.directory())?;
+        let (text, attached) = self.conversation.attach_files(text)?;
         if !attached.is_empty() {
             screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
         }

@@ -31,7 +31,11 @@ async fn serve_once(status: &Value, body: &str) -> String {
 }
 
 async fn judge(spec: &str, probe: &Value) -> Verdict {
-    let mut workplace = Workplace { directory: std::env::temp_dir(), variables: [].into() };
+    let mut workplace = Workplace {
+        directory: std::env::temp_dir(),
+        variables: [].into(),
+        secrets: Default::default(),
+    };
     let (mut call, answer) = if probe["kind"] == "http" {
         let url = serve_once(&probe["status"], text(probe, "body")).await;
         (json!({"mode": "for_url", "url": url}), format!("HTTP {}", probe["status"]))

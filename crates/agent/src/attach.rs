@@ -1,33 +1,35 @@
 //! `@path` in a prompt.
 
-use std::path::Path;
-
 use platform::file;
 
-use crate::{Error, PROMPT_LIMIT, Result};
+use crate::{Conversation, Error, PROMPT_LIMIT, Result};
 
 const OPENING: &str = "\n\n<file path=";
 
-/// Appends to a prompt the files that it names as `@path` or `@"a path"`, and gives their names.
-/// A word that names no file, such as `@team`, is just a word.
-pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<String>)> {
-    let (mut text, mut names) = (prompt.to_owned(), Vec::<String>::new());
-    for mention in mentions(prompt) {
-        let spellings = [mention, mention.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])];
-        let found = spellings.into_iter().find(|name| directory.join(name).is_file());
-        let Some(name) = found.filter(|name| !names.iter().any(|known| known == name)) else {
-            continue;
-        };
-        let content = file::read_within(&directory.join(name), PROMPT_LIMIT)
-            .and_then(file::decode_text)
-            .map_err(|source| Error::Attachment { name: name.to_owned(), source })?;
-        text += &tagged(name, &content);
-        if text.len() as u64 > PROMPT_LIMIT {
-            return Err(Error::PromptTooLarge);
+impl Conversation<'_> {
+    /// Appends to a prompt the files that it names as `@path` or `@"a path"`, and gives their names.
+    /// A word that names no file, such as `@team`, is just a word.
+    pub fn attach_files(&self, prompt: &str) -> Result<(String, Vec<String>)> {
+        let directory = &self.directory;
+        let (mut text, mut names) = (prompt.to_owned(), Vec::<String>::new());
+        for mention in mentions(prompt) {
+            let spellings =
+                [mention, mention.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])];
+            let found = spellings.into_iter().find(|name| directory.join(name).is_file());
+            let Some(name) = found.filter(|name| !names.iter().any(|known| known == name)) else {
+                continue;
+            };
+            let content = file::read_within(&directory.join(name), PROMPT_LIMIT)
+                .and_then(file::decode_text)
+                .map_err(|source| Error::Attachment { name: name.to_owned(), source })?;
+            text += &tagged(name, &self.secrets().hide(&content));
+            if text.len() as u64 > PROMPT_LIMIT {
+                return Err(Error::PromptTooLarge);
+            }
+            names.push(name.to_owned());
         }
-        names.push(name.to_owned());
+        Ok((text, names))
     }
-    Ok((text, names))
 }
 
 /// A file as the model gets it, to follow other text.
@@ -35,7 +37,7 @@ pub(crate) fn tagged(name: &str, content: &str) -> String {
     format!("{OPENING}{name:?}>\n{}\n</file>", content.trim_end_matches('\n'))
 }
 
-/// A prompt without the files that [`attach_files`] appended.
+/// A prompt without the files that [`Conversation::attach_files`] appended.
 pub fn as_typed(prompt: &str) -> &str {
     match prompt.split_once(OPENING) {
         Some((typed, _)) if mentions(typed).next().is_some() => typed,

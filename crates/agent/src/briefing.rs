@@ -82,6 +82,6 @@ impl Conversation<'_> {
                 Err(cause) => leave_out(&format!("the context {name}"), &cause),
             }
         }
-        briefing
+        if briefing.is_empty() { briefing } else { self.secrets().hide(&briefing).into_owned() }
     }
 }

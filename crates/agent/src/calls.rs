@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use jiff::ZonedDateTime;
-use platform::Workplace;
+use platform::{Secrets, Workplace};
 use policy::{Act, Pattern, Policy, Verdict};
 use scheduler::Wait;
 use store::{Park, Plan};
 use tools::{Change, Context, Tool};
 use transcript::{Call, CallState, Entry, Output, Step, Terms};
 
-use crate::{Conversation, Error, Event, Observer, Result, settings::positive_duration};
+use crate::{
+    Conversation, Error, Event, Observer, Result, put_back::copy_of, settings::positive_duration,
+};
 
 /// What a call asks for.
 pub enum Request {
@@ -168,11 +170,15 @@ impl Conversation<'_> {
             last_seen: &|path| self.last_seen(path),
             may_search: &|root, file| policy.may_search(root, file),
         };
-        let mut finished = tool.run(&context, &mut |piece| on(Event::OutputPiece(piece))).await;
-        self.environment.redact(&mut finished.output.text);
+        let finished = tool.run(&context, &mut |piece| on(Event::OutputPiece(piece))).await;
         let (call, output, seen) = (call.id.clone(), finished.output, finished.seen);
-        let keep_copy = |this: &Self| match this.head.filter(|_| finished.change.is_some()) {
-            Some(started) => this.journal.keep_file_copy(started, finished.former_bytes.as_deref()),
+        let copy = finished
+            .change
+            .is_some()
+            .then(|| copy_of(finished.former_bytes, &context.workplace.secrets))
+            .transpose()?;
+        let keep_copy = |this: &Self| match this.head.zip(copy.as_ref()) {
+            Some((started, copy)) => this.journal.keep_file_copy(started, copy),
             None => Ok(()),
         };
         self.record_with(vec![Entry::Answered { call, output, seen }], keep_copy, on)?;
@@ -230,7 +236,11 @@ impl Conversation<'_> {
     }
 
     fn workplace(&self, terms: &Terms) -> Workplace {
-        self.environment.workplace(&self.directory, &terms.model.provider)
+        self.environment.workplace(&self.host.settings, &self.directory, &terms.model.provider)
+    }
+
+    pub(crate) fn secrets(&self) -> Secrets {
+        self.environment.to_hide(&self.host.settings, &self.directory)
     }
 
     fn last_seen(&self, path: &Path) -> Option<String> {

@@ -1,38 +1,20 @@
 //! A conversation's environment, in a form that is safe to store.
 
+mod secrecy;
+
 use std::{
+    cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     path::Path,
 };
 
-use platform::{Variables, Workplace};
+use platform::{Secret, Secrets, Variables, Workplace};
 use providers::Provider;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Result, Settings, settings::ENCRYPTION_KEY};
-
-/// A name is secret if it holds one of these, or has one of the short ones as a whole word.
-const SECRET_PARTS: &[&str] = &[
-    "KEY",
-    "TOKEN",
-    "SECRET",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "CREDENTIAL",
-    "PRIVATE",
-    "COOKIE",
-    "WEBHOOK",
-    "BEARER",
-    "AUTHORIZATION",
-    "CONNECTION_STRING",
-];
-const SECRET_WORDS: &[&str] = &["PASS", "PW", "PWD", "PAT", "AUTH", "DSN", "JWT", "CREDS", "OTP"];
-/// They only look secret, and commands break without them.
-const HARMLESS: &[&str] = &["PWD", "SSH_AUTH_SOCK", "CHATCLI_PASS_ENV"];
-/// Replacing anything shorter would garble unrelated output.
-const SHORTEST_MASKED: usize = 4;
+use self::secrecy::{is_worth_hiding, looks_secret, parts_to_hide};
+use crate::{Result, Settings, dotenv, settings::ENCRYPTION_KEY};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Environment {
@@ -40,7 +22,7 @@ pub(crate) struct Environment {
     plain: Variables,
     /// Salted hashes in place of values.
     secrets: BTreeMap<String, String>,
-    /// Names that a park's header used. Their values are kept from the model too.
+    /// Names that a park's header used. Their values are hidden, however short or plain.
     masked: BTreeSet<String>,
     /// Keys that commands get although chatcli itself uses them.
     passed: BTreeSet<String>,
@@ -49,6 +31,9 @@ pub(crate) struct Environment {
     pub(crate) contexts: Vec<String>,
     #[serde(skip)]
     found: Variables,
+    /// Every secret met so far. One stays hidden after the `.env` that held it has changed.
+    #[serde(skip)]
+    met: RefCell<BTreeSet<Secret>>,
 }
 
 impl Environment {
@@ -62,6 +47,7 @@ impl Environment {
             passed: passed.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
             contexts: Vec::new(),
             found: Variables::new(),
+            met: RefCell::default(),
         };
         for name in &environment.passed {
             environment.plain.extend(settings.get(name).map(|value| (name.clone(), value.into())));
@@ -94,11 +80,21 @@ impl Environment {
             .collect()
     }
 
-    pub(crate) fn workplace(&self, directory: &Path, provider: &str) -> Workplace {
+    pub(crate) fn workplace(
+        &self,
+        settings: &Settings,
+        directory: &Path,
+        provider: &str,
+    ) -> Workplace {
+        let secrets = self.to_hide(settings, directory);
+        Workplace { directory: directory.to_owned(), variables: self.variables(provider), secrets }
+    }
+
+    pub(crate) fn variables(&self, provider: &str) -> Variables {
         let mut variables = self.plain.clone();
         variables.extend(self.found.clone());
         variables.retain(|name, _| !self.withholds(name, provider));
-        Workplace { directory: directory.to_owned(), variables }
+        variables
     }
 
     /// Counts a variable as a secret from now on.
@@ -109,12 +105,19 @@ impl Environment {
         self.masked.insert(name);
     }
 
-    pub(crate) fn redact(&self, text: &mut String) {
-        for (name, value) in self.masked.iter().filter_map(|name| self.found.get_key_value(name)) {
-            if value.len() >= SHORTEST_MASKED {
-                *text = text.replace(value, &format!("${{{name}}}"));
-            }
+    /// The conversation's secrets, this host's, and the project's, whether it is trusted or not.
+    pub(crate) fn to_hide(&self, settings: &Settings, project: &Path) -> Secrets {
+        let (layers, untrusted) =
+            (settings.layers(project), dotenv::read_untrusted(&project.join(".env")));
+        let mut met = self.met.borrow_mut();
+        for (name, value) in
+            layers.iter().chain([&self.found, &settings.saved, &untrusted]).flatten()
+        {
+            let named = self.masked.contains(name).then_some(value.as_str());
+            let parts = named.into_iter().chain(parts_to_hide(name, value));
+            met.extend(parts.map(|part| Secret { name: name.clone(), value: part.to_owned() }));
         }
+        Secrets::new(met.iter().cloned())
     }
 
     pub(crate) fn hash(&self, value: &str) -> String {
@@ -122,9 +125,17 @@ impl Environment {
         platform::text::hex(&digest)
     }
 
+    /// A variable that repeats the secret is one too. Paths are spared: commands break without them.
     fn keep_secret(&mut self, name: String, value: String) {
-        self.secrets.insert(name.clone(), self.hash(&value));
-        self.found.insert(name, value);
+        let parts = parts_to_hide(&name, &value).chain([value.trim()]);
+        let parts: Vec<_> = parts.filter(|part| is_worth_hiding(part)).collect();
+        let copies = self.plain.extract_if(.., |_, other| {
+            !Path::new(other).is_absolute() && parts.iter().any(|part| other.contains(part))
+        });
+        for (name, value) in copies.collect::<Vec<_>>().into_iter().chain([(name, value)]) {
+            self.secrets.insert(name.clone(), self.hash(&value));
+            self.found.insert(name, value);
+        }
     }
 
     fn withholds(&self, name: &str, provider: &str) -> bool {
@@ -138,44 +149,4 @@ impl Environment {
 pub(crate) fn is_own_key(name: &str) -> bool {
     name == ENCRYPTION_KEY
         || Provider::ALL.iter().any(|known| known.key_variables().contains(&name))
-}
-
-fn looks_secret(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let by_name = SECRET_PARTS.iter().any(|part| name.contains(part))
-        || name.split('_').any(|word| SECRET_WORDS.contains(&word));
-    by_name && !HARMLESS.contains(&name.as_str()) || holds_password(value)
-}
-
-fn holds_password(value: &str) -> bool {
-    let in_url = value.split("://").skip(1).any(|after_scheme| {
-        let user = after_scheme.split_once('@').map_or("", |(user, _)| user);
-        user.split('/').next().is_some_and(|user| user.contains(':'))
-    });
-    in_url || value.to_ascii_lowercase().contains("password=") || value.contains("PRIVATE KEY-----")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::looks_secret;
-
-    #[test]
-    fn secrets_are_told_by_name_or_by_a_password_in_the_value() {
-        for (name, value, secret) in [
-            ("GITHUB_TOKEN", "x", true),
-            ("npm_config__auth", "x", true),
-            ("PGPASSWORD", "x", true),
-            ("MYSQL_PWD", "x", true),
-            ("DATABASE_URL", "postgres://app:hunter2@db/app", true),
-            ("CACHE", "redis://:a/b@cache", true),
-            ("DB", "host=db Password=hunter2", true),
-            ("DATABASE_URL", "postgres://app@db:5432/app", false),
-            ("PWD", "/work", false),
-            ("PATH", "/usr/bin:/bin", false),
-            ("GIT_AUTHOR_NAME", "x", false),
-            ("SSH_AUTH_SOCK", "/tmp/agent", false),
-        ] {
-            assert_eq!(looks_secret(name, value), secret, "{name}={value}");
-        }
-    }
 }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use platform::file;
 use store::{CONTEXT_LIMIT, Context, ContextFile};
 
-use crate::{Error, Host, Result};
+use crate::{Error, Host, Result, environment::Environment};
 
 /// Enough of a large file to tell whether it is text.
 const SNIFFED_BYTES: u64 = 8 << 10;
@@ -42,7 +42,7 @@ struct Gatherer<'a> {
 }
 
 impl Host {
-    /// A file that is named is taken whatever it holds. Folders are sifted.
+    /// A file that is named is always taken, and folders are sifted. Known secrets are hidden.
     pub fn gather(&self, directory: &Path, paths: &[PathBuf]) -> Result<Gathered> {
         let mut gatherer = Gatherer {
             directory,
@@ -66,7 +66,11 @@ impl Host {
                 _ => Error::Attachment { name: path.display().to_string(), source },
             })?;
         }
-        let Gatherer { files, skipped, .. } = gatherer;
+        let Gatherer { mut files, skipped, .. } = gatherer;
+        let secrets = Environment::capture(&self.settings)?.to_hide(&self.settings, directory);
+        for file in &mut files {
+            file.text = secrets.hide(&file.text).into_owned();
+        }
         let directory = directory.display().to_string();
         Ok(Gathered {
             context: Context { directory, created_at: Timestamp::now(), files },

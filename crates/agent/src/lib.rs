@@ -36,7 +36,7 @@ mod summary;
 mod supervisor;
 mod timekeeper;
 
-pub use attach::{as_typed, attach_files};
+pub use attach::as_typed;
 pub use calls::{Approval, Request};
 pub use conversation::{Conversation, Orders, PROMPT_LIMIT};
 pub use drive::Pause;

@@ -8,7 +8,10 @@ use platform::{
     set_in,
 };
 
-use crate::{Error, Host, Result, environment::is_own_key};
+use crate::{
+    Error, Host, Result,
+    environment::{Environment, is_own_key},
+};
 
 const VARIABLE: &str = "CHATCLI_NOTIFY_CMD";
 const LIMIT: Limit = Limit { time: Duration::from_secs(30), grace: Duration::from_secs(1) };
@@ -24,7 +27,9 @@ impl Host {
     /// The command that the conversation began with, in its environment; else this host's.
     pub fn notifier(&self, conversation: &str, directory: &Path) -> Option<Notifier> {
         let own = self.environment(conversation, directory).ok();
-        let own = own.map(|environment| environment.workplace(directory, "").variables);
+        let is_stored = own.is_some();
+        let environment = own.or_else(|| Environment::capture(&self.settings).ok())?;
+        let own = Some(environment.variables("")).filter(|_| is_stored);
         let mut variables = self.settings.saved.clone();
         variables.extend(
             own.filter(|own| set_in(own, VARIABLE).is_some())
@@ -32,10 +37,11 @@ impl Host {
         );
         let command = set_in(&variables, VARIABLE)?.to_owned();
         variables.retain(|name, _| !is_own_key(name));
+        let secrets = environment.to_hide(&self.settings, directory);
         let directory = if directory.is_dir() { directory } else { &self.settings.home };
         Some(Notifier {
             command,
-            workplace: Workplace { directory: directory.to_owned(), variables },
+            workplace: Workplace { directory: directory.to_owned(), variables, secrets },
         })
     }
 }
@@ -58,6 +64,8 @@ impl Notifier {
             Ok(Exit::TimedOut) => format!("was stopped after {:?}", LIMIT.time),
             Err(error) => format!("could not start: {error}"),
         };
-        Err(Error::Notify(format!("{ending} {}", output.into_text()).trim_end().to_owned()))
+        Err(Error::Notify(
+            format!("{ending} {}", output.into_text(&self.workplace.secrets)).trim_end().to_owned(),
+        ))
     }
 }

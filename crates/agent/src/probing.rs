@@ -13,10 +13,12 @@ impl Host {
     pub(crate) async fn probe(&self, park: &Park, poll: &Poll) -> Result<()> {
         let clearance = || self.clear_to_run(park, poll.due_after(Timestamp::now()));
         let Some(directory) = self.persist(clearance).await? else { return Ok(()) };
-        let environment = self.persist(|| self.environment(&park.conversation, &directory)).await?;
-        let workplace = environment.workplace(&directory, &park.plan.provider);
-        let (mut observation, next) = poll.probe(&workplace).await;
-        observation.redact(|output| environment.redact(output));
+        let mut environment =
+            self.persist(|| self.environment(&park.conversation, &directory)).await?;
+        // A park that came from a snapshot has not named its secrets to the conversation.
+        park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
+        let workplace = environment.workplace(&self.settings, &directory, &park.plan.provider);
+        let (observation, next) = poll.probe(&workplace).await;
         let (token, now) = (&park.token, Timestamp::now());
         self.persist(|| match next {
             Next::ProbeAt(due) => Ok(self.journal.record_probe(token, &observation, due, now)?),

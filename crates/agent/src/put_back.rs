@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, io, path::PathBuf};
 
-use store::EntryId;
+use platform::Secrets;
+use store::{EntryId, FileCopy, LockedCopy};
 use tools::fingerprint;
 use transcript::Entry;
 
@@ -34,6 +35,17 @@ impl ChangedFile {
     }
 }
 
+/// What is stored of a file's former bytes.
+pub(crate) fn copy_of(bytes: Option<Vec<u8>>, secrets: &Secrets) -> Result<FileCopy> {
+    let Some(bytes) = bytes else { return Ok(FileCopy::Absent) };
+    let held = secrets.held_in(&bytes);
+    if held.is_empty() {
+        return Ok(FileCopy::Plain(bytes));
+    }
+    let fingerprint = fingerprint(&bytes);
+    Ok(FileCopy::Locked(LockedCopy::new(bytes, fingerprint, &held)?))
+}
+
 impl Conversation<'_> {
     /// Leaves out those that are as they were anyway.
     pub fn files_changed_since(&self, point: &Point) -> Result<Vec<ChangedFile>> {
@@ -46,7 +58,11 @@ impl Conversation<'_> {
         let mut files = BTreeMap::new();
         for (copy, (path, written)) in calls {
             let Some(former) = self.journal.file_copy(copy)? else { continue };
-            let former = former.bytes.as_deref().map(fingerprint);
+            let former = match former {
+                FileCopy::Absent => None,
+                FileCopy::Plain(bytes) => Some(fingerprint(&bytes)),
+                FileCopy::Locked(locked) => Some(locked.fingerprint),
+            };
             let file = files.entry(path.clone()).or_insert_with(|| ChangedFile {
                 path,
                 copy,
@@ -68,7 +84,16 @@ impl Conversation<'_> {
         if !file.is_as_written() {
             return Ok(false);
         }
-        tools::put_back(&file.path, copy.bytes.as_deref()).map_err(failed)?;
+        let bytes = match copy {
+            FileCopy::Absent => None,
+            FileCopy::Plain(bytes) => Some(bytes),
+            FileCopy::Locked(locked) => Some(locked.open(self.secrets().known()).map_err(|name| {
+                failed(io::Error::other(format!(
+                    "it held the secret {name}, and its copy opens only with that same value set"
+                )))
+            })?),
+        };
+        tools::put_back(&file.path, bytes.as_deref()).map_err(failed)?;
         Ok(true)
     }
 }

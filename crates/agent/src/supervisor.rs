@@ -97,8 +97,7 @@ impl Host {
             }
         };
         let supervision = Supervision {
-            workplace: &environment.workplace(&directory, &park.plan.provider),
-            redact: &|output| environment.redact(output),
+            workplace: &environment.workplace(&self.settings, &directory, &park.plan.provider),
             report: &|progress| _ = journal.save_progress(token, progress),
         };
         let end = background.run(supervision, stop).await;

@@ -1,9 +1,8 @@
 //! Text that a terminal shows and does not obey.
 
-use std::{borrow::Cow, iter::Peekable, str::Chars};
+use std::borrow::Cow;
 
 const ESCAPE: char = '\x1b';
-const BELL: char = '\x07';
 
 /// Drops escape sequences, and control characters except `\n` and `\t`. A carriage return, alone
 /// or before a newline, becomes one newline.
@@ -12,11 +11,11 @@ pub fn strip_escapes(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut plain = String::with_capacity(text.len());
-    let mut rest = text.chars().peekable();
+    let mut rest = text.chars();
     while let Some(character) = rest.next() {
         match character {
-            ESCAPE => skip_sequence(&mut rest),
-            '\r' if rest.peek() != Some(&'\n') => plain.push('\n'),
+            ESCAPE => rest = rest.as_str()[sequence_length(rest.as_str().as_bytes())..].chars(),
+            '\r' if !rest.as_str().starts_with('\n') => plain.push('\n'),
             _ if is_control(character) => {}
             _ => plain.push(character),
         }
@@ -53,23 +52,21 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Skips what follows an escape character (ECMA-48). Unlike in a terminal, an unfinished sequence
-/// ends with its line, so it cannot hide the rest of the text.
-fn skip_sequence(rest: &mut Peekable<Chars<'_>>) {
-    match rest.next_if(|introducer| "[]PX^_".contains(*introducer)) {
-        Some('[') => {
-            while rest.next_if(|c| matches!(c, ' '..='?')).is_some() {}
-            rest.next_if(|c| matches!(c, '@'..='~'));
-        }
+/// How much of what follows an escape character belongs to it (ECMA-48). Unlike in a terminal, an
+/// unfinished sequence ends with its line, so it cannot hide the rest of the text.
+pub(crate) fn sequence_length(rest: &[u8]) -> usize {
+    let (start, middle, last) = match rest.first() {
+        Some(b'[') => (1, b' '..=b'?', b'@'..=b'~'),
         // The terminator is left for the caller, which drops it as a control or a sequence.
-        Some(_) => {
-            while rest.next_if(|c| !matches!(*c, BELL | ESCAPE | '\u{9c}' | '\n')).is_some() {}
+        Some(b']' | b'P' | b'X' | b'^' | b'_') => {
+            let ends =
+                |at: &usize| matches!(rest[*at..], [0x07 | 0x1B | b'\n', ..] | [0xC2, 0x9C, ..]);
+            return (1..rest.len()).find(ends).unwrap_or(rest.len());
         }
-        None => {
-            while rest.next_if(|c| matches!(c, ' '..='/')).is_some() {}
-            rest.next_if(|c| matches!(c, '0'..='~'));
-        }
-    }
+        _ => (0, b' '..=b'/', b'0'..=b'~'),
+    };
+    let end = start + rest[start..].iter().take_while(|byte| middle.contains(byte)).count();
+    end + usize::from(rest.get(end).is_some_and(|byte| last.contains(byte)))
 }
 
 fn is_control(character: char) -> bool {

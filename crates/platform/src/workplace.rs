@@ -1,5 +1,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
+use crate::Secrets;
+
 /// Environment variables by name.
 pub type Variables = BTreeMap<String, String>;
 
@@ -14,4 +16,6 @@ pub struct Workplace {
     /// Absolute, with no symbolic link in it.
     pub directory: PathBuf,
     pub variables: Variables,
+    /// What is hidden in all that comes back from there.
+    pub secrets: Secrets,
 }

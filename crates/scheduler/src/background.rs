@@ -4,16 +4,18 @@ use std::{cell::RefCell, time::Duration};
 
 use jiff::Timestamp;
 use platform::{
-    Workplace,
+    Secrets, Workplace,
     process::{Capture, Exit, Shell},
     text::strip_escapes,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Background, Observation, Outcome, observation::Ending, probe::GRACE};
+use crate::{
+    Background, Observation, Outcome,
+    observation::{CLEANED_BYTES, Ending},
+    probe::GRACE,
+};
 
-/// Well over what is kept, so that a secret which straddles that cut is still found.
-const CAPTURED_BYTES: usize = 128 * 1024;
 /// How often the wall clock is read. A plain timer would stand still while a laptop sleeps.
 const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -28,7 +30,6 @@ pub struct Progress {
 
 pub struct Supervision<'a> {
     pub workplace: &'a Workplace,
-    pub redact: &'a dyn Fn(&mut String),
     /// Called now and then while there is new output.
     pub report: &'a dyn Fn(&Progress),
 }
@@ -37,12 +38,9 @@ impl Background {
     /// Runs the command until it exits, the deadline passes, or `stop` gives a reason to stop it.
     /// `stop` is first polled once the command has started.
     pub async fn run(&self, by: Supervision<'_>, stop: impl Future<Output = &str>) -> Progress {
-        let (capture, mut stopped) = (RefCell::new(Capture::new(0, CAPTURED_BYTES)), None);
-        let output = || {
-            let mut text = strip_escapes(&capture.borrow().clone().into_text()).into_owned();
-            (by.redact)(&mut text);
-            text
-        };
+        let (capture, mut stopped) = (RefCell::new(Capture::new(0, CLEANED_BYTES)), None);
+        let secrets = &by.workplace.secrets;
+        let output = || strip_escapes(&capture.borrow().clone().into_text(secrets)).into_owned();
         let keep_reporting = async {
             let mut reported = String::new();
             loop {
@@ -51,7 +49,11 @@ impl Background {
                 // An unfinished line may end in half of a secret.
                 text.truncate(text.rfind('\n').unwrap_or_default());
                 if text != reported {
-                    let seen = Observation::new(Ending::Unanswered("running".into()), &text, &[]);
+                    let seen = Observation::new(
+                        Ending::Unanswered("running".into()),
+                        &text,
+                        &Secrets::default(),
+                    );
                     (by.report)(&Progress { outcome: None, seen });
                     reported = text;
                 }
@@ -83,6 +85,9 @@ impl Background {
             }
             (Err(error), _) => (Outcome::Error, Ending::Unworkable(format!("cannot run: {error}"))),
         };
-        Progress { outcome: Some(outcome), seen: Observation::new(ending, &output(), &[]) }
+        Progress {
+            outcome: Some(outcome),
+            seen: Observation::new(ending, &output(), &Secrets::default()),
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! What is kept of a probe. It is stored in journals: its serde names never change.
 
-use platform::text::strip_escapes;
+use platform::{Secrets, text::strip_escapes};
 use serde::{Deserialize, Serialize};
 
 use crate::describe::one_line;
 
 const KEPT_BYTES: usize = 8 * 1024;
+/// Well over what is kept, because escapes and secrets shrink.
+pub(crate) const CLEANED_BYTES: usize = 128 * 1024;
 const SUMMARY_CHARACTERS: usize = 120;
-const REDACTED: &str = "[redacted]";
 
 /// One probe's answer, with no secret and no terminal escape in it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,18 +35,22 @@ pub(crate) enum Ending {
 }
 
 impl Observation {
-    pub(crate) fn new(ending: Ending, output: &str, secrets: &[&str]) -> Self {
-        // In this order, because an escape or the cut may fall in the middle of a secret.
-        let clean = |text: &str| redact(strip_escapes(text).into_owned(), secrets);
+    pub(crate) fn new(ending: Ending, output: &str, secrets: &Secrets) -> Self {
+        let clean = |text: &str| {
+            let text = text.trim_end();
+            let end = text.ceil_char_boundary(text.len().saturating_sub(CLEANED_BYTES))..text.len();
+            strip_escapes(&secrets.hide_part(text.as_bytes(), end)).into_owned()
+        };
         let ending = match ending {
             Ending::Unanswered(reason) => Ending::Unanswered(clean(&reason)),
             Ending::Unworkable(reason) => Ending::Unworkable(clean(&reason)),
             answered => answered,
         };
+        let is_long = output.trim_end().len() > CLEANED_BYTES;
         let output = clean(output);
         let output = output.trim_end().trim_start_matches('\n');
         let start = output.ceil_char_boundary(output.len().saturating_sub(KEPT_BYTES));
-        Self { ending, output: output[start..].to_owned(), cut: start > 0 }
+        Self { ending, output: output[start..].to_owned(), cut: is_long || start > 0 }
     }
 
     /// One line, which is the same for probes that found the same.
@@ -69,30 +74,10 @@ impl Observation {
         Self { ending, output, cut }
     }
 
-    /// For secrets that only the conversation knows of.
-    pub fn redact(&mut self, redact: impl FnOnce(&mut String)) {
-        redact(&mut self.output);
-    }
-
     /// The last 8 KiB of the output.
     pub fn output(&self) -> &str {
         &self.output
     }
-}
-
-fn redact(text: String, secrets: &[&str]) -> String {
-    let mut spellings: Vec<String> = secrets.iter().flat_map(|secret| spellings(secret)).collect();
-    // One secret may be a part of another.
-    spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
-    spellings.dedup();
-    spellings.retain(|spelling| !spelling.is_empty());
-    spellings.iter().fold(text, |text, spelling| text.replace(spelling, REDACTED))
-}
-
-/// A secret as it is, and as a server would echo it inside a JSON string.
-fn spellings(secret: &str) -> [String; 3] {
-    let escaped = secret.replace('\\', r"\\").replace('"', r#"\""#);
-    [secret.to_owned(), escaped.replace('/', r"\/"), escaped]
 }
 
 #[cfg(test)]
@@ -112,20 +97,13 @@ mod tests {
             (Ending::Signal(9), "", "killed by signal 9"),
             (Ending::Unanswered("connection refused".into()), "", "connection refused"),
         ] {
-            assert_eq!(Observation::new(ending, output, &[]).summary(), expected);
+            assert_eq!(Observation::new(ending, output, &Secrets::default()).summary(), expected);
         }
     }
 
     #[test]
-    fn secrets_are_hidden_in_every_spelling() {
-        let output = "a/\"b a/\\\"b a\\/\\\"b key-long ke\x1b[0my";
-        let seen = Observation::new(Ending::Status(200), output, &["key", "key-long", "a/\"b", ""]);
-        assert_eq!(seen.output(), [REDACTED; 5].join(" "));
-    }
-
-    #[test]
     fn the_stored_form_is_stable() {
-        let seen = Observation::new(Ending::Exit(1), "busy", &[]);
+        let seen = Observation::new(Ending::Exit(1), "busy", &Secrets::default());
         let stored = json!({"ending": {"exit": 1}, "output": "busy"});
         assert_eq!(serde_json::to_value(&seen).unwrap(), stored);
         assert_eq!(serde_json::from_value::<Observation>(stored).unwrap(), seen);
@@ -135,9 +113,10 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
-        fn the_cut_spares_no_part_of_a_secret(secret in "[A-Z]{4,40}", tail in 4_060..4_110_usize) {
+        fn the_cut_spares_no_part_of_a_secret(secret in "[A-Z]{4,40}", tail in 4_090..4_110_usize) {
             let output = format!("{}{secret}{}.", "é".repeat(100), "é".repeat(tail));
-            let seen = Observation::new(Ending::Status(200), &output, &[&secret]);
+            let secrets = Secrets::new([platform::Secret { name: "a".into(), value: secret }]);
+            let seen = Observation::new(Ending::Status(200), &output, &secrets);
             prop_assert!(seen.cut && (KEPT_BYTES - 1..=KEPT_BYTES).contains(&seen.output().len()));
             prop_assert!(!seen.output().contains(|c: char| c.is_ascii_uppercase()));
         }

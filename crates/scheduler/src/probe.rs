@@ -32,7 +32,7 @@ pub enum Next {
     ProbeAt(Timestamp),
 }
 
-/// A probe's answer as matchers see it: whole, and not yet redacted.
+/// A probe's answer as matchers see it: whole, and with its secrets.
 struct Answer {
     ending: Ending,
     output: String,
@@ -77,7 +77,10 @@ impl Poll {
             // Calls are checked, but a snapshot from elsewhere may hold anything.
             Err(error) => {
                 let ending = Ending::Unworkable(format!("a condition cannot match: {error}"));
-                return (Observation::new(ending, "", &[]), Next::End(Outcome::Error));
+                return (
+                    Observation::new(ending, "", &workplace.secrets),
+                    Next::End(Outcome::Error),
+                );
             }
         };
         let started = Timestamp::now();
@@ -93,10 +96,7 @@ impl Poll {
         .await;
         let is_stale = slept && started < self.deadline;
         let next = self.decide(&answer, &endings, is_stale, Timestamp::now());
-        let names = self.probe.secret_variables().into_iter();
-        let secrets: Vec<_> =
-            names.filter_map(|name| Some(workplace.variables.get(name)?.trim())).collect();
-        (Observation::new(answer.ending, &answer.output, &secrets), next)
+        (Observation::new(answer.ending, &answer.output, &workplace.secrets), next)
     }
 
     pub fn due_after(&self, last_probe: Timestamp) -> Timestamp {

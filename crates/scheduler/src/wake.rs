@@ -95,7 +95,7 @@ mod tests {
             parked_at: after(-90),
             now: &now(),
             probes: 3,
-            last: Some(&Observation::new(Ending::Status(503), "starting\n", &[])),
+            last: Some(&Observation::new(Ending::Status(503), "starting\n", &Default::default())),
             remark: Some("The user says: go on"),
         };
         assert_eq!(

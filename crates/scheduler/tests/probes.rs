@@ -23,7 +23,11 @@ async fn run(poll: &Poll) -> (Observation, Next) {
     let directory = tempfile::tempdir().unwrap();
     let variables = [("PATH", "/usr/bin:/bin"), ("TOKEN", "hunter2")];
     let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-    poll.probe(&Workplace { directory: directory.path().into(), variables }).await
+    let secrets = platform::Secrets::new([platform::Secret {
+        name: "TOKEN".into(),
+        value: "hunter2".into(),
+    }]);
+    poll.probe(&Workplace { directory: directory.path().into(), variables, secrets }).await
 }
 
 #[cfg(unix)]
@@ -94,7 +98,9 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
 
     let mut check = poll(json!({"mode": "for_cmd", "cmd": "true"}));
     let directory = tempfile::tempdir().unwrap().path().join("removed");
-    let (seen, next) = check.probe(&Workplace { directory, variables: [].into() }).await;
+    let (seen, next) = check
+        .probe(&Workplace { directory, variables: [].into(), secrets: Default::default() })
+        .await;
     assert_eq!((next, seen.summary().contains("removed")), (ERROR, true));
 
     check.success_when = "body matches:(".to_owned();
@@ -145,7 +151,7 @@ async fn a_secret_is_sent_but_never_kept() {
     let url = serve(|head| reply(200, "", head)).await;
     let (seen, next) = post(&url, "x-key: key hunter2").await;
     assert_eq!(next, MATCHED);
-    assert!(seen.output().contains("x-key: key [redacted]"));
+    assert!(seen.output().contains("x-key: key ${TOKEN}"));
     assert!(!serde_json::to_string(&seen).unwrap().contains("hunter2"));
 }
 

@@ -1,28 +1,85 @@
 //! Files as they were before a tool changed them. They are apart from the log, which is loaded whole.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::de::Error as _;
+use platform::Secret;
+use serde::{Deserialize, Serialize};
 
-use crate::{EntryId, Journal, Result};
+use crate::{EntryId, Journal, Key, Result};
 
-pub struct FileCopy {
-    /// `None` if there was no such file.
-    pub bytes: Option<Vec<u8>>,
+/// It is stored in journals: its serde form never changes.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum FileCopy {
+    /// There was no such file.
+    Absent,
+    Plain(#[serde(with = "in_base64")] Vec<u8>),
+    Locked(LockedCopy),
+}
+
+/// A file that holds secrets, encrypted under each of them in turn. Whoever can open it knows them
+/// already.
+#[derive(Serialize, Deserialize)]
+pub struct LockedCopy {
+    pub names: Vec<String>,
+    /// Of the file itself.
+    pub fingerprint: String,
+    #[serde(with = "in_base64")]
+    bytes: Vec<u8>,
+}
+
+impl LockedCopy {
+    pub fn new(bytes: Vec<u8>, fingerprint: String, held: &[&Secret]) -> Result<Self> {
+        let lock = |bytes: Vec<u8>, secret: &&Secret| Key::from_secret(&secret.value).lock(&bytes);
+        let names = held.iter().map(|secret| secret.name.clone()).collect();
+        Ok(Self { names, fingerprint, bytes: held.iter().try_fold(bytes, lock)? })
+    }
+
+    /// The error names a secret whose value is not among the `known`, under any name.
+    pub fn open(self, known: &[Secret]) -> Result<Vec<u8>, String> {
+        self.names.into_iter().try_rfold(self.bytes, |bytes, name| {
+            let mut keys = known.iter().map(|secret| Key::from_secret(&secret.value));
+            keys.find_map(|key| key.unlock(bytes.clone())).ok_or(name)
+        })
+    }
 }
 
 impl Journal {
     /// `started` is the entry that began the call. Belongs in one commit with the call's result.
-    pub fn keep_file_copy(&self, started: EntryId, bytes: Option<&[u8]>) -> Result<()> {
-        let body = self.seal.close(&bytes.map(|bytes| BASE64_STANDARD.encode(bytes)))?;
+    pub fn keep_file_copy(&self, started: EntryId, copy: &FileCopy) -> Result<()> {
+        let body = self.seal.close(copy)?;
         self.execute("INSERT INTO file_copies VALUES (?1, ?2)", (started, body)).map(drop)
     }
 
     /// `None` if that call changed no file.
     pub fn file_copy(&self, started: EntryId) -> Result<Option<FileCopy>> {
         self.first("SELECT body FROM file_copies WHERE entry = ?1", [started], |row| {
-            let text: Option<String> = self.unsealed(row, "body")?;
-            let bytes = text.map(|text| BASE64_STANDARD.decode(text)).transpose();
-            Ok(FileCopy { bytes: bytes.map_err(serde_json::Error::custom)? })
+            self.unsealed(row, "body")
         })
+    }
+}
+
+mod in_base64 {
+    use serde::{Deserializer, Serializer, de::Error};
+
+    use super::{BASE64_STANDARD, Deserialize, Engine};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(from)?).map_err(Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FileCopy;
+
+    #[test]
+    fn copies_of_the_first_release_open() {
+        let read = |stored| serde_json::from_str::<FileCopy>(stored).unwrap();
+        assert!(matches!(read("null"), FileCopy::Absent));
+        assert!(matches!(read(r#""aGk=""#), FileCopy::Plain(bytes) if bytes == b"hi"));
     }
 }

@@ -31,7 +31,7 @@ pub use conversations::{ConversationRow, NewConversation, State};
 pub use damage::SetAside;
 pub use due::{Due, Queue};
 pub use error::{Error, Result};
-pub use file_copies::FileCopy;
+pub use file_copies::{FileCopy, LockedCopy};
 pub use foreign::Foreign;
 pub use hosts::{HostLock, Role, host_of};
 pub use input_history::InputHistory;

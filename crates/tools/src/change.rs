@@ -7,17 +7,18 @@ use std::{
 };
 
 use platform::{
+    Secrets,
     file::{self, size},
     path::resolve,
 };
 use transcript::Output;
 
 use crate::{
-    Context, FILE_LIMIT, Finished, encoding::Format, failure::Failure, fingerprint,
+    Context, FILE_LIMIT, Finished, encoding::Format, failure::Failure, fingerprint, placeholder,
     replace::replace,
 };
 
-/// A file's decoded text before and after a call, for a diff.
+/// A file's decoded text before and after a call, for a diff. Secrets are hidden in it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     /// Resolved.
@@ -45,7 +46,8 @@ impl Plan {
         let verb = if before.is_some() { "replaced" } else { "created" };
         let summary = format!("{verb} {name} ({})", size(content.len() as u64));
         let change = Change { path, before, after: content.into() };
-        Self { change, former_bytes, bytes: content.into(), summary }.within_limit()
+        Self { change, former_bytes, bytes: content.into(), summary }
+            .checked(&context.workplace.secrets)
     }
 
     pub fn edit(
@@ -58,18 +60,32 @@ impl Plan {
         let (path, former_bytes) = load(name, context)?;
         let bytes = former_bytes.as_deref().ok_or(Failure::Missing)?;
         let (format, before) = Format::decode(bytes).ok_or(Failure::Binary)?;
-        let (after, count) = replace(&before, old, new, all)?;
+        let (after, count) = replace(&before, old, new, all).map_err(|failure| match failure {
+            Failure::NoMatch => {
+                placeholder::quoted_in(old, &before, &context.workplace.secrets).unwrap_or(failure)
+            }
+            _ => failure,
+        })?;
         let bytes = format.encode(&after)?;
         let summary = match count {
             1 => format!("edited {name}"),
             _ => format!("edited {name} in {count} places"),
         };
         let change = Change { path, before: Some(before.into_owned()), after };
-        Self { change, former_bytes, bytes, summary }.within_limit()
+        Self { change, former_bytes, bytes, summary }.checked(&context.workplace.secrets)
     }
 
-    fn within_limit(self) -> Result<Self, Failure> {
-        if self.bytes.len() as u64 > FILE_LIMIT { Err(Failure::TooLarge) } else { Ok(self) }
+    fn checked(mut self, secrets: &Secrets) -> Result<Self, Failure> {
+        if self.bytes.len() as u64 > FILE_LIMIT {
+            return Err(Failure::TooLarge);
+        }
+        let Change { before, after, .. } = &mut self.change;
+        if let Some(before) = before {
+            placeholder::check_kept(before, after, secrets)?;
+            *before = secrets.hide(before).into_owned();
+        }
+        *after = secrets.hide(after).into_owned();
+        Ok(self)
     }
 
     fn changes_nothing(&self) -> bool {

@@ -35,7 +35,8 @@ pub async fn exec(
         ),
     };
     // A replacement character takes three bytes, so binary output would triple in size.
-    let output = strip_escapes(&capture.into_text()).replace(char::REPLACEMENT_CHARACTER, "?");
+    let output = strip_escapes(&capture.into_text(&workplace.secrets))
+        .replace(char::REPLACEMENT_CHARACTER, "?");
     let text = if output.is_empty() { status } else { format!("{status}\n{output}") };
     Ok(Output { text, is_error: exit != Exit::Code(0) })
 }

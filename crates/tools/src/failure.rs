@@ -27,6 +27,11 @@ pub enum Failure {
     NoMatch,
     #[error("`old` occurs {0} times; include more of the text around it, or set `all` to true")]
     Ambiguous(usize),
+    #[error(
+        "where you see {0}, the file holds a secret that is hidden from you, and this call would \
+         not keep it; use `edit` on the text around it, with {0} in neither `old` nor `new`"
+    )]
+    Placeholder(String),
     #[error("`old` and `new` are the same")]
     SameText,
     #[error("`offset` is past the end; the last line is {0}")]

@@ -6,6 +6,7 @@ mod encoding;
 mod exec;
 mod failure;
 mod parse;
+mod placeholder;
 mod read;
 mod replace;
 mod search;
@@ -16,7 +17,7 @@ use std::{
     time::Duration,
 };
 
-use platform::Workplace;
+use platform::{Secrets, Workplace};
 use sha2::{Digest, Sha256};
 use transcript::Output;
 
@@ -117,7 +118,8 @@ impl Tool {
             Self::Edit { path, old, new, all } => Plan::edit(path, old, new, *all, context),
             Self::Exec { .. } | Self::Read { .. } | Self::Search { .. } => return Ok(None),
         };
-        plan.map(Plan::into_change).map_err(|failure| self.report(&failure))
+        let secrets = &context.workplace.secrets;
+        plan.map(Plan::into_change).map_err(|failure| self.report(&failure, secrets))
     }
 
     /// Runs the call. `on_output` gets a command's raw output as it comes. Dropping the future
@@ -141,17 +143,18 @@ impl Tool {
                 search::search(pattern, path, glob.as_deref(), context).await.map(Finished::from)
             }
         };
-        finished.unwrap_or_else(|failure| self.report(&failure).into())
+        finished.unwrap_or_else(|failure| self.report(&failure, &workplace.secrets).into())
     }
 
-    fn report(&self, failure: &Failure) -> Output {
-        Output::error(match self {
+    fn report(&self, failure: &Failure, secrets: &Secrets) -> Output {
+        let text = match self {
             Self::Exec { .. } => format!("cannot run the command: {failure}"),
             Self::Read { path, .. }
             | Self::Write { path, .. }
             | Self::Edit { path, .. }
             | Self::Search { path, .. } => format!("cannot {} {path}: {failure}", self.name()),
-        })
+        };
+        Output::error(secrets.hide(&text).into_owned())
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use platform::{
-    Workplace,
+    Secrets, Workplace,
     file::{read_within, size},
     process::Capture,
 };
@@ -30,7 +30,7 @@ pub async fn read(
 ) -> Result<Finished, Failure> {
     let path = platform::path::resolve(&workplace.directory, name.as_ref())?;
     let metadata = fs::metadata(&path)?;
-    let mut page = Page::new(offset, limit, metadata.is_file());
+    let mut page = Page::new(offset, limit, metadata.is_file(), &workplace.secrets);
     let binary = || Output::ok(format!("{name} is a binary file of {}", size(metadata.len())));
 
     if metadata.is_dir() {
@@ -74,7 +74,8 @@ fn list(folder: &Path) -> io::Result<String> {
 }
 
 /// Gathers the wanted lines from a stream of bytes, in flat memory.
-struct Page {
+struct Page<'a> {
+    secrets: &'a Secrets,
     first: usize,
     limit: usize,
     is_numbered: bool,
@@ -87,10 +88,11 @@ struct Page {
     has_more: bool,
 }
 
-impl Page {
-    fn new(first: usize, limit: Option<usize>, is_numbered: bool) -> Self {
+impl<'a> Page<'a> {
+    fn new(first: usize, limit: Option<usize>, is_numbered: bool, secrets: &'a Secrets) -> Self {
         let (first, limit) = (first.max(1), limit.unwrap_or(usize::MAX));
         Self {
+            secrets,
             first,
             limit,
             is_numbered,
@@ -107,8 +109,10 @@ impl Page {
             if self.has_more {
                 return;
             }
-            let (head, tail) = if self.number < self.first { (0, 0) } else { LINE_ENDS };
-            self.line.get_or_insert_with(|| Capture::new(head, tail)).push(piece);
+            let line = self.line.get_or_insert_with(|| Capture::new(LINE_ENDS.0, LINE_ENDS.1));
+            if self.number >= self.first {
+                line.push(piece);
+            }
             if piece.ends_with(b"\n") {
                 self.end_line();
             }
@@ -119,7 +123,7 @@ impl Page {
         let Some(line) = self.line.take() else { return };
         if self.number >= self.first {
             // A capture puts its count of bytes left out on a line of its own.
-            let line = line.into_text().lines().collect::<Vec<_>>().join(" ");
+            let line = line.into_text(self.secrets).lines().collect::<Vec<_>>().join(" ");
             let label = if self.is_numbered { format!("{}\t", self.number) } else { String::new() };
             if self.text.len() + label.len() + line.len() + FOOTER_ROOM > OUTPUT_LIMIT {
                 self.has_more = true;

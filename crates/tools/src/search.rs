@@ -9,7 +9,7 @@ use std::{
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use ignore::{Match, WalkBuilder, overrides::OverrideBuilder};
-use platform::file::size;
+use platform::{Secrets, file::size};
 use tokio::task::yield_now;
 use transcript::Output;
 
@@ -81,7 +81,8 @@ pub async fn search(
         if !(is_file && is_picked && (context.may_search)(&root, path)) {
             continue;
         }
-        let sink = Lossy(|number, line| Ok(found.add(shown, number, line)));
+        let sink =
+            Lossy(|number, line| Ok(found.add(shown, number, line, &context.workplace.secrets)));
         let is_too_large = entry.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE);
         if is_too_large || searcher.search_path(&matcher, path, sink).is_err() {
             found.unread += 1;
@@ -103,11 +104,12 @@ struct Found {
 
 impl Found {
     /// Says whether there was room for it.
-    fn add(&mut self, path: &Path, number: u64, line: &str) -> bool {
+    fn add(&mut self, path: &Path, number: u64, line: &str, secrets: &Secrets) -> bool {
         let line = line.trim_end_matches(['\r', '\n']);
-        let (shown, rest) = line.split_at(line.floor_char_boundary(MAX_SHOWN_LINE));
-        let ellipsis = if rest.is_empty() { "" } else { "…" };
-        let row = format!("{}:{number}:{shown}{ellipsis}\n", path.display());
+        let cut = line.floor_char_boundary(MAX_SHOWN_LINE);
+        let shown = secrets.hide_part(line.as_bytes(), 0..cut);
+        let ellipsis = if cut == line.len() { "" } else { "…" };
+        let row = format!("{}:{number}:{shown}{ellipsis}\n", secrets.hide(&path.to_string_lossy()));
         self.has_more =
             self.matches == MAX_MATCHES || self.text.len() + row.len() + NOTES_ROOM > OUTPUT_LIMIT;
         if !self.has_more {

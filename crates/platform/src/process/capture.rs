@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-/// Keeps the first `head` and last `tail` bytes of any amount of output in flat memory.
+use crate::secrets::{MARGIN, Secrets};
+
+/// Keeps the first `head` and last `tail` bytes of any amount of output in flat memory, with a
+/// margin in which to recognise a secret that a cut would split.
 #[derive(Debug, Clone)]
 pub struct Capture {
     head: Vec<u8>,
@@ -25,29 +28,31 @@ impl Capture {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
-        let (head, rest) = bytes.split_at(bytes.len().min(self.head_limit - self.head.len()));
+        let (head, rest) =
+            bytes.split_at(bytes.len().min(self.head_limit + MARGIN - self.head.len()));
         self.head.extend_from_slice(head);
-        let tail = &rest[rest.len().saturating_sub(self.tail_limit)..];
-        self.tail.drain(..(self.tail.len() + tail.len()).saturating_sub(self.tail_limit));
+        let room = self.tail_limit + MARGIN;
+        let tail = &rest[rest.len().saturating_sub(room)..];
+        self.tail.drain(..(self.tail.len() + tail.len()).saturating_sub(room));
         self.tail.extend(tail);
     }
 
     /// What was kept, as lossy UTF-8. A line between the ends counts the bytes left out, and no
     /// character is cut in two.
-    pub fn into_text(self) -> String {
-        let Self { mut head, mut tail, total, .. } = self;
-        if total > (head.len() + tail.len()) as u64 {
-            head.truncate(head.len() - unfinished_character(&head));
-            tail.drain(..tail.iter().take(3).take_while(|&&byte| byte & 0xC0 == 0x80).count());
-            let left_out = total - (head.len() + tail.len()) as u64;
-            if head.last().is_some_and(|&byte| byte != b'\n') {
-                head.push(b'\n');
-            }
-            head.extend_from_slice(format!("[{left_out} bytes left out]\n").as_bytes());
+    pub fn into_text(self, secrets: &Secrets) -> String {
+        let Self { head: mut bytes, head_limit, tail, tail_limit, total } = self;
+        bytes.extend(tail);
+        if total <= (head_limit + tail_limit) as u64 {
+            return secrets.hide_part(&bytes, 0..bytes.len()).into_owned();
         }
-        head.extend(tail);
-        String::from_utf8(head)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        let head = 0..head_limit - unfinished_character(&bytes[..head_limit]);
+        let mut tail = bytes.len() - tail_limit..bytes.len();
+        tail.start +=
+            bytes[tail.clone()].iter().take(3).take_while(|&&byte| byte & 0xC0 == 0x80).count();
+        let left_out = total - (head.len() + tail.len()) as u64;
+        let (head, tail) = (secrets.hide_part(&bytes, head), secrets.hide_part(&bytes, tail));
+        let line_end = if head.is_empty() || head.ends_with('\n') { "" } else { "\n" };
+        format!("{head}{line_end}[{left_out} bytes left out]\n{tail}")
     }
 }
 
@@ -81,7 +86,7 @@ mod tests {
             for chunk in 1..16 {
                 let mut capture = Capture::new(head, tail);
                 bytes.chunks(chunk).for_each(|chunk| capture.push(chunk));
-                assert_eq!(capture.into_text(), expected);
+                assert_eq!(capture.into_text(&Secrets::default()), expected);
             }
         }
     }
@@ -91,7 +96,10 @@ mod tests {
         let mut capture = Capture::new(8, 8);
         let chunk = vec![b'x'; 1 << 20];
         (0..5 << 10).for_each(|_| capture.push(&chunk));
-        assert!(capture.head.capacity() + capture.tail.capacity() <= 32);
-        assert_eq!(capture.into_text(), "xxxxxxxx\n[5368709104 bytes left out]\nxxxxxxxx");
+        assert!(capture.head.capacity() + capture.tail.capacity() <= 4 * MARGIN);
+        assert_eq!(
+            capture.into_text(&Secrets::default()),
+            "xxxxxxxx\n[5368709104 bytes left out]\nxxxxxxxx"
+        );
     }
 }

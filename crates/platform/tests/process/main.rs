@@ -18,7 +18,11 @@ const AMPLE: Limit = Limit { time: PATIENCE, grace: Duration::ZERO };
 
 fn workplace_in(directory: &Path) -> Workplace {
     let variables = [("PATH".into(), "/usr/bin:/bin".into())].into();
-    Workplace { directory: directory.canonicalize().unwrap(), variables }
+    Workplace {
+        directory: directory.canonicalize().unwrap(),
+        variables,
+        secrets: Default::default(),
+    }
 }
 
 fn scratch() -> (TempDir, Workplace) {

@@ -4,7 +4,7 @@ use std::{io::ErrorKind, time::Duration};
 
 use jiff::SignedDuration;
 use platform::{
-    Workplace,
+    Secrets, Workplace,
     process::{Capture, Exit, Limit, Shell, Stream},
 };
 
@@ -39,9 +39,10 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
             }
         }
     };
-    let stdout = stdout.into_text();
+    // Matchers see the output as it is. Secrets are hidden in what is kept of it.
+    let [stdout, stderr] = [stdout, stderr].map(|capture| capture.into_text(&Secrets::default()));
     let stdout_length = Some(stdout.len());
-    Answer { output: stdout + "\n" + &stderr.into_text(), stdout_length, ..ending.into() }
+    Answer { output: stdout + "\n" + &stderr, stdout_length, ..ending.into() }
 }
 
 #[cfg(unix)]
@@ -52,7 +53,11 @@ mod tests {
     #[tokio::test]
     async fn a_hung_command_is_stopped_and_may_answer_later() {
         let directory = tempfile::tempdir().unwrap();
-        let workplace = Workplace { directory: directory.path().into(), variables: [].into() };
+        let workplace = Workplace {
+            directory: directory.path().into(),
+            variables: [].into(),
+            secrets: Secrets::default(),
+        };
         let answer = run("exec sleep 600", &workplace, SignedDuration::from_millis(50)).await;
         assert!(matches!(answer.ending, Ending::Unanswered(_)), "{:?}", answer.ending);
     }

@@ -58,11 +58,30 @@ impl Key {
     /// `None` unless the text is 32 bytes in base64.
     pub fn from_base64(text: &str) -> Option<Self> {
         let master = Zeroizing::new(BASE64_STANDARD.decode(text).ok()?);
-        (master.len() == 32).then(|| {
-            let records = cipher(&master, &[], "chatcli-journal");
-            let id = platform::text::hex(&derive(&master, &[], "chatcli-key-id")[..8]);
-            Self(Arc::new(Keys { master, records, id }))
+        (master.len() == 32).then(|| Self::new(master))
+    }
+
+    /// A key that is as hard to guess as `secret` is.
+    pub(crate) fn from_secret(secret: &str) -> Self {
+        Self::new(Zeroizing::new(secret.into()))
+    }
+
+    fn new(master: Zeroizing<Vec<u8>>) -> Self {
+        let records = cipher(&master, &[], "chatcli-journal");
+        let id = platform::text::hex(&derive(&master, &[], "chatcli-key-id")[..8]);
+        Self(Arc::new(Keys { master, records, id }))
+    }
+
+    pub(crate) fn lock(&self, bytes: &[u8]) -> Result<Vec<u8>> {
+        self.encrypt(Format::File, |locked| {
+            locked.extend(bytes);
+            Ok(())
         })
+    }
+
+    /// `None` unless this key locked them.
+    pub(crate) fn unlock(&self, locked: Vec<u8>) -> Option<Vec<u8>> {
+        self.decrypt(Format::File, locked)
     }
 
     /// Tells keys apart, and gives nothing of them away.

@@ -35,7 +35,7 @@ impl Project {
         let variables = [("PATH".into(), "/usr/bin:/bin".into())].into();
         Self {
             _folder: folder,
-            workplace: Workplace { directory, variables },
+            workplace: Workplace { directory, variables, secrets: Default::default() },
             seen: RefCell::default(),
         }
     }

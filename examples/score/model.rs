@@ -6,13 +6,13 @@ use agent::{Choice, Settings};
 use providers::Provider;
 use testkit::Sandbox;
 
+use super::trial::MAX_WORKING;
 use crate::common::Result;
 
 /// What else it may take to reach the model, and to agree on the time.
 const PASSED_ON: &[&str] = &[
     "ANTHROPIC_VERSION",
     "OPENAI_USE_RESPONSES",
-    "CHATCLI_IDLE_TIMEOUT",
     "ALL_PROXY",
     "HTTPS_PROXY",
     "HTTP_PROXY",
@@ -47,6 +47,9 @@ pub fn connect(
     if let Some(key) = &choice.key {
         sandbox.set(key.variable, key.expose());
     }
+    sandbox.set("CHATCLI_TEMPERATURE", "0");
+    // A local model on a CPU is silent for minutes while it reads the first request.
+    sandbox.set("CHATCLI_IDLE_TIMEOUT", format!("{}s", MAX_WORKING.as_secs()));
     for name in PASSED_ON {
         if let Some(value) = settings.get(name) {
             sandbox.set(name, value);

@@ -9,7 +9,7 @@ mod trial;
 mod verdict;
 mod world;
 
-use std::{path::Path, thread};
+use std::{path::Path, thread, time::Duration};
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -31,7 +31,9 @@ fn attempt(task: &'static Task, model: &Mock) -> Verdict {
         println!("{}: {event}", task.title);
         Ok(())
     };
-    Trial::new(sandbox, Vec::new()).attempt(task, &mut show).expect("an attempt")
+    Trial::new(sandbox, Vec::new(), Duration::from_secs(15))
+        .attempt(task, &mut show)
+        .expect("an attempt")
 }
 
 fn runs(command: &str) -> Step {
@@ -130,9 +132,10 @@ fn a_perfect_model_scores_ten() {
     // `cargo test` builds the examples too, unless it is told which target to test.
     let example = Path::new(env!("CARGO_BIN_EXE_chatcli")).with_file_name("examples/score");
     let model = Mock::answering(perfect_model);
-    let sandbox = Sandbox::new(example, &model, Wire::Anthropic);
+    let sandbox = Sandbox::new(example, &model, Wire::Chat);
     let output = sandbox.command(&["--model", "perfect"]).output().expect("a built example");
     let report = String::from_utf8_lossy(&output.stdout);
     println!("{report}");
     assert!(report.contains("perfect finished 10 of 10 tasks"));
+    assert_eq!(model.last_request().json["temperature"], 0.0);
 }

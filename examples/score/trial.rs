@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testkit::Sandbox;
 
 use super::{
@@ -15,9 +15,7 @@ use crate::common::{Result, TICK, pause};
 pub const MAX_TURNS: u32 = 8;
 pub const MAX_PARKED: Duration = Duration::from_secs(90);
 /// For all of a task's replies. It is generous, because a local model on a CPU is slow.
-pub const MAX_WORKING: Duration = Duration::from_secs(600);
-/// A time in a prompt is this far away, and further for a slow model.
-const NOTICE: Duration = Duration::from_secs(15);
+pub const MAX_WORKING: Duration = Duration::from_secs(900);
 
 const HOUSE_RULES: &str = "The programs that a request names are on the PATH. \
     Any other command, and any write, will be refused.\n";
@@ -26,6 +24,8 @@ const HOUSE_RULES: &str = "The programs that a request names are on the PATH. \
 pub struct Trial {
     sandbox: Sandbox,
     flags: Vec<String>,
+    /// A time in a prompt is this far away, and further for a model that has been slow.
+    notice: Duration,
     slowest_first_reply: Duration,
 }
 
@@ -43,14 +43,14 @@ struct Watch {
 
 impl Trial {
     /// `flags` go to chatcli with every prompt.
-    pub fn new(sandbox: Sandbox, flags: Vec<String>) -> Self {
+    pub fn new(sandbox: Sandbox, flags: Vec<String>, notice: Duration) -> Self {
         sandbox.write("AGENTS.md", HOUSE_RULES);
-        Self { sandbox, flags, slowest_first_reply: Duration::ZERO }
+        Self { sandbox, flags, notice, slowest_first_reply: Duration::ZERO }
     }
 
     pub fn attempt(&mut self, task: &'static Task, on: &mut Observer) -> Result<Verdict> {
         let notice = match task.condition {
-            Condition::Time => NOTICE + self.slowest_first_reply,
+            Condition::Time => self.notice + self.slowest_first_reply,
             _ => Duration::ZERO,
         };
         let world = World::new(task, &mut self.sandbox, notice)?;
@@ -59,14 +59,15 @@ impl Trial {
         arguments.push(format!("--max-turns={MAX_TURNS}"));
         arguments.push(format!("--prompt=/agent {}", world.prompt()));
 
+        on(&json!({"type": "prompt", "text": world.prompt()}))?;
         let mut watch = Watch::new(world, MAX_PARKED + notice);
         let ending = loop {
             if let Err(miss) = watch.follow(&self.sandbox, &arguments, on)? {
                 break Err(miss);
             }
             // Like a user who says no to every question.
-            let Some(conversation) = watch.blocked_conversation() else { break watch.ending() };
-            arguments = vec!["deny".to_owned(), conversation.to_owned()];
+            let Some((conversation, call)) = watch.question() else { break watch.ending() };
+            arguments = vec!["deny".to_owned(), conversation.to_owned(), format!("--call={call}")];
         };
         self.slowest_first_reply = self.slowest_first_reply.max(watch.first_reply);
         Ok(judge(&watch.world.evidence()?, watch.events.iter().any(is_park), ending))
@@ -122,9 +123,11 @@ impl Watch {
         }
     }
 
-    fn blocked_conversation(&self) -> Option<&str> {
+    /// The conversation and the call that need approval.
+    fn question(&self) -> Option<(&str, &str)> {
         let done = self.events.last().filter(|done| done["status"] == "needs_approval")?;
-        done["conversation"].as_str()
+        let asked = self.events.iter().rfind(|event| event["type"] == "approval_needed")?;
+        done["conversation"].as_str().zip(asked["id"].as_str())
     }
 
     fn ending(&self) -> Verdict {

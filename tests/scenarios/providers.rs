@@ -30,6 +30,44 @@ fn lasting_failures_are_told_apart_and_not_retried() {
 }
 
 #[test]
+fn the_temperature_stays_with_the_task_that_it_was_set_for() {
+    on_every_wire(|wire| {
+        let mut s = story_on(wire, [delay("1h"), says("Done"), says("Hello")]);
+        s.set("CHATCLI_TEMPERATURE", "0");
+        s.set("ANTHROPIC_VERSION", "2023-06-01");
+        let token = s.park(&[]);
+        assert_eq!(s.model.last_request().json["temperature"], 0.0);
+        s.unset("CHATCLI_TEMPERATURE");
+        s.run(&["resume", &token]).exits(0);
+        assert_eq!(s.model.last_request().json["temperature"], 0.0);
+        s.run(&["-p", "Hi"]).exits(0);
+        assert_eq!(s.model.last_request().json.get("temperature"), None);
+    });
+}
+
+#[test]
+fn a_model_that_refuses_a_temperature_is_asked_without_one() {
+    let error =
+        json!({"type": "invalid_request_error", "message": "`temperature` is not supported"});
+    let mut s = story_on(Wire::Responses, [http_error(400, json!({"error": error})), says("Done")]);
+    s.set("CHATCLI_TEMPERATURE", "0.5");
+    assert_has(&s.task(&[]).exits(0).stderr, "`temperature` is not supported");
+    assert_eq!(s.model.last_request().json.get("temperature"), None);
+}
+
+#[test]
+fn a_bad_temperature_is_a_usage_error() {
+    let mut s = story([]);
+    for value in ["warm", "-1", "2.5", "NaN", "0,5"] {
+        s.set("CHATCLI_TEMPERATURE", value);
+        assert_has(
+            &s.task(&[]).exits(2).stderr,
+            "CHATCLI_TEMPERATURE must be a number from 0 to 2",
+        );
+    }
+}
+
+#[test]
 fn an_error_inside_the_stream_is_retried() {
     let error = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}});
     let s = story([raw_sse(format!("event: error\ndata: {error}\n\n")), says("Done")]);

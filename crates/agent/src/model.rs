@@ -31,7 +31,8 @@ impl Settings {
         let (endpoint, served) = match provider {
             Some(provider) => (self.endpoint(provider)?, None),
             None => {
-                let found = providers::find_local_server(&self.trusted()).await;
+                let found =
+                    providers::find_local_server(&self.trusted()).await.map_err(Error::setting)?;
                 found.map(|(endpoint, model)| (endpoint, Some(model))).ok_or(Error::NoProvider)?
             }
         };

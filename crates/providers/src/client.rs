@@ -61,11 +61,8 @@ impl Client {
         request: Request<'_>,
         on: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Reply, Error> {
-        let body =
-            self.endpoint.wire.encode(self.endpoint.provider, &request).map_err(|error| {
-                Error::new(&Fault::new(ErrorKind::Rejected, error.to_string()), self)
-            })?;
-        let body = Bytes::from(body);
+        let mut temperature = self.endpoint.temperature;
+        let mut body = self.encode(&request, temperature)?;
         let mut retries_made = 0;
         loop {
             let fault = match self.attempt(&request, body.clone(), on).await {
@@ -73,11 +70,23 @@ impl Client {
                 Err(fault) => fault,
             };
             let error = Error::new(&fault, self);
+            // Many hosted models take none. It is stored with the task, which would fail for good.
+            if fault.refuses_temperature() && temperature.take().is_some() {
+                on(Progress::Retrying { error: &error, delay: Duration::ZERO });
+                body = self.encode(&request, temperature)?;
+                continue;
+            }
             let Some(delay) = retry::delay(&fault, retries_made) else { return Err(error) };
             on(Progress::Retrying { error: &error, delay });
             sleep(delay).await;
             retries_made += 1;
         }
+    }
+
+    fn encode(&self, request: &Request<'_>, temperature: Option<f64>) -> Result<Bytes, Error> {
+        let body = self.endpoint.wire.encode(self.endpoint.provider, request, temperature);
+        body.map(Bytes::from)
+            .map_err(|error| Error::new(&Fault::new(ErrorKind::Rejected, error.to_string()), self))
     }
 
     /// The models that the server offers, in its own order. It is asked once.

@@ -9,7 +9,7 @@ use crate::{Provider, wire::Wire};
 const OLLAMA_PORT: u16 = 11434;
 
 /// Where requests go. It holds no secret, so it is stored with a conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Endpoint {
     pub provider: Provider,
     /// The base URL, with no slash at its end.
@@ -18,6 +18,9 @@ pub struct Endpoint {
     pub wire: Wire,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) anthropic_version: Option<String>,
+    /// `None` leaves it to the server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
 }
 
 /// A variable's value cannot be used. The value is left out, as it may hold a password.
@@ -47,7 +50,13 @@ impl Endpoint {
         };
         let anthropic_version =
             if wire == Wire::Messages { anthropic_version(variables)? } else { None };
-        Ok(Self { provider, address, wire, anthropic_version })
+        Ok(Self {
+            provider,
+            address,
+            wire,
+            anthropic_version,
+            temperature: temperature(variables)?,
+        })
     }
 
     pub fn needs_key(&self) -> bool {
@@ -111,6 +120,15 @@ fn anthropic_version(variables: &Variables) -> Result<Option<String>, SettingErr
         .parse()
         .map_err(|_| SettingError { variable, problem: "must be a date such as 2023-06-01" })?;
     Ok(Some(date.to_string()))
+}
+
+pub(crate) fn temperature(variables: &Variables) -> Result<Option<f64>, SettingError> {
+    let variable = "CHATCLI_TEMPERATURE";
+    let Some(text) = set_in(variables, variable) else { return Ok(None) };
+    match text.trim().parse() {
+        Ok(temperature @ 0.0..=2.0) => Ok(Some(temperature)),
+        _ => Err(SettingError { variable, problem: "must be a number from 0 to 2" }),
+    }
 }
 
 #[cfg(test)]

@@ -92,6 +92,10 @@ impl Fault {
         Self { should_retry: Some(true), ..Self::malformed(detail) }
     }
 
+    pub fn refuses_temperature(&self) -> bool {
+        self.kind == ErrorKind::Rejected && self.detail.to_lowercase().contains("temperature")
+    }
+
     pub fn from_response(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
         let mut report = match serde_json::from_str(body) {
             Ok(json) => Report::read(&json),

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use platform::Variables;
 
-use crate::{Client, Endpoint, Provider, wire::Wire};
+use crate::{Client, Endpoint, Provider, SettingError, endpoint::temperature, wire::Wire};
 
 const LLAMA_SERVER: &str = "http://127.0.0.1:8080/v1";
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A running Ollama, or else llama-server, and its first chat model.
-pub async fn find_local_server(variables: &Variables) -> Option<(Endpoint, String)> {
+pub async fn find_local_server(
+    variables: &Variables,
+) -> Result<Option<(Endpoint, String)>, SettingError> {
     let ollama = async {
         let endpoint = Endpoint::configured(Provider::Ollama, variables).ok()?;
         let key = Provider::Ollama.key_in(variables);
@@ -21,10 +23,11 @@ pub async fn find_local_server(variables: &Variables) -> Option<(Endpoint, Strin
         address: LLAMA_SERVER.to_owned(),
         wire: Wire::Chat,
         anthropic_version: None,
+        temperature: temperature(variables)?,
     };
     let llama_server = first_chat_model(Client { endpoint, key: None, idle_timeout: PATIENCE });
     let (ollama, llama_server) = tokio::join!(ollama, llama_server);
-    ollama.or(llama_server)
+    Ok(ollama.or(llama_server))
 }
 
 pub(crate) async fn first_chat_model(client: Client) -> Option<(Endpoint, String)> {

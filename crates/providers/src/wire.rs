@@ -48,13 +48,30 @@ impl Wire {
         }
     }
 
-    pub fn encode(self, provider: Provider, request: &Request) -> serde_json::Result<Vec<u8>> {
+    pub fn encode(
+        self,
+        provider: Provider,
+        request: &Request,
+        temperature: Option<f64>,
+    ) -> serde_json::Result<Vec<u8>> {
         match self {
-            Self::Messages => serde_json::to_vec(&anthropic::request::body(request)),
-            Self::Responses => serde_json::to_vec(&responses::request::body(request)),
-            Self::Chat => serde_json::to_vec(&chat::request::body(provider, request)),
+            Self::Messages => to_json(anthropic::request::body(request), temperature),
+            Self::Responses => to_json(responses::request::body(request), temperature),
+            Self::Chat => to_json(chat::request::body(provider, request), temperature),
         }
     }
+}
+
+/// Every wire has the temperature under the same name.
+fn to_json(body: impl Serialize, temperature: Option<f64>) -> serde_json::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Tempered<B> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        temperature: Option<f64>,
+        #[serde(flatten)]
+        body: B,
+    }
+    serde_json::to_vec(&Tempered { temperature, body })
 }
 
 fn tool_choice(request: &Request) -> Option<&'static str> {

@@ -84,7 +84,7 @@ fn tools() -> [ToolSpec; 1] {
 }
 
 fn encode(provider: Provider, request: &Request) -> String {
-    String::from_utf8(endpoint(provider).wire.encode(provider, request).unwrap()).unwrap()
+    String::from_utf8(endpoint(provider).wire.encode(provider, request, None).unwrap()).unwrap()
 }
 
 /// The request after one failed call that another provider's model made.

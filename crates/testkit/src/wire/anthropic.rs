@@ -37,8 +37,9 @@ pub fn check(request: &Request) -> Verdict {
     let body = &request.json;
     require!(request.header("anthropic-version").is_some(), "anthropic-version is required");
     require!(body["max_tokens"].is_u64(), "max_tokens is required");
+    let takes_sampling = request.header("anthropic-version") == Some("2023-06-01");
     for sampling in ["temperature", "top_p", "top_k"] {
-        require!(body.get(sampling).is_none(), "{sampling} is not supported");
+        require!(takes_sampling || body.get(sampling).is_none(), "{sampling} is not supported");
     }
     let choice = &body["tool_choice"];
     let is_free = choice.is_null() || choice["type"] == "auto" || choice["type"] == "none";

@@ -144,7 +144,7 @@ fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
     let (owner, snapshots) = (journal.register_host(Role::Run)?, sandbox.home().join("parked"));
     let mut copy = |when: Timestamp| {
         let (id, now, mut plan) = (&store::random_id(8)?, Timestamp::now(), original.plan.clone());
-        plan.wait.kind = Kind::Until { when };
+        plan.wait.kind = Kind::Until { when, deadline: None };
         let park = Park::new(id, plan, now)?;
         for entry in &mut entries {
             match entry {

@@ -77,7 +77,11 @@ pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
             Some(_) => "deadline",
             None => "resumes",
         };
-    format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now))
+    let end = format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now));
+    match wait.timer_deadline() {
+        Some(deadline) => format!("{end}, deadline {}", clock(deadline, now)),
+        None => end,
+    }
 }
 
 /// A park's token, what it waits for and when it ends.

@@ -10,13 +10,17 @@ fn now() -> Timestamp {
 }
 
 fn delay(duration: SignedDuration) -> Kind {
-    Kind::Delay { duration, until: now() + duration }
+    Kind::Delay { duration, until: now() + duration, deadline: None }
 }
 
 fn stored_by_go(request: &Value) -> Wait {
     assert_eq!(text(request, "mode"), "delay", "this test reads only Go's stored delays");
     let duration = SignedDuration::from_nanos(request["delay"].as_i64().unwrap());
-    Wait { kind: delay(duration), note: request["note"].as_str().map(str::to_owned) }
+    Wait {
+        kind: delay(duration),
+        note: request["note"].as_str().map(str::to_owned),
+        unused: Vec::new(),
+    }
 }
 
 #[test]
@@ -49,6 +53,7 @@ fn arguments_mean_the_same() {
     ];
     compare(
         readings,
-        &more_spellings.map(|(input, kind)| (input, Some(Wait { kind, note: None }))),
+        &more_spellings
+            .map(|(input, kind)| (input, Some(Wait { kind, note: None, unused: Vec::new() }))),
     );
 }

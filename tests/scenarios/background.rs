@@ -39,11 +39,22 @@ fn it_runs_with_no_host_in_the_conversations_directory_and_environment() {
 
         s.run(&["wait"]).exits(0);
         s.assert_woke("for_exit", "exited");
-        assert_has(&s.last_result(), "command: exit 3");
+        assert_has(&s.last_result(), "outcome: exited\nexit code: 3 (the command failed)\n");
         assert!(s.last_result().ends_with("compiling\nbuilt arm"));
         assert_eq!(s.read("starts"), "start\n");
         assert_eq!(s.home().join("runs").read_dir().unwrap().count(), 0);
     });
+}
+
+#[test]
+fn with_no_deadline_it_has_the_14_days() {
+    let s = story([for_exit(BUILD)]);
+    s.park(&["--yes"]);
+    let park = &s.parked()[0];
+    let time = |field: &str| text(&park[field]).parse::<jiff::Timestamp>().unwrap();
+    let minutes = time("resume_at").duration_since(time("created_at")).as_secs_f64() / 60.0;
+    assert_eq!(minutes.round(), 14.0 * 24.0 * 60.0);
+    let_it_finish(&s);
 }
 
 #[test]
@@ -189,7 +200,7 @@ fn a_supervisor_older_than_the_schema_leaves_its_sealed_result_to_the_owner() {
 
     s.run(&["wait"]).exits(0);
     s.assert_woke("for_exit", "exited");
-    assert_has(&s.last_result(), "exit 3: built");
+    assert_has(&s.last_result(), "exit code: 3");
 }
 
 #[cfg(target_os = "linux")]
@@ -200,5 +211,5 @@ fn it_starts_after_the_binary_was_deleted() {
     let line = r#"cp "$0" ../chatcli && exec ../chatcli --yes -p '/coder Upgrade'"#;
     machine.run(&["-c", line, env!("CARGO_BIN_EXE_chatcli")]).exits(0);
     assert!(!machine.exists("../chatcli"));
-    assert_has(&model.last_request().last_result(), "exit 0: built");
+    assert_has(&model.last_request().last_result(), "exit code: 0 (the command succeeded)");
 }

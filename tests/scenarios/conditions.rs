@@ -22,6 +22,22 @@ fn red_ci_ends_a_wait_for_green() {
 }
 
 #[test]
+fn a_conclusion_that_is_not_there_yet_is_not_red() {
+    for (conclusion, outcome) in
+        [("null", "timeout"), (r#""""#, "timeout"), (r#""failure""#, "failed")]
+    {
+        let site = Site::new(200, &format!(r#"{{"conclusion": {conclusion}}}"#));
+        let call = json!({
+            "mode": "for_url", "url": site.url(), "deadline": "1s",
+            "success_when": "json:$.conclusion=success", "fail_when": "json:$.conclusion!=success",
+        });
+        let s = story([poll(call), says("Done")]);
+        s.task(&["--yes"]).exits(0);
+        s.assert_woke("for_url", outcome);
+    }
+}
+
+#[test]
 fn failure_is_tested_first_and_json_is_read_from_stdout_alone() {
     for (fail_when, outcome) in [("json:$.ok!=true", "matched"), ("warning", "failed")] {
         let cmd = r#"echo '{"ok": true}'; echo warning >&2"#;

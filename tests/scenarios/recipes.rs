@@ -67,6 +67,7 @@ fn a_night_window() {
     s.park(&[]);
     let end: jiff::Timestamp = text(&s.parked()[0]["resume_at"]).parse().unwrap();
     assert!(end.to_string().ends_with("T17:00:00Z"), "{end}");
+    assert_has(&s.run(&["parked"]).exits(0).stdout, "04:00:00");
 }
 
 #[test]

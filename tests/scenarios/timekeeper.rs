@@ -27,7 +27,7 @@ fn probes_beyond_64_wait_for_a_place_and_delay_no_timer() {
     let park = journal.find_park(&token).unwrap();
     (0..65).for_each(|_| _ = add_park(&journal, &park, park.plan.wait.kind.clone()));
     let when = Timestamp::now() + SignedDuration::from_hours(1);
-    let timer = add_park(&journal, &park, Kind::Until { when });
+    let timer = add_park(&journal, &park, Kind::Until { when, deadline: None });
     let started = || if s.exists("probes") { s.read("probes").lines().count() } else { 0 };
     let probing = || journal.open_parks().unwrap().into_iter().filter(|park| park.probing);
 

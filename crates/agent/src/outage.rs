@@ -30,9 +30,11 @@ impl Conversation<'_> {
         };
         on(Event::Warning(&error.to_string()));
         let duration = SignedDuration::try_from(pause).unwrap_or(SignedDuration::ZERO);
+        let until = self.host.now().timestamp() + duration;
         let wait = Wait {
-            kind: Kind::Delay { duration, until: self.host.now().timestamp() + duration },
+            kind: Kind::Delay { duration, until, deadline: None },
             note: Some(error.to_string()),
+            unused: Vec::new(),
         };
         self.park(None, wait, terms, "nobody, as it only waits for the provider", on)
     }

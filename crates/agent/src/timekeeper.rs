@@ -8,7 +8,6 @@ use futures_util::{
     stream::FuturesUnordered,
 };
 use jiff::Timestamp;
-use scheduler::Outcome;
 use store::{Due, Park, Queue};
 
 use crate::{Error, Host, Result};
@@ -99,8 +98,9 @@ impl Host {
 
     fn end_timers(&self, timers: &[(Due, Park)]) -> Result<()> {
         let end = |park: &Park| {
-            let report = self.report(park, Outcome::Elapsed, None);
-            self.journal.end_park(park, Outcome::Elapsed, report, Timestamp::now()).map(drop)
+            let now = Timestamp::now();
+            let outcome = park.plan.wait.timer_outcome(now);
+            self.journal.end_park(park, outcome, self.report(park, outcome, None), now).map(drop)
         };
         match self.journal.commit(|| timers.iter().try_for_each(|(_, park)| end(park))) {
             Ok(()) => timers.iter().for_each(|(_, park)| self.tidy_after(park)),

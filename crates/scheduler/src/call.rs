@@ -1,16 +1,21 @@
 //! From a model's arguments to a wait that can work.
 
 mod fields;
+mod mode;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{collections::BTreeMap, fmt::Display, sync::LazyLock};
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use regex::Regex;
 use reqwest::Method;
 use serde_json::Value;
 
-use self::fields::{Field, Fields};
+use self::{
+    fields::{Field, Fields},
+    mode::Mode,
+};
 use crate::{
     Background, Defaulted, Kind, Poll, Probe, Wait, format_duration, headers, matcher::Matcher,
     parse_duration, parse_time, probe::web_url, time::later_by,
@@ -19,67 +24,119 @@ use crate::{
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(14 * 24);
 const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
 const DEFAULT_INTERVAL: SignedDuration = SignedDuration::from_secs(30);
-const DEFAULT_DEADLINE: SignedDuration = SignedDuration::from_hours(1);
+const DEFAULT_POLL_TIME: SignedDuration = SignedDuration::from_hours(1);
 const MOST_HEADERS: usize = 100;
 
-const MODE: Field = Field::new("mode", r#""delay""#);
-const NOTE: Field = Field::new("note", r#""waiting for CI""#);
-const DURATION: Field = Field::new("duration", r#""5m""#);
-const WHEN: Field = Field::new("when", r#""18:00""#);
-const URL: Field = Field::new("url", r#""http://localhost:8080/health""#);
-const METHOD: Field = Field::new("method", r#""GET""#);
-const HEADERS: Field = Field::new("headers", r#"{"Authorization":"Bearer ${TOKEN}"}"#);
-const COMMAND: Field = Field::new("cmd", r#""test -f done""#).or("command");
-const INTERVAL: Field = Field::new("interval", r#""30s""#);
-const DEADLINE: Field = Field::new("deadline", r#""1h""#).or("timeout");
-const SUCCESS_WHEN: Field = Field::new("success_when", r#""body contains:ready""#);
-const FAIL_WHEN: Field = Field::new("fail_when", r#""body contains:failed""#);
+/// `exit 0`, `2xx`, `$.a=b` or `contains:a`. As plain text these would never match.
+static MISSPELT_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    let code = r"(exit|status)([ _]code[ =]+| +)[0-9]+$|[1-5]xx$";
+    Regex::new(&format!(r"^({code}|\$\..*=|(output |stdout )?(contains|matches):)"))
+        .expect("a valid regex")
+});
+
+// The forms hold no sample values, because models copy them.
+const LENGTH_FORM: &str = r#""<number><s, m, h or d>""#;
+const CONDITION_FORM: &str = r#""body contains:<text>", "body matches:<regex>", "json:$.<key>=<value>", "status=<code>" (for_url) or "exit=<code>" (for_cmd)"#;
+
+const MODE: Field = Field::new("mode", r#""<delay, until, for_url, for_cmd or for_exit>""#);
+const NOTE: Field = Field::new("note", r#""<text>""#);
+const DURATION: Field = Field::new("duration", LENGTH_FORM);
+const WHEN: Field = Field::new("when", r#""<HH:MM:SS or YYYY-MM-DD HH:MM:SS>""#);
+const URL: Field = Field::new("url", r#""<http or https URL>""#);
+const METHOD: Field = Field::new("method", r#""<HTTP method>""#);
+const HEADERS: Field = Field::new("headers", r#"{"<name>":"<value>"}"#);
+const COMMAND: Field = Field::new("cmd", r#""<shell command>""#).or("command");
+const INTERVAL: Field = Field::new("interval", LENGTH_FORM);
+const DEADLINE: Field =
+    Field::new("deadline", r#""<number><s, m, h or d>" or "<YYYY-MM-DD HH:MM:SS>""#).or("timeout");
+const SUCCESS_WHEN: Field = Field::new("success_when", CONDITION_FORM);
+const FAIL_WHEN: Field = Field::new("fail_when", CONDITION_FORM);
 
 /// Why a call parks nothing, worded for the model.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
-    #[error(r#"{0}. A right call: {{"mode":"delay","duration":"5m"}}"#)]
+    #[error("{0}. Call park again in one of these forms:{forms}", forms = listed(&Mode::ALL))]
     Shape(String),
-    #[error(r#"`{name}`: {problem}. A right value: "{name}":{example}"#)]
-    Field { name: &'static str, problem: String, example: &'static str },
+    /// `advice` says how to mend it.
+    #[error("`{name}`: {problem}. {advice}")]
+    Field { name: &'static str, problem: String, advice: String },
+}
+
+fn listed(modes: &[Mode]) -> String {
+    modes.iter().flat_map(|mode| ["\n".to_owned(), mode.to_string()]).collect()
 }
 
 impl Wait {
-    /// Reads the flat form, or any of the Go program's. Fields of other modes are not looked at.
+    /// Reads the flat form, or any of the Go program's. Fields of other modes are not acted on.
     pub fn from_arguments(arguments: &Value, now: &ZonedDateTime) -> Result<Self, CallError> {
         let fields = Fields::new(arguments)?;
-        let mode = fields.optional(MODE, verbatim)?.unwrap_or_default();
-        let kind = match mode.to_ascii_lowercase().as_str() {
-            "delay" | "sleep" | "timer" => {
-                let duration = fields.required(DURATION, length)?;
-                Kind::Delay { duration, until: later_by(now.timestamp(), duration) }
+        let mode = mode(&fields)?;
+        let kind = match mode {
+            Mode::Delay => {
+                let duration = subject(mode, &fields, length)?;
+                let until = later_by(now.timestamp(), duration);
+                Kind::Delay { duration, until, deadline: timer_deadline(&fields, until, now)? }
             }
-            "until" | "at" => {
-                Kind::Until { when: fields.required(WHEN, |text| moment(text, now))? }
+            Mode::Until => {
+                let when = subject(mode, &fields, |text| moment(text, now))?;
+                Kind::Until { when, deadline: timer_deadline(&fields, when, now)? }
             }
-            "for_url" | "url" | "http" | "poll_url" => poll(url_probe(&fields)?, &fields, now)?,
-            "for_cmd" | "cmd" | "shell" | "poll_cmd" => {
-                poll(Probe::Command(fields.required(COMMAND, command)?), &fields, now)?
+            Mode::ForUrl => poll(url_probe(&fields)?, &fields, now)?,
+            Mode::ForCmd => poll(Probe::Command(subject(mode, &fields, command)?), &fields, now)?,
+            Mode::ForExit => {
+                let command = subject(mode, &fields, command)?;
+                let (deadline, is_default) = deadline(&fields, LONGEST_WAIT, now)?;
+                let defaulted = Defaulted { interval: false, deadline: is_default };
+                Kind::Exit(Background { command, deadline, defaulted })
             }
-            "for_exit" => {
-                let (deadline, is_default) = deadline(&fields, now)?;
-                Kind::Exit(Background {
-                    command: fields.required(COMMAND, command)?,
-                    deadline,
-                    defaulted: Defaulted { interval: false, deadline: is_default },
-                })
-            }
-            _ => return Err(MODE.error("must be delay, until, for_url, for_cmd or for_exit")),
         };
-        Ok(Self { kind, note: fields.optional(NOTE, verbatim)? })
+        Ok(Self { kind, note: fields.optional(NOTE, verbatim)?, unused: mode.unused(&fields) })
     }
+}
+
+fn mode(fields: &Fields) -> Result<Mode, CallError> {
+    let suggested = Mode::suggested_by(fields);
+    let problem = match (fields.get(MODE), &suggested[..]) {
+        (None, &[only]) => return Ok(only),
+        (None, _) => "it is missing",
+        (Some(name), _) => match name.as_str().and_then(Mode::named) {
+            Some(mode) => return Ok(mode),
+            None => "park has no such mode",
+        },
+    };
+    let advice = if suggested.is_empty() {
+        format!("Call park again in one of these forms:{}", listed(&Mode::ALL))
+    } else {
+        format!("Call park again. Your fields suggest:{}", listed(&suggested))
+    };
+    Err(MODE.error_with(problem, advice))
+}
+
+/// Reads what is waited for. If that is missing or wrong, it may be the mode that is mistaken.
+fn subject<T>(
+    mode: Mode,
+    fields: &Fields,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<T, CallError> {
+    let field = mode.subject();
+    let problem = match fields.read(field, parse) {
+        Ok(Some(value)) => return Ok(value),
+        Ok(None) => "this mode needs it".to_owned(),
+        Err(problem) => problem,
+    };
+    let mut others = Mode::suggested_by(fields);
+    others.retain(|other| other.subject() != field);
+    let mut advice = format!("Call park again in this form:\n{mode}");
+    if !others.is_empty() {
+        advice += &format!("\nOr change the mode. Your other fields suggest:{}", listed(&others));
+    }
+    Err(field.error_with(problem, advice))
 }
 
 fn poll(probe: Probe, fields: &Fields, now: &ZonedDateTime) -> Result<Kind, CallError> {
     let interval = fields.optional(INTERVAL, interval)?;
-    let (deadline, is_default) = deadline(fields, now)?;
-    let matcher =
-        |spec: &str| Matcher::parse(spec, &probe).map(|_| spec.to_owned()).map_err(worded);
+    let (deadline, is_default) = deadline(fields, DEFAULT_POLL_TIME, now)?;
+    let matcher = |spec: &str| condition(spec, &probe);
     Ok(Kind::Poll(Poll {
         success_when: fields.optional(SUCCESS_WHEN, matcher)?.unwrap_or_default(),
         fail_when: fields.optional(FAIL_WHEN, matcher)?,
@@ -90,16 +147,43 @@ fn poll(probe: Probe, fields: &Fields, now: &ZonedDateTime) -> Result<Kind, Call
     }))
 }
 
+fn condition(spec: &str, probe: &Probe) -> Result<String, String> {
+    if MISSPELT_CONDITION.is_match(spec) {
+        return Err("as written, it would only look for these very words in the output".to_owned());
+    }
+    Matcher::parse(spec, probe).map(|_| spec.to_owned()).map_err(worded)
+}
+
 /// Also says whether it is the default.
-fn deadline(fields: &Fields, now: &ZonedDateTime) -> Result<(Timestamp, bool), CallError> {
+fn deadline(
+    fields: &Fields,
+    default: SignedDuration,
+    now: &ZonedDateTime,
+) -> Result<(Timestamp, bool), CallError> {
     let given = fields.optional(DEADLINE, |text| moment(text, now))?;
-    Ok((given.unwrap_or_else(|| later_by(now.timestamp(), DEFAULT_DEADLINE)), given.is_none()))
+    Ok((given.unwrap_or_else(|| later_by(now.timestamp(), default)), given.is_none()))
+}
+
+fn timer_deadline(
+    fields: &Fields,
+    due: Timestamp,
+    now: &ZonedDateTime,
+) -> Result<Option<Timestamp>, CallError> {
+    let local_due = due.to_zoned_datetime(now.time_zone().clone());
+    fields.optional(DEADLINE, |text| match moment(text, now)? {
+        deadline if deadline > due => Ok(deadline),
+        // At 02:30, the window from 02:00 to 03:00 is tomorrow's at both ends.
+        _ => moment(&format!("{} {text}", local_due.date()), now)
+            .ok()
+            .filter(|deadline| text.contains(':') && *deadline > due)
+            .ok_or_else(|| "must be later than the end of the wait".to_owned()),
+    })
 }
 
 fn url_probe(fields: &Fields) -> Result<Probe, CallError> {
     let headers = fields.get(HEADERS).map(header_table).transpose();
     Ok(Probe::Url {
-        url: fields.required(URL, |text| web_url(text).map(|_| text.to_owned()))?,
+        url: subject(Mode::ForUrl, fields, |text| web_url(text).map(|_| text.to_owned()))?,
         method: fields.optional(METHOD, method)?.unwrap_or(Method::GET).to_string(),
         headers: headers.map_err(|problem| HEADERS.error(problem))?.unwrap_or_default(),
     })
@@ -115,7 +199,7 @@ fn header_table(value: &Value) -> Result<BTreeMap<String, String>, String> {
         headers::checked(&name, &value).map_err(worded)?;
         Ok((name, value))
     };
-    table.into_iter().map(header).collect()
+    table.into_iter().filter(|(_, value)| !value.is_null()).map(header).collect()
 }
 
 fn method(text: &str) -> Result<Method, String> {

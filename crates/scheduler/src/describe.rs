@@ -57,13 +57,14 @@ impl Wait {
                 ("deadline", marked(&end, background.defaulted.deadline)),
             ],
         };
+        rows.extend(self.timer_deadline().map(|time| ("deadline", local_time(time, zone))));
         rows.extend(self.note.clone().map(|note| ("note", note)));
         rows
     }
 }
 
 impl Poll {
-    fn condition(&self) -> &str {
+    pub(crate) fn condition(&self) -> &str {
         match self.success_when.as_str() {
             "" => Matcher::default_for(&self.probe),
             spec => spec,

@@ -11,9 +11,9 @@ const DAY: u64 = 24 * HOUR;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DurationError {
-    #[error("not a duration; write one like 30s, 1h30m or 2d")]
+    #[error("not a duration, which is a number and a unit (s, m, h or d)")]
     Malformed,
-    #[error("longer than any duration can be; write one like 30s, 1h30m or 2d")]
+    #[error("longer than any duration can be")]
     Overflow,
 }
 

@@ -27,7 +27,7 @@ pub use outcome::{Outcome, UnknownOutcome};
 pub use probe::Next;
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;
-pub use wait::{Background, Defaulted, Kind, Poll, Probe, Wait};
+pub use wait::{Background, Defaulted, Kind, Poll, Probe, Unused, Wait};
 pub use wake::Wake;
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use jiff::{
 use crate::parse_duration;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("not a time; write one like 18:00, 2026-05-04 18:00, 2026-05-04T18:00:00Z or in 30m")]
+#[error("not a time")]
 pub struct TimeError;
 
 /// Reads RFC 3339, a local date and time, the next `18:00`, or a duration from `now`.

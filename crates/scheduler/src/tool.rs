@@ -7,30 +7,42 @@ pub fn tool_spec() -> ToolSpec {
     let text = |description: &str| json!({"type": "string", "description": description});
     ToolSpec {
         name: "park".to_owned(),
-        description: "Wait without using tokens, for up to 14 days; use it instead of sleep or a \
-            polling loop. This call returns when the wait is over, and you carry on from there. A \
-            probe (url or cmd) runs now and repeatedly, so it must only check: never put the \
-            follow-up action in it. for_exit starts cmd once and waits for its end: use it for \
-            long builds and tests."
-            .to_owned(),
+        description:
+            "Wait, at no cost, for up to 14 days. park only waits: when it returns, do the \
+            next step with exec. Choose the mode by what you wait for, and give only its fields.\n\
+            delay: a length of time. Give duration.\n\
+            until: a clock time or a date. Give when.\n\
+            for_url: a URL's answer. Give url, and success_when if its content matters.\n\
+            for_cmd: a quick check's result. Give cmd, and success_when if its output matters. \
+            It runs now and repeatedly, so it must only check.\n\
+            for_exit: a long job, such as a build or tests. Give cmd. park starts it, once.\n\
+            Outcomes: elapsed (the time came), matched (success_when held), failed (fail_when \
+            held), exited (see the exit code), timeout (the deadline passed), error, manual (the \
+            user ended the wait)."
+                .to_owned(),
+        // Forms and no sample values, because models copy them.
         parameters: json!({
             "type": "object",
             "properties": {
                 "mode": {"type": "string", "enum": ["delay", "until", "for_url", "for_cmd", "for_exit"]},
-                "duration": text("delay: 30s, 1h30m, 2d"),
-                "when": text("until: 18:00, 2026-05-04 18:00 (local) or RFC 3339"),
-                "url": text("for_url: URL to poll"),
-                "method": text("Default GET"),
-                "headers": {"type": "object", "description": "${NAME} in a value reads that variable"},
-                "cmd": text("for_cmd, for_exit: shell command"),
-                "interval": text("Between probes; default 30s, at least 5s"),
-                "deadline": text("Duration or time to give up; default 1h"),
+                "duration": text("A number and its unit: s, m, h or d"),
+                "when": text("Local HH:MM[:SS], YYYY-MM-DD HH:MM, or RFC 3339"),
+                "url": text("The URL to poll"),
+                "cmd": text("The command to wait on, never the next step"),
                 "success_when": text(
-                    "Default: 2xx or exit 0. Or status=200..299, exit=1, body contains:TEXT, \
-                     body matches:REGEX, json:$.a[0].b=VALUE (or !=)"
+                    "Optional; by default an HTTP or exit code of success. One of: \
+                     body contains:TEXT, body matches:REGEX, json:$.KEY=VALUE (or !=), \
+                     status=CODE, exit=CODE. body is also a command's output"
                 ),
-                "fail_when": text("Same forms; ends the wait early, as on red CI"),
-                "note": text("Label for the user"),
+                "fail_when": text("Optional, same forms: a bad result that ends the wait"),
+                "interval": text("Optional: between checks; default 30s, at least 5s"),
+                "deadline": text(
+                    "Optional: duration or time after which it is too late. for_url and for_cmd \
+                     default to 1h"
+                ),
+                "method": text("Optional; default GET"),
+                "headers": {"type": "object", "description": "Optional; ${NAME} in a value reads that variable"},
+                "note": text("Optional label"),
             },
             "required": ["mode"],
         }),
@@ -42,6 +54,6 @@ mod tests {
     #[test]
     fn stays_small_because_every_request_carries_it() {
         let bytes = serde_json::to_vec(&super::tool_spec()).unwrap().len();
-        assert!(bytes <= 1_450, "{bytes} bytes");
+        assert!(bytes <= 2_000, "{bytes} bytes");
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::headers;
+use crate::{Outcome, headers};
 
 /// A `park` call that has been checked, with its times made absolute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,13 +14,33 @@ pub struct Wait {
     /// A label for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<Unused>,
+}
+
+/// What a call gave and its mode has no use for. The wake says so, or the model would count on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unused {
+    Command,
+    Url,
+    Condition,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    Delay { duration: SignedDuration, until: Timestamp },
-    Until { when: Timestamp },
+    Delay {
+        duration: SignedDuration,
+        until: Timestamp,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        deadline: Option<Timestamp>,
+    },
+    Until {
+        when: Timestamp,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        deadline: Option<Timestamp>,
+    },
     Poll(Poll),
     Exit(Background),
 }
@@ -112,9 +132,25 @@ impl Wait {
     pub fn ends_by(&self) -> Timestamp {
         match &self.kind {
             Kind::Delay { until, .. } => *until,
-            Kind::Until { when } => *when,
+            Kind::Until { when, .. } => *when,
             Kind::Poll(poll) => poll.deadline,
             Kind::Exit(background) => background.deadline,
+        }
+    }
+
+    /// From when it is too late to act on a timer, if the call said so.
+    pub fn timer_deadline(&self) -> Option<Timestamp> {
+        match self.kind {
+            Kind::Delay { deadline, .. } | Kind::Until { deadline, .. } => deadline,
+            Kind::Poll(_) | Kind::Exit(_) => None,
+        }
+    }
+
+    /// How a timer that is due ends at `now`.
+    pub fn timer_outcome(&self, now: Timestamp) -> Outcome {
+        match self.timer_deadline() {
+            Some(deadline) if now > deadline => Outcome::Timeout,
+            _ => Outcome::Elapsed,
         }
     }
 
@@ -153,6 +189,13 @@ mod tests {
             (
                 json!({"mode": "until", "when": "18:00"}),
                 json!({"kind": {"until": {"when": "2026-05-04T21:00:00Z"}}}),
+            ),
+            (
+                json!({"mode": "until", "when": "18:00", "deadline": "19:00", "cmd": "make"}),
+                json!({
+                    "kind": {"until": {"when": "2026-05-04T21:00:00Z", "deadline": "2026-05-04T22:00:00Z"}},
+                    "unused": ["command"],
+                }),
             ),
             (
                 json!({"mode": "for_cmd", "cmd": "true", "interval": 5, "success_when": "exit=1"}),

@@ -41,6 +41,7 @@ const REQUEST_KEYS: &[&str] = &[
     "success_when",
     "fail_when",
     "note",
+    "unused",
 ];
 
 /// A snapshot as it was read. Nothing in it runs or probes.
@@ -130,9 +131,13 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
     let kind = match request.take::<String>("mode")?.to_lowercase().as_str() {
         "delay" => {
             let duration = SignedDuration::from_nanos(request.take("delay")?);
-            Kind::Delay { duration, until: created_at.checked_add(duration).unwrap_or(created_at) }
+            let until = created_at.checked_add(duration).unwrap_or(created_at);
+            Kind::Delay { duration, until, deadline: time(&mut request, "deadline")? }
         }
-        "until" => Kind::Until { when: time(&mut request, "until")?.unwrap_or(created_at) },
+        "until" => Kind::Until {
+            when: time(&mut request, "until")?.unwrap_or(created_at),
+            deadline: time(&mut request, "deadline")?,
+        },
         "for_cmd" => poll(Probe::Command(request.take("command")?), &mut request, created_at)?,
         "for_exit" => Kind::Exit(Background {
             command: request.take("command")?,
@@ -153,7 +158,7 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             );
         }
     };
-    Ok(Wait { kind, note: request.take("note")? })
+    Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")? })
 }
 
 fn poll(probe: Probe, request: &mut Fields, created_at: Timestamp) -> Result<Kind, String> {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use scheduler::{Kind, Probe, Wait};
+use scheduler::{Kind, Probe, Unused, Wait};
 use serde::Serialize;
 use transcript::{Message, Mode};
 
@@ -64,15 +64,22 @@ struct Request {
     fail_when: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unused: Vec<Unused>,
 }
 
 impl From<&Wait> for Request {
     fn from(wait: &Wait) -> Self {
-        let mut request =
-            Self { mode: wait.mode().to_owned(), note: wait.note.clone(), ..Self::default() };
+        let mut request = Self {
+            mode: wait.mode().to_owned(),
+            note: wait.note.clone(),
+            deadline: wait.timer_deadline(),
+            unused: wait.unused.clone(),
+            ..Self::default()
+        };
         match wait.kind.clone() {
             Kind::Delay { duration, .. } => request.delay = duration.as_nanos().try_into().ok(),
-            Kind::Until { when } => request.until = Some(when),
+            Kind::Until { when, .. } => request.until = Some(when),
             Kind::Exit(background) => {
                 request.command = Some(background.command);
                 request.deadline = Some(background.deadline);

@@ -1,33 +1,46 @@
 //! The shapes that a call comes in, reduced to one table of fields.
 
+use std::fmt;
+
 use serde_json::{Map, Value};
 
-use super::CallError;
+use super::{CallError, Mode};
 
 /// No command, header or regex that can work is longer.
 const LONGEST_TEXT: usize = 64 * 1024;
 
 type Object = Map<String, Value>;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Field {
     name: &'static str,
     alias: Option<&'static str>,
-    /// A right value, as JSON.
-    example: &'static str,
+    /// How a value is written.
+    form: &'static str,
 }
 
 impl Field {
-    pub const fn new(name: &'static str, example: &'static str) -> Self {
-        Self { name, alias: None, example }
+    pub const fn new(name: &'static str, form: &'static str) -> Self {
+        Self { name, alias: None, form }
     }
 
     pub const fn or(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
     }
 
+    /// For an optional field.
     pub fn error(self, problem: impl Into<String>) -> CallError {
-        CallError::Field { name: self.name, problem: problem.into(), example: self.example }
+        self.error_with(problem, format!("Call park again without it, or in this form: {self}"))
+    }
+
+    pub fn error_with(self, problem: impl Into<String>, advice: String) -> CallError {
+        CallError::Field { name: self.name, problem: problem.into(), advice }
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, r#""{}":{}"#, self.name, self.form)
     }
 }
 
@@ -43,7 +56,9 @@ impl Fields {
         let call = call.ok_or_else(|| shape("the arguments are not a valid JSON object"))?;
         let mut fields: Object = filled(call).collect();
         // In the Go program's form, the outer `cmd` is the mode.
-        let mode = fields.remove("mode").or_else(|| fields.remove("cmd"));
+        let is_go_form = fields.contains_key("args")
+            || fields.get("cmd").and_then(Value::as_str).and_then(Mode::named).is_some();
+        let mode = fields.remove("mode").or_else(|| is_go_form.then(|| fields.remove("cmd"))?);
         if let Some(nested) = fields.remove("args") {
             fields.extend(filled(object(&nested).ok_or_else(|| shape("`args` is not an object"))?));
         }
@@ -55,26 +70,30 @@ impl Fields {
         self.0.get(field.name).or_else(|| self.0.get(field.alias?))
     }
 
-    /// Reads a field's trimmed text with `parse`, whose error says what is wrong with it.
+    pub fn has(&self, field: Field) -> bool {
+        self.get(field).is_some()
+    }
+
+    /// Reads a field's trimmed text with `parse`. The error says what is wrong with it.
+    pub fn read<T>(
+        &self,
+        field: Field,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, String> {
+        let Some(value) = self.get(field) else { return Ok(None) };
+        let text = text(value).ok_or("must be a string")?;
+        if text.len() > LONGEST_TEXT {
+            return Err(format!("must be at most {} KiB", LONGEST_TEXT / 1024));
+        }
+        parse(text.trim()).map(Some)
+    }
+
     pub fn optional<T>(
         &self,
         field: Field,
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<Option<T>, CallError> {
-        let Some(value) = self.get(field) else { return Ok(None) };
-        let text = text(value).ok_or_else(|| field.error("must be a string"))?;
-        if text.len() > LONGEST_TEXT {
-            return Err(field.error(format!("must be at most {} KiB", LONGEST_TEXT / 1024)));
-        }
-        parse(text.trim()).map(Some).map_err(|problem| field.error(problem))
-    }
-
-    pub fn required<T>(
-        &self,
-        field: Field,
-        parse: impl FnOnce(&str) -> Result<T, String>,
-    ) -> Result<T, CallError> {
-        self.optional(field, parse)?.ok_or_else(|| field.error("this mode needs it"))
+        self.read(field, parse).map_err(|problem| field.error(problem))
     }
 }
 

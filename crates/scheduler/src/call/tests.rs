@@ -1,7 +1,10 @@
 use serde_json::json;
 
 use super::*;
-use crate::testing::{after, now, wait};
+use crate::{
+    Unused,
+    testing::{after, now, wait},
+};
 
 fn refusal(arguments: &Value) -> CallError {
     Wait::from_arguments(arguments, &now()).unwrap_err()
@@ -9,7 +12,7 @@ fn refusal(arguments: &Value) -> CallError {
 
 #[test]
 fn every_shape_means_the_same() {
-    let expected = Kind::Poll(Poll {
+    let kind = Kind::Poll(Poll {
         probe: Probe::Command("test -f done".to_owned()),
         interval: SignedDuration::from_secs(5),
         deadline: after(600),
@@ -17,6 +20,7 @@ fn every_shape_means_the_same() {
         fail_when: None,
         defaulted: Defaulted::default(),
     });
+    let expected = Wait { kind, note: None, unused: Vec::new() };
     let nested = json!({"cmd": "test -f done", "interval": "5s", "deadline": "10m"});
     for call in [
         json!({"mode": "for_cmd", "cmd": "test -f done", "interval": "5s", "deadline": "10m"}),
@@ -26,7 +30,7 @@ fn every_shape_means_the_same() {
         json!(json!({"cmd": "poll_cmd", "args": nested}).to_string()),
         json!("for_cmd --cmd 'test -f done' --interval=5s --deadline 12:42"),
     ] {
-        assert_eq!(wait(call.clone()), Wait { kind: expected.clone(), note: None }, "{call}");
+        assert_eq!(wait(call.clone()), expected, "{call}");
     }
 }
 
@@ -46,19 +50,79 @@ fn an_alias_is_its_mode() {
 }
 
 #[test]
-fn fields_of_other_modes_are_not_looked_at() {
+fn fields_of_other_modes_are_only_noted() {
     let timer = wait(json!({
         "mode": "delay", "duration": "14d",
         "cmd": "git push", "url": 7, "interval": "never", "headers": [], "fail_when": "x",
     }));
     assert_eq!((timer.target(), timer.ends_by()), (None, after(14 * 86_400)));
+    assert_eq!(timer.unused, [Unused::Command, Unused::Url, Unused::Condition]);
 
     let poll = wait(json!({"mode": "for_url", "url": "http://localhost", "cmd": "git push"}));
     assert_eq!(poll.target(), Some("http://localhost"));
 }
 
 #[test]
-fn a_refusal_names_the_field_and_its_example_mends_the_call() {
+fn a_missing_mode_is_inferred_where_the_fields_leave_no_doubt() {
+    for (call, mode) in [
+        (json!({"duration": "5m", "mode": null, "cmd": "", "url": null}), "delay"),
+        (json!({"when": "18:00", "deadline": "19:00", "mode": " "}), "until"),
+        (json!({"url": "http://localhost", "headers": {"A": null}}), "for_url"),
+        (json!({"cmd": "true", "interval": "5s"}), "for_cmd"),
+        (json!({"command": "true", "fail_when": "red"}), "for_cmd"),
+        (json!({"args": {"duration": "5m"}}), "delay"),
+    ] {
+        assert_eq!(wait(call).mode(), mode);
+    }
+}
+
+#[test]
+fn a_refusal_names_the_modes_that_the_fields_suggest() {
+    let all = ["delay", "until", "for_url", "for_cmd", "for_exit"];
+    for (call, expected) in [
+        (json!({}), &all[..]),
+        (json!({"cmd": "make"}), &["for_cmd", "for_exit"]),
+        (json!({"duration": "5m", "url": "http://localhost"}), &["delay", "for_url"]),
+        (json!({"mode": "agent", "when": "18:00"}), &["until"]),
+        (json!({"mode": "until", "duration": "5m"}), &["delay", "until"]),
+        (json!({"mode": "until", "when": "up", "url": "http://localhost"}), &["until", "for_url"]),
+    ] {
+        let error = refusal(&call).to_string();
+        let named = all.into_iter().filter(|mode| error.contains(&format!(r#""mode":"{mode}""#)));
+        assert_eq!(named.collect::<Vec<_>>(), expected, "{error}");
+        assert!(!error.contains(|c: char| c.is_ascii_digit()), "a value to copy: {error}");
+    }
+}
+
+#[test]
+fn only_a_poll_has_a_short_default_deadline() {
+    assert_eq!(wait(json!({"mode": "for_cmd", "cmd": "true"})).ends_by(), after(3_600));
+    assert_eq!(wait(json!({"mode": "for_exit", "cmd": "make"})).ends_by(), after(14 * 86_400));
+    assert_eq!(wait(json!({"duration": "1m"})).timer_deadline(), None);
+    assert_eq!(wait(json!({"when": "18:00"})).timer_deadline(), None);
+}
+
+#[test]
+fn a_timers_deadline_lies_after_its_end() {
+    // It is 12:32.
+    for (when, deadline, minutes) in [
+        ("13:32", "2h", Some(120)),
+        ("23:32", "00:32", Some(12 * 60)),
+        ("12:02", "13:32", Some(25 * 60)),
+        ("2026-05-06 12:02", "12:32", Some(48 * 60)),
+        ("13:32", "13:32", None),
+        ("13:32", "13:00", None),
+        ("13:32", "1h", None),
+        ("13:32", "20", None),
+    ] {
+        let wait = Wait::from_arguments(&json!({"when": when, "deadline": deadline}), &now());
+        let expected = minutes.map(|minutes| Some(after(minutes * 60)));
+        assert_eq!(wait.ok().map(|wait| wait.timer_deadline()), expected, "{when} {deadline}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_field_and_gives_its_form() {
     let too_many: BTreeMap<_, _> = (0..=MOST_HEADERS).map(|n| (format!("h{n}"), n)).collect();
     for (mode, field, value, reason) in [
         ("delay", "mode", json!("wait"), "for_cmd"),
@@ -74,6 +138,10 @@ fn a_refusal_names_the_field_and_its_example_mends_the_call() {
         ("for_cmd", "cmd", json!("x".repeat(70_000)), "64 KiB"),
         ("for_cmd", "interval", json!("4.9s"), "at least 5s"),
         ("for_cmd", "deadline", json!("-1m"), "future"),
+        ("delay", "deadline", json!("1s"), "later than the end"),
+        ("for_cmd", "success_when", json!("exit 0"), "very words"),
+        ("for_url", "success_when", json!("2xx"), "very words"),
+        ("for_url", "fail_when", json!("$.state=red"), "very words"),
         ("for_cmd", "success_when", json!("status=200"), "no HTTP status"),
         ("for_url", "success_when", json!("json:a=1"), "JSONPath"),
         ("for_url", "fail_when", json!("exit=1"), "no exit code"),
@@ -95,10 +163,10 @@ fn a_refusal_names_the_field_and_its_example_mends_the_call() {
         call[field] = value;
         let error = refusal(&call);
         assert!(error.to_string().contains(reason), "{field}: {error}");
-        let CallError::Field { name, example, .. } = error else { panic!("{error}") };
+        let CallError::Field { name, advice, .. } = error else { panic!("{error}") };
         assert_eq!(name, field);
-        call[field] = serde_json::from_str(example).unwrap();
-        wait(call);
+        assert!(advice.contains(&format!(r#""{field}":"#)), "{advice}");
+        assert!(!advice.contains(|c: char| c.is_ascii_digit()), "a value to copy: {advice}");
     }
 }
 

@@ -26,15 +26,21 @@ impl Comparison {
             return Err(format!("its path has `..` more than {MOST_DESCENTS} times"));
         }
         let path = JsonPath::parse(path.trim())
-            .map_err(|error| format!("its path is not a JSONPath such as $.a[0].b: {error}"))?;
+            .map_err(|error| format!("its path is not a JSONPath, which begins with $: {error}"))?;
         Ok(Self { path, wants_equal, text: text.trim().to_owned() })
     }
 
     /// Neither form holds if the output is not JSON, or if the path finds nothing.
     pub fn holds(&self, output: &str) -> bool {
         serde_json::from_str(output.trim_start_matches('\u{feff}')).is_ok_and(|document| {
-            self.path.query(&document).iter().any(|value| self.equals(value) == self.wants_equal)
+            self.path.query(&document).iter().any(|value| self.holds_for(value))
         })
+    }
+
+    /// APIs write `null` or `""` for a result that is not there yet, which differs from nothing.
+    fn holds_for(&self, value: &Value) -> bool {
+        let is_pending = value.is_null() || value == "";
+        if self.wants_equal { self.equals(value) } else { !is_pending && !self.equals(value) }
     }
 
     /// A string may be written with or without its quotes.
@@ -62,7 +68,7 @@ fn split(spec: &str) -> Result<(&str, &str), String> {
             _ => {}
         }
     }
-    Err("it needs = or != after a whole path, as in json:$.state=done".to_owned())
+    Err("it needs = or != after a whole path".to_owned())
 }
 
 #[cfg(test)]
@@ -83,6 +89,13 @@ mod tests {
             ("$.runs[?@.name=='a]='].end=null", runs, true),
             ("$..n=2", runs, true),
             ("$.missing!=ci", runs, false),
+            ("$.runs[0].end!=ci", runs, false),
+            ("$.runs[*].end!=ci", runs, true),
+            ("$.runs[1].end!=null", runs, true),
+            ("$.a!=ci", r#"{"a": ""}"#, false),
+            ("$.a!=null", r#"{"a": ""}"#, false),
+            ("$.a=", r#"{"a": ""}"#, true),
+            ("$.a!=true", r#"{"a": false}"#, true),
             ("$.a!=ci", "<html>", false),
             ("$=true", "true\n", true),
         ] {

@@ -17,7 +17,7 @@ use crate::{
 /// What a call asks for.
 pub enum Request {
     Tool(Tool),
-    Park(Wait),
+    Park(Box<Wait>),
 }
 
 /// A call that may run only if the user says so.
@@ -43,7 +43,7 @@ impl Request {
         let refuse = |error: &dyn ToString| Output::error(error.to_string());
         if is_park(call) {
             Wait::from_arguments(&call.arguments, now)
-                .map(Self::Park)
+                .map(|wait| Self::Park(Box::new(wait)))
                 .map_err(|error| refuse(&error))
         } else {
             let tool = Tool::parse(&call.name, &call.arguments, positive_duration);
@@ -100,7 +100,7 @@ impl Conversation<'_> {
             Ruling::Ask(approval) => return Ok(Some(approval)),
             Ruling::Refuse(output) => self.answer(&call.id, output, on)?,
             Ruling::Go { request: Request::Park(wait), by, .. } => {
-                self.park(Some(call), wait, terms, &by, on)?;
+                self.park(Some(call), *wait, terms, &by, on)?;
             }
             Ruling::Go { request: Request::Tool(tool), policy, .. } => {
                 self.run(call, &tool, terms, &policy, on).await?;

@@ -1,8 +1,9 @@
 //! Putting a call to the user.
 
+use std::path::Path;
+
 use agent::{Approval, Conversation, Observer, Request};
 use platform::text::reveal_controls;
-use policy::Action;
 use render::style::{BOLD, DIM, WARN};
 use transcript::Decision;
 
@@ -53,8 +54,9 @@ pub async fn settle(
     on: &mut Observer<'_>,
 ) -> Result<bool, Failure> {
     let call = &approval.call.id;
+    let project = conversation.directory().to_owned();
     let decision = tokio::select! {
-        decision = ask(app, approval, keyboard) => decision?,
+        decision = ask(app, &project, approval, keyboard) => decision?,
         decided = conversation.decided_elsewhere(call) => {
             console::note("\nanswered from another terminal");
             return Ok(decided.map(|()| true)?);
@@ -70,12 +72,14 @@ pub async fn settle(
 /// Takes an answer only once the call has been shown and the user has stopped typing.
 async fn ask(
     app: &App,
+    project: &Path,
     approval: &Approval,
     keyboard: &mut Keyboard,
 ) -> Result<Option<Decision>, Failure> {
     tokio::task::spawn_blocking(showing(app, approval)).await.map_err(Failure::new)?;
     for rule in &approval.rules {
-        let saved = format!("  \"always\" saves: allow {}", indented(&rule.to_string()));
+        let saved =
+            format!("  \"always\" saves: allow {} (in this project)", indented(&rule.to_string()));
         console::note_styled(&[paint(DIM, &saved)]);
     }
     if !keyboard.quiet().await? {
@@ -89,7 +93,7 @@ async fn ask(
             (Some(false), _) => Decision::Refuse { message: None },
             (None, "") => continue,
             (None, "a" | "always") => {
-                save_rules(app, approval);
+                save_rules(app, project, approval);
                 Decision::Approve
             }
             (None, _) => Decision::Refuse { message: Some(answer) },
@@ -99,12 +103,12 @@ async fn ask(
 }
 
 /// The yes stands even if the rules cannot be saved.
-fn save_rules(app: &App, approval: &Approval) {
+fn save_rules(app: &App, project: &Path, approval: &Approval) {
     if approval.rules.is_empty() {
         console::warn("no rule can cover this call, so it is approved only once");
     }
     for rule in &approval.rules {
-        if let Err(error) = policy::save_rule(&app.host.settings.home, rule, Action::Allow) {
+        if let Err(error) = policy::allow_in_project(&app.host.settings.home, project, rule) {
             console::warn(&format!("approved only once: {error}"));
         }
     }

@@ -31,7 +31,7 @@ pub struct TaskFlags {
     pub yes: bool,
 
     /// Allow this for the task and its wakes, such as 'git push'; repeatable
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_allow)]
     pub allow: Vec<Pattern>,
 
     /// Model calls for one prompt, across its wakes [default: 100]

@@ -1,7 +1,7 @@
 //! `config`.
 
 use clap::{Args, Subcommand};
-use policy::{Action, Pattern, Policy};
+use policy::{Action, Pattern, Policy, Rule, Source};
 
 use super::{encrypt::Encrypt, table};
 use crate::{App, console, failure::Failure};
@@ -56,6 +56,11 @@ impl Security {
         let home = &app.host.settings.home;
         let save = |words: &Words, action| {
             let pattern = words.pattern()?;
+            if let Some(flaw) = pattern.flaw(action) {
+                return Err(Failure::usage(format!(
+                    "`{pattern}` is not saved, as it cannot match: {flaw}"
+                )));
+            }
             policy::save_rule(home, &pattern, action)?;
             console::say(&format!("saved: {action} {pattern}"));
             Ok(())
@@ -66,7 +71,7 @@ impl Security {
             Self::Deny(words) => save(words, Action::Deny),
             Self::Forget(words) => {
                 let pattern = words.pattern()?;
-                if !policy::forget_rule(home, &pattern)? {
+                if !policy::forget_rule(home, &app.directory, &pattern)? {
                     return Err(Failure::new(format!("none of your rules is `{pattern}`"))
                         .hint("`config security rules` lists them"));
                 }
@@ -79,15 +84,23 @@ impl Security {
 
 fn list_rules(app: &App) -> Result<(), Failure> {
     let policy = Policy::load(&app.host.settings.home, &app.directory, &[])?;
-    let rows: Vec<_> = policy
-        .rules()
-        .iter()
-        .map(|rule| [rule.action.to_string(), rule.source.to_string(), rule.pattern.to_string()])
-        .collect();
+    let row = |Rule { pattern, action, source }: &Rule| {
+        let scope = match source {
+            Source::Home => "global".to_owned(),
+            _ => format!("project {}", app.directory.display()),
+        };
+        [action.to_string(), source.to_string(), scope, pattern.to_string()]
+    };
+    let rows: Vec<_> = policy.rules().iter().map(row).collect();
     table::say(
-        ["ACTION", "FROM", "PATTERN"],
+        ["ACTION", "FROM", "SCOPE", "PATTERN"],
         rows,
         "no rules: timers and reading inside the project are allowed, and all else asks",
     );
+    for Rule { pattern, action, .. } in policy.rules() {
+        if let Some(flaw) = pattern.flaw(*action) {
+            console::warn(&format!("`{pattern}` does not {action} what it names: {flaw}"));
+        }
+    }
     Ok(())
 }

@@ -65,6 +65,55 @@ fn a_broad_allow_still_asks_before_destruction() {
 }
 
 #[test]
+fn a_rule_for_a_destructive_command_covers_no_further_words() {
+    let s = story([exec("rm -rf build"), exec("rm -rf build src")]);
+    s.write("build/out", "");
+    s.write("src/main.rs", "");
+    s.task(&["--allow", "rm -rf build"]).exits(77);
+    assert!(!s.exists("build") && s.exists("src"));
+}
+
+#[test]
+fn an_allowed_command_asks_before_it_reads_secrets() {
+    for step in [exec("cat .env"), exec("cat .en*"), exec("cat ~/.ssh/id"), for_cmd("cat .env")] {
+        let s = story([step]);
+        s.write(".env", "X=1\n");
+        assert_has(&s.task(&["--allow", "cat"]).exits(77).stderr, "may hold secrets");
+    }
+}
+
+#[test]
+fn a_denied_file_is_kept_from_commands_under_yes() {
+    let s = story([exec("cd hr && cat p*"), says("Denied")]);
+    s.write("hr/pay", "a salary\n");
+    s.edit_rules("deny", "@coder read --file hr/pay");
+    s.task(&["--yes"]).exits(0);
+    assert_has(&s.last_result(), "denied");
+    assert!(!s.model.last_request().mentions("a salary"));
+}
+
+#[test]
+fn a_pattern_in_quotes_denies_its_words() {
+    for pattern in ["'rm -rf'", "“rm -rf”"] {
+        let s = story([exec("rm -rf src"), says("Denied")]);
+        s.write("src/main.rs", "");
+        s.edit_rules("deny", pattern);
+        s.task(&["--yes"]).exits(0);
+        assert!(s.exists("src"), "{pattern}");
+    }
+}
+
+#[test]
+fn a_pattern_that_cannot_match_is_refused() {
+    let s = story([says("Never asked")]);
+    for (pattern, way_out) in [("'rm -rf", "--cmd rm -rf`"), ("@coder exce", "exec, read")] {
+        assert_has(&s.run(&["config", "security", "deny", pattern]).exits(2).stderr, way_out);
+        assert_has(&s.task(&["--allow", pattern]).exits(2).stderr, way_out);
+    }
+    assert!(!s.exists(s.home().join("coder_policy.json")));
+}
+
+#[test]
 fn a_deny_rule_beats_yes_until_it_is_forgotten() {
     let s = story([exec("env X=1 touch ran"), says("Denied"), exec("touch ran"), says("Done")]);
     s.edit_rules("deny", "touch");

@@ -69,10 +69,13 @@ fn of_git(words: &[impl AsRef<str>]) -> Option<&'static str> {
         {
             "discards changes"
         }
+        "checkout" if any(|word| word == "--") => "discards changes",
+        "restore" if !has(&["-S", "--staged"]) || has(&["-W", "--worktree"]) => "discards changes",
         "branch" if has(&["-D"]) || (has(&["-d", "--delete"]) && has(&["-f", "--force"])) => {
             "deletes unmerged work"
         }
         "stash" if any(|word| word == "clear") => "deletes every stash",
+        "stash" if any(|word| word == "drop") => "deletes a stash",
         _ => return steering,
     })
 }

@@ -1,4 +1,4 @@
-//! Reads and edits `coder_policy.json`.
+//! Reads and edits the files of rules.
 
 use std::{
     io,
@@ -6,12 +6,17 @@ use std::{
 };
 
 use platform::file;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{
+    Deserialize,
+    de::{Error as _, IgnoredAny},
+};
 use serde_json::{Map, Value, json};
 
-use crate::{Action, Pattern, Rule, Source};
+use crate::{Action, Flaw, Pattern, Rule, Source, path::real};
 
 pub(crate) const NAME: &str = "coder_policy.json";
+/// Apart from the others, since a build that knows no `project` would apply these everywhere.
+pub(crate) const BY_PROJECT: &str = "project_rules.json";
 const LIMIT: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -20,50 +25,90 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot read the rules in {}: {}; correct or remove the file", path.display(), platform::text::json_flaw(cause))]
     Invalid { path: PathBuf, cause: serde_json::Error },
+    #[error("the rule `{pattern}` in {} cannot match: {flaw}. Correct or remove it", path.display())]
+    Flawed { path: PathBuf, pattern: String, flaw: Flaw },
     #[error("cannot save the rules in {}: {cause}", path.display())]
     Save { path: PathBuf, cause: io::Error },
 }
 
-/// Adds a rule to the home's file, in place of any with the same pattern.
+/// Adds a rule that holds everywhere, in place of any with the same pattern.
 pub fn save_rule(home: &Path, pattern: &Pattern, action: Action) -> Result<(), Error> {
+    save(home, pattern, action, None)
+}
+
+/// Adds an allow rule that holds in `project` alone.
+pub fn allow_in_project(home: &Path, project: &Path, pattern: &Pattern) -> Result<(), Error> {
+    save(home, pattern, Action::Allow, Some(&real(project)))
+}
+
+/// Removes the home's rules with this pattern that hold in `project`, and says whether there were any.
+pub fn forget_rule(home: &Path, project: &Path, pattern: &Pattern) -> Result<bool, Error> {
+    if let Ok(false) = home.try_exists() {
+        return Ok(false);
+    }
+    let forget = |name, project: Option<&Path>| {
+        edit(home, name, |entries| {
+            let before = entries.len();
+            entries.retain(|entry| entry.pattern != *pattern || !entry.is_for(project));
+            entries.len() < before
+        })
+    };
+    Ok(forget(NAME, None)? | forget(BY_PROJECT, Some(&real(project)))?)
+}
+
+/// Fails on a deny or ask rule that cannot match, which would let through what it is to stop.
+pub(crate) fn read_rules(
+    folder: &Path,
+    source: Source,
+    project: &Path,
+) -> Result<Vec<Rule>, Error> {
+    let path = folder.join(source.file_name());
+    let project = (source == Source::Always).then_some(project);
+    let entries = Document::read(&path)?.entries.into_iter().filter(|entry| entry.is_for(project));
+    entries
+        .map(|Entry { pattern, action, .. }| match pattern.flaw(action) {
+            Some(flaw) if action != Action::Allow && !pattern.may_be_for_go() => {
+                Err(Error::Flawed { path: path.clone(), pattern: pattern.to_string(), flaw })
+            }
+            _ => Ok(Rule { pattern, action, source }),
+        })
+        .collect()
+}
+
+fn save(
+    home: &Path,
+    pattern: &Pattern,
+    action: Action,
+    project: Option<&Path>,
+) -> Result<(), Error> {
+    let name = if project.is_some() { BY_PROJECT } else { NAME };
     file::create_private_folder(home)
-        .map_err(|cause| Error::Save { path: home.join(NAME), cause })?;
-    edit(home, |entries| {
+        .map_err(|cause| Error::Save { path: home.join(name), cause })?;
+    edit(home, name, |entries| {
         let mut found = false;
-        for entry in entries.iter_mut().filter(|entry| entry.pattern == *pattern) {
+        for entry in entries.iter_mut().filter(|it| it.pattern == *pattern && it.is_for(project)) {
             *field(&mut entry.fields, "action") = json!(action.to_string());
             found = true;
         }
         if !found {
             let fields = [("pattern", pattern.to_string()), ("action", action.to_string())];
-            let fields = fields.into_iter().map(|(key, text)| (key.into(), text.into())).collect();
-            entries.push(Entry { pattern: pattern.clone(), action, fields });
+            let scope = project.map(|project| ("project", project.display().to_string()));
+            let fields =
+                fields.into_iter().chain(scope).map(|(key, text)| (key.into(), text.into()));
+            entries.push(Entry { pattern: pattern.clone(), action, fields: fields.collect() });
         }
         true
     })
     .map(drop)
 }
 
-/// Removes the rule with this pattern from the home's file, and says whether there was one.
-pub fn forget_rule(home: &Path, pattern: &Pattern) -> Result<bool, Error> {
-    if let Ok(false) = home.try_exists() {
-        return Ok(false);
-    }
-    edit(home, |entries| {
-        let before = entries.len();
-        entries.retain(|entry| entry.pattern != *pattern);
-        entries.len() < before
-    })
-}
-
-pub(crate) fn read_rules(folder: &Path, source: Source) -> Result<Vec<Rule>, Error> {
-    let entries = Document::read(&folder.join(NAME))?.entries.into_iter();
-    Ok(entries.map(|Entry { pattern, action, .. }| Rule { pattern, action, source }).collect())
-}
-
 /// Saves the file if `change` returns true, and returns the same.
-fn edit(home: &Path, change: impl FnOnce(&mut Vec<Entry>) -> bool) -> Result<bool, Error> {
-    let path = home.join(NAME);
+fn edit(
+    home: &Path,
+    name: &str,
+    change: impl FnOnce(&mut Vec<Entry>) -> bool,
+) -> Result<bool, Error> {
+    let path = home.join(name);
     let unsaved = |cause| Error::Save { path: path.clone(), cause };
     let _turn = file::take_turn(home).map_err(unsaved)?;
     let mut document = Document::read(&path)?;
@@ -85,6 +130,15 @@ struct Entry {
     pattern: Pattern,
     action: Action,
     fields: Map<String, Value>,
+}
+
+impl Entry {
+    /// `project` is `None` in a file whose rules have no scope.
+    fn is_for(&self, project: Option<&Path>) -> bool {
+        let scope = self.fields.iter().find(|(key, _)| key.eq_ignore_ascii_case("project"));
+        let scope = scope.and_then(|(_, folder)| folder.as_str()).map(Path::new);
+        project.is_none_or(|project| scope == Some(Path::new(&*project.to_string_lossy())))
+    }
 }
 
 /// What the file must look like in lower case. `flatten` makes serde insist on an object.
@@ -118,6 +172,11 @@ impl Document {
         // Lowering ASCII moves nothing, so errors have the line and column of the real file.
         let shape: Shape = serde_json::from_str(&text.to_ascii_lowercase())?;
         let mut fields: Map<String, Value> = serde_json::from_str(text)?;
+        // Rules under a misspelled key would otherwise be passed over.
+        let lists = |value: &Value| value.as_array().is_some_and(|list| !list.is_empty());
+        if shape.rules.is_none() && (fields.values().any(lists) || fields.contains_key("pattern")) {
+            return Err(serde_json::Error::missing_field("rules"));
+        }
         let listed: Option<Vec<Map<String, Value>>> =
             serde_json::from_value(field(&mut fields, "rules").take())?;
         let entries = (listed.into_iter().flatten().zip(shape.rules.into_iter().flatten()))

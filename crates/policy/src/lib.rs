@@ -4,17 +4,21 @@
 
 mod danger;
 mod file;
+mod flaw;
 mod judge;
+mod named;
 mod path;
 mod pattern;
 mod rule;
 mod shell;
+mod spelling;
 
 use std::path::Path;
 
-pub use file::{Error, forget_rule, save_rule};
+pub use file::{Error, allow_in_project, forget_rule, save_rule};
+pub use flaw::Flaw;
 pub use path::may_hold_secrets;
-pub use pattern::{EmptyPattern, Pattern};
+pub use pattern::Pattern;
 pub use rule::{Action, Rule, Source};
 pub use shell::is_contained;
 
@@ -62,13 +66,14 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Reads the rules in the home, and the deny and ask rules in the project.
+    /// Reads the rules in the home that hold in this project, and the deny and ask rules in the project.
     /// `allowed` are the patterns of `--allow`.
     pub fn load(home: &Path, project: &Path, allowed: &[Pattern]) -> Result<Policy, Error> {
         let places = Places::new(home, project);
-        let mut rules = file::read_rules(home, Source::Home)?;
+        let mut rules = file::read_rules(home, Source::Home, &places.project)?;
+        rules.extend(file::read_rules(home, Source::Always, &places.project)?);
         if places.project != places.home {
-            let brought = file::read_rules(project, Source::Project)?;
+            let brought = file::read_rules(project, Source::Project, &places.project)?;
             rules.extend(brought.into_iter().filter(Rule::restricts));
         }
         rules.extend(allowed.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
@@ -103,14 +108,13 @@ impl Policy {
         &self.rules
     }
 
-    /// Whether `act` would be allowed once [`save_rule`] had saved each of `patterns`.
+    /// Whether `act` would be allowed once [`allow_in_project`] had saved each of `patterns`.
     fn would_allow(&self, act: Act<'_>, patterns: &[Pattern]) -> bool {
-        if patterns.is_empty() {
+        if patterns.is_empty() || patterns.iter().any(|it| it.flaw(Action::Allow).is_some()) {
             return false;
         }
         let mut rules = self.rules.clone();
-        rules.retain(|rule| rule.source != Source::Home || !patterns.contains(&rule.pattern));
-        rules.extend(patterns.iter().map(|pattern| Rule::allow(pattern, Source::Home)));
+        rules.extend(patterns.iter().map(|pattern| Rule::allow(pattern, Source::Always)));
         matches!(Judge { rules: &rules, places: &self.places }.act(act), Verdict::Allow { .. })
     }
 }

@@ -11,16 +11,18 @@ const SECRET_ENDINGS: &[&str] = &[".env", ".jks", ".key", ".keystore", ".p12", "
 const SAMPLE_ENDINGS: &[&str] = &[".dist", ".example", ".sample", ".template"];
 #[rustfmt::skip]
 const SECRET_FILES: &[&str] = &[
-    ".envrc", ".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", "credentials.json",
+    ".env", ".envrc", ".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", "credentials.json",
     "credentials.toml", "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa", "secrets.json",
     "secrets.toml", "secrets.yaml", "secrets.yml",
 ];
 
-/// The two folders that matter, with their links resolved.
+/// The folders that matter, with their links resolved.
 #[derive(Clone, Debug)]
 pub(crate) struct Places {
     pub home: PathBuf,
     pub project: PathBuf,
+    /// What a shell takes `~` for.
+    pub user: Option<PathBuf>,
 }
 
 /// An absolute path without `..`, both as it reads and as the system would follow it.
@@ -54,11 +56,7 @@ impl Guard {
 
 impl Places {
     pub fn new(home: &Path, project: &Path) -> Places {
-        let real = |path: &Path| {
-            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-            resolve(Path::new(""), &absolute).unwrap_or(absolute)
-        };
-        Places { home: real(home), project: real(project) }
+        Places { home: real(home), project: real(project), user: std::env::home_dir() }
     }
 
     pub fn locate(&self, path: &Path) -> Location {
@@ -86,7 +84,7 @@ impl Places {
     /// Whether a deny or ask rule for `prefix` reaches `location`.
     pub fn restricts(&self, prefix: &Path, location: &Location) -> bool {
         let paths = [&location.real, &location.written];
-        // The user's folder is not known here, so `~/x` restricts an `x` anywhere.
+        // A task may run with another `HOME`, so `~/x` restricts an `x` anywhere.
         if let Ok(below) = prefix.strip_prefix("~") {
             return paths
                 .iter()
@@ -110,6 +108,11 @@ impl Places {
     }
 }
 
+pub(crate) fn real(folder: &Path) -> PathBuf {
+    let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+    resolve(Path::new(""), &absolute).unwrap_or(absolute)
+}
+
 /// A name that does not exist yet has no spelling of its own.
 fn may_be_in(path: &Path, folder: &Path) -> bool {
     if IGNORES_CASE { names(path).starts_with(&names(folder)) } else { path.starts_with(folder) }
@@ -126,15 +129,22 @@ fn names(path: &Path) -> Vec<String> {
 
 /// Judged by the path alone: no link is followed.
 pub fn may_hold_secrets(path: &Path) -> bool {
+    has_secret_name(path) || names(path).last().is_some_and(|name| ends_in(name, SECRET_ENDINGS))
+}
+
+/// Whether more than its ending marks this as a file of secrets.
+pub(crate) fn has_secret_name(path: &Path) -> bool {
     let names = names(path);
     let is_secret = |name: &String| {
-        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         SECRET_FILES.contains(&name.as_str())
-            || ends_in(SECRET_ENDINGS)
-            || (name.starts_with(".env.") && !ends_in(SAMPLE_ENDINGS))
+            || (name.starts_with(".env.") && !ends_in(name, SAMPLE_ENDINGS))
     };
     names.last().is_some_and(is_secret)
         || names.iter().any(|name| SECRET_FOLDERS.contains(&name.as_str()))
+}
+
+fn ends_in(name: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn controls_what_runs(names: &[String]) -> bool {

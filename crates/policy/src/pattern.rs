@@ -9,16 +9,21 @@ use std::{
 use serde::Deserialize;
 use url::Url;
 
+use crate::{
+    Flaw,
+    spelling::{plain, unquoted},
+};
+
 /// A prefix of a call, such as `@coder exec --cmd git push`.
 /// Two patterns are equal if they mean the same, however they are spaced or quoted.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
-    text: String,
+    pub(crate) text: String,
     /// `@coder` or `@park`.
-    family: String,
+    pub(crate) family: String,
     /// `exec`, `read`, `delay` and so on. Empty for the whole family.
-    tool: String,
+    pub(crate) tool: String,
     pub(crate) subject: Subject,
 }
 
@@ -31,10 +36,6 @@ pub(crate) enum Subject {
     /// An argument that rules do not look at, such as `--term`.
     Other(String),
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("a pattern cannot be empty; give one such as `git push` or `@coder write --file docs/`")]
-pub struct EmptyPattern;
 
 impl Pattern {
     /// The pattern for one call. `call` is its start, such as `@coder read --file`.
@@ -66,11 +67,11 @@ impl Pattern {
 }
 
 impl FromStr for Pattern {
-    type Err = EmptyPattern;
+    type Err = Flaw;
 
-    fn from_str(text: &str) -> Result<Pattern, EmptyPattern> {
-        let text = match text.trim() {
-            "" => return Err(EmptyPattern),
+    fn from_str(given: &str) -> Result<Pattern, Flaw> {
+        let text = match unquoted(&plain(given)) {
+            "" => return Err(Flaw::Empty),
             long if long.starts_with('@') => long.to_owned(),
             short => format!("@coder exec --cmd {short}"),
         };
@@ -85,22 +86,28 @@ impl FromStr for Pattern {
             ("@park", "cmd" | "shell" | "poll_cmd") => "for_cmd",
             (_, tool) => tool,
         };
-        let subject = Subject::parse(tool, argument);
+        let (option, value) = option_and_value(argument);
+        let runs = matches!(tool, "exec" | "for_cmd" | "for_exit");
+        // Around one word, a shell's quotes may be needed: `'$a'` is not `$a`.
+        let is_wrapped = |bare: &str| runs && (bare.contains(' ') || value.starts_with('`'));
+        let bare = Some(unquoted(value))
+            .filter(|bare| is_wrapped(bare) && !bare.is_empty())
+            .unwrap_or(value);
+        let text = [&text[..text.len() - value.len()], bare].concat();
+        // One pair of quotes may have hidden another, and what is saved must read back the same.
+        if text != given {
+            return text.parse();
+        }
+        let subject = Subject::parse(tool, option, value);
         Ok(Pattern { text, family, tool: tool.to_owned(), subject })
     }
 }
 
 impl Subject {
-    fn parse(tool: &str, argument: &str) -> Subject {
-        let (option, value) = match argument.strip_prefix("--") {
-            Some(named) => named
-                .split_once(|letter: char| letter == '=' || letter.is_whitespace())
-                .map_or((named, ""), |(option, value)| (option, value.trim_start())),
-            None => ("", argument),
-        };
+    fn parse(tool: &str, option: &str, value: &str) -> Subject {
         let words = split(value);
         let whole = if let [word] = &words[..] { word } else { value };
-        let other = || Subject::Other(argument.to_owned());
+        let other = || Subject::Other(format!("{option} {value}"));
         match (tool, option) {
             (_, "" | "cmd" | "command" | "file" | "dir" | "path" | "url") if value.is_empty() => {
                 Subject::Any
@@ -144,14 +151,21 @@ fn segments(url: &Url) -> impl Iterator<Item = &str> {
     url.path().split('/').filter(|segment| !segment.is_empty())
 }
 
+fn option_and_value(argument: &str) -> (&str, &str) {
+    let Some(named) = argument.strip_prefix("--") else { return ("", argument) };
+    named
+        .split_once(|letter: char| letter == '=' || letter.is_whitespace())
+        .map_or((named, ""), |(option, value)| (option, value.trim_start()))
+}
+
 fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
 impl TryFrom<String> for Pattern {
-    type Error = EmptyPattern;
+    type Error = Flaw;
 
-    fn try_from(text: String) -> Result<Pattern, EmptyPattern> {
+    fn try_from(text: String) -> Result<Pattern, Flaw> {
         text.parse()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use crate::{Pattern, pattern::Subject};
+use crate::{Pattern, file, pattern::Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,6 +18,8 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     Home,
+    /// An answer of "always", which holds in one project.
+    Always,
     Flag,
     Project,
 }
@@ -27,6 +29,12 @@ pub struct Rule {
     pub pattern: Pattern,
     pub action: Action,
     pub source: Source,
+}
+
+impl Source {
+    pub(crate) fn file_name(self) -> &'static str {
+        if self == Source::Always { file::BY_PROJECT } else { file::NAME }
+    }
 }
 
 impl Rule {
@@ -64,6 +72,7 @@ impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Source::Home => "home",
+            Source::Always => "always",
             Source::Flag => "--allow",
             Source::Project => "project",
         })

@@ -22,7 +22,26 @@ fn yes_counts_once_and_always_saves_the_rule_that_was_shown() {
     t.wait_for_ending(QUESTION);
     enter(&t, "a", "Done");
     assert_eq!(t.screen().matches(QUESTION).count(), 2);
-    assert_has(&s.read(s.home().join("coder_policy.json")), "@coder exec --cmd touch ran");
+    assert_has(&s.read(s.home().join("project_rules.json")), "@coder exec --cmd touch ran");
+}
+
+#[test]
+fn always_holds_in_this_project_until_it_is_forgotten() {
+    let s = story([exec("touch ran"), says("Done"), exec("touch ran"), exec("touch ran")]);
+    enter(&asked(&s, &[]), "a", "Done");
+    assert!(!s.exists(s.home().join("coder_policy.json")));
+    let listed = s.run(&["config", "security", "rules"]).exits(0).stdout;
+    assert_has(&listed, &format!("project {}", s.project().display()));
+
+    s.write("../other/notes", "");
+    let elsewhere =
+        |args: &[&str]| Process::start(s.command(args).current_dir(s.path("../other"))).finish();
+    assert_lacks(&elsewhere(&["config", "security", "rules"]).exits(0).stdout, "touch");
+    elsewhere(&["config", "security", "forget", "touch ran"]).exits(1);
+    elsewhere(&["-p", "/coder Go"]).exits(77);
+
+    s.edit_rules("forget", "touch ran");
+    s.task(&[]).exits(77);
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! Lines for a shell whose grammar is not known here. No rule allows one, but a rule may deny it.
 
 use super::{Judge, quoted};
-use crate::{Verdict, pattern::Subject, shell::Command};
+use crate::{
+    Verdict,
+    pattern::Subject,
+    shell::{Command, Line, Step},
+};
 
 const PROGRAM_ENDINGS: [&str; 5] = [".exe", ".com", ".bat", ".cmd", ".ps1"];
 
@@ -22,11 +26,18 @@ impl Judge<'_> {
         let by_command = self.strongest("@coder", "exec", may_run);
         match by_command.into_iter().chain(by_park).find(|rule| rule.denies()) {
             Some(rule) => self.apply(Some(rule), &quoted(text), None, || None),
-            None => Verdict::Ask {
+            None => self.denied_reading(text).unwrap_or_else(|| Verdict::Ask {
                 reason: format!("rules cannot tell what a line does in {shell}"),
                 rules: Vec::new(),
-            },
+            }),
         }
+    }
+
+    fn denied_reading(&self, text: &str) -> Option<Verdict> {
+        let words = text.replace('\\', "/").replace(['&', '|', '<', '>'], " ");
+        let line =
+            Line { steps: vec![Step::Run(Command::from_plain_words(&words))], ..Line::default() };
+        self.readings(&line).into_iter().find(|verdict| matches!(verdict, Verdict::Deny { .. }))
     }
 }
 

@@ -1,12 +1,15 @@
 //! Weighs the rules against everything that a shell line does.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
 
 use super::{Judge, NO_RULE, quoted};
 use crate::{
     Pattern, Rule, Verdict, danger,
     pattern::Subject,
-    shell::{self, Command, Line, Step, Trouble},
+    shell::{self, Command, Line, Step},
 };
 
 /// A line that needs more rules than this is not worth remembering.
@@ -16,9 +19,10 @@ impl Judge<'_> {
     pub(super) fn posix_exec(&self, text: &str, park: Option<&str>) -> Verdict {
         let line = match shell::read(text) {
             Ok(line) => line,
-            Err(trouble) => return self.unjudged(trouble),
+            Err(trouble) => return self.unjudged(trouble, |_| true),
         };
-        let verdict = strictest(line.steps.iter().map(|step| self.step(step, &line)));
+        let steps = line.steps.iter().map(|step| self.step(step, &line));
+        let verdict = strictest(steps.chain(self.readings(&line)));
 
         // Rules about the line as a whole, and about commands that the steps may not show.
         let whole = Command::from_plain_words(text);
@@ -83,17 +87,7 @@ impl Judge<'_> {
 
     fn command(&self, command: &Command) -> Verdict {
         let words = command.words();
-        let danger = danger::of(&words);
-        let concern =
-            if command.has_known_name() { danger } else { Some("is only known when it runs") };
-        let rule = self.strongest("@coder", "exec", |rule, subject| match subject {
-            Subject::Any => rule.restricts() || concern.is_none(),
-            Subject::Command(prefix) if rule.restricts() => command.may_start_with(prefix),
-            Subject::Command(prefix) => command.named_by(prefix).is_some_and(|named| {
-                command.has_known_name() && danger.is_none_or(|_| danger::of(named) == danger)
-            }),
-            _ => false,
-        });
+        let (rule, concern) = (self.command_rule(command), concern(command));
         let mut what = quoted(&words.join(" "));
         if rule.is_some_and(Rule::restricts) && !command.is_known() {
             what.push_str(", part of which is only known when it runs");
@@ -103,9 +97,20 @@ impl Judge<'_> {
         })
     }
 
-    /// A line past the limits could hold anything.
-    fn unjudged(&self, trouble: Trouble) -> Verdict {
-        match self.rules.iter().find(|rule| rule.denies()) {
+    pub(super) fn command_rule(&self, command: &Command) -> Option<&Rule> {
+        let concern = concern(command);
+        self.strongest("@coder", "exec", |rule, subject| match subject {
+            Subject::Any => rule.restricts() || concern.is_none(),
+            Subject::Command(prefix) if rule.restricts() => command.may_start_with(prefix),
+            Subject::Command(prefix) if concern.is_none() => command.named_by(prefix).is_some(),
+            Subject::Command(words) => command.has_known_name() && command.is_exactly(words),
+            _ => false,
+        })
+    }
+
+    /// A line past the limits could hold anything that a `relevant` rule denies.
+    pub(super) fn unjudged(&self, trouble: impl Display, relevant: fn(&Rule) -> bool) -> Verdict {
+        match self.rules.iter().find(|rule| rule.denies() && relevant(rule)) {
             None => ask(trouble.to_string()),
             Some(rule) => Verdict::Deny {
                 reason: format!(
@@ -114,6 +119,15 @@ impl Judge<'_> {
                 ),
             },
         }
+    }
+}
+
+/// Why no prefix allows this command, if none does.
+fn concern(command: &Command) -> Option<&'static str> {
+    if command.has_known_name() {
+        danger::of(&command.words())
+    } else {
+        Some("is only known when it runs")
     }
 }
 

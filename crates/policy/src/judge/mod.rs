@@ -2,13 +2,14 @@
 
 mod foreign;
 mod line;
+mod reading;
 
 use std::{path::Path, ptr};
 
 use url::Url;
 
 use crate::{
-    Act, Pattern, Rule, Source, Verdict, file,
+    Act, Pattern, Rule, Source, Verdict,
     path::{Guard, Location, Places},
     pattern::{Subject, url_starts_with},
 };
@@ -150,9 +151,9 @@ impl Judge<'_> {
     fn cite(&self, rule: &Rule) -> String {
         let folder = match rule.source {
             Source::Project => &self.places.project,
-            Source::Home | Source::Flag => &self.places.home,
+            Source::Home | Source::Always | Source::Flag => &self.places.home,
         };
-        format!("the rule `{}` in {}", rule.pattern, folder.join(file::NAME).display())
+        format!("the rule `{}` in {}", rule.pattern, folder.join(rule.source.file_name()).display())
     }
 }
 

@@ -43,7 +43,7 @@ impl Command {
         Command { own: self.own.start + words.start..self.own.start + words.end, ..self.clone() }
     }
 
-    pub(super) fn own(&self) -> &[Word] {
+    pub fn own(&self) -> &[Word] {
         &self.written[self.own.clone()]
     }
 
@@ -73,6 +73,14 @@ impl Command {
         starts_with(&self.written, prefix).then_some(named)
     }
 
+    /// Whether `words` name this command and leave none of its arguments out.
+    pub fn is_exactly(&self, words: &[String]) -> bool {
+        self.named_by(words).is_some_and(|named| {
+            // Words that take in the `xargs` before it have named the arguments that it adds.
+            named.len() >= self.own.len() && (!self.open_ended || named.len() < words.len())
+        })
+    }
+
     /// The generous match, for deny and ask rules: the program may be in any folder, options may
     /// come in any order, and a word that is only known at run time is taken at its worst.
     pub fn may_start_with(&self, prefix: &[String]) -> bool {
@@ -87,7 +95,7 @@ impl Command {
         }
         let skips_options = program == "git" && git_subcommand(wanted) == 0;
         let arguments = &arguments[if skips_options { git_subcommand(arguments) } else { 0 }..];
-        self.may_continue_with(arguments, wanted) || holds_in_any_order(arguments, wanted)
+        self.may_continue_with(arguments, wanted) || holds_in_any_order(program, arguments, wanted)
     }
 
     fn may_continue_with(&self, arguments: &[Word], wanted: &[String]) -> bool {
@@ -107,15 +115,33 @@ fn starts_with(words: &[Word], prefix: &[String]) -> bool {
 }
 
 /// Whether the wanted options are anywhere among the arguments, and the wanted operands come first.
-fn holds_in_any_order(arguments: &[Word], wanted: &[String]) -> bool {
+fn holds_in_any_order(program: &str, arguments: &[Word], wanted: &[String]) -> bool {
     let mut operands = arguments.iter().filter(|word| !word.text.starts_with('-'));
     wanted.iter().all(|expected| {
-        if expected.starts_with('-') {
-            has_option(arguments, expected)
+        if expected.starts_with("--") {
+            has_option_or_synonym(program, arguments, expected)
+        } else if let Some(letters) = expected.strip_prefix('-') {
+            letters
+                .chars()
+                .all(|letter| has_option_or_synonym(program, arguments, &format!("-{letter}")))
         } else {
             operands.next().is_some_and(|word| word.text == *expected)
         }
     })
+}
+
+fn has_option_or_synonym(program: &str, arguments: &[Word], option: &str) -> bool {
+    let synonyms: &[&[&str]] = match program {
+        "rm" | "cp" => &[&["-f", "--force"], &["-r", "-R", "--recursive"]],
+        "mv" | "ln" => &[&["-f", "--force"]],
+        "chmod" | "chown" | "chgrp" => &[&["-R", "--recursive"]],
+        "git" => &[&["-f", "--force"], &["-d", "--delete"]],
+        _ => &[],
+    };
+    match synonyms.iter().find(|spellings| spellings.contains(&option)) {
+        Some(spellings) => spellings.iter().any(|spelling| has_option(arguments, spelling)),
+        None => has_option(arguments, option),
+    }
 }
 
 /// Finds `-rf` in `-f -vr`, and `--force` in `--force=yes` or in `--forc`, as getopt does.

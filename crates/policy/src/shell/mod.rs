@@ -13,7 +13,7 @@ use std::{panic::PanicHookInfo, path::PathBuf, thread};
 
 pub(crate) use command::{Command, base_name, git_subcommand, has_option};
 use walk::Walker;
-use word::Word;
+pub(crate) use word::Word;
 
 const PARSER_THREAD: &str = "shell parser";
 const MAX_BYTES: usize = 64 << 10;
@@ -21,10 +21,13 @@ const MAX_LEVELS: usize = 64;
 /// Room for the deepest recursion that `parse` lets through. Only touched pages cost memory.
 const STACK_BYTES: usize = 64 << 20;
 
+#[derive(Default)]
 pub(crate) struct Line {
     pub steps: Vec<Step>,
     /// Where a `cd` in the line may lead, as far as it is written out.
     pub folders: Vec<PathBuf>,
+    /// Words that may name a file and are no arguments: those of assignments, `for` and `<`.
+    pub values: Vec<Word>,
 }
 
 pub(crate) enum Step {

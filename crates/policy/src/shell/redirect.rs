@@ -82,6 +82,9 @@ impl Walker {
         let number = target.text.strip_suffix('-').unwrap_or(&target.text);
         let is_descriptor = duplicates && number.bytes().all(|byte| byte.is_ascii_digit());
         if !is_descriptor && !STREAMS.contains(&target.text.as_str()) {
+            if tools.contains(&"read") && !target.is_known() {
+                self.line.values.push(target.clone());
+            }
             let may_have_moved = self.has_moved;
             let step = |&tool| Step::Redirect { tool, target: target.clone(), may_have_moved };
             self.line.steps.extend(tools.iter().map(step));

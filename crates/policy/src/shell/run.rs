@@ -66,6 +66,12 @@ impl Walker {
         let operands = || arguments.iter().filter(|word| !word.text.starts_with('-'));
         let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
         match program {
+            "cd" if arguments.is_empty() => self.change_folder(Some(&Word::literal("~"))),
+            // These move only themselves, but then read their arguments from there.
+            "git" | "make" | "tar" => {
+                let folder = arguments.iter().skip_while(|word| word.text != "-C").nth(1);
+                self.note_folder(folder);
+            }
             "cd" | "pushd" | "popd" => self.change_folder(operands().next()),
             "find" if arguments.iter().any(|word| matches!(&*word.text, "-execdir" | "-okdir")) => {
                 self.change_folder(None);
@@ -101,6 +107,10 @@ impl Walker {
 
     fn change_folder(&mut self, target: Option<&Word>) {
         self.has_moved = true;
+        self.note_folder(target);
+    }
+
+    fn note_folder(&mut self, target: Option<&Word>) {
         let folders = &mut self.line.folders;
         if let Some(target) = target.filter(|_| folders.len() < MAX_FOLDERS) {
             // An earlier `cd` may have been in a subshell, or may have failed.

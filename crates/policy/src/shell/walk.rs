@@ -27,7 +27,7 @@ pub(super) struct Walker {
 impl Walker {
     pub fn read(text: &str) -> Outcome<Line> {
         let mut walker = Walker {
-            line: Line { steps: Vec::new(), folders: Vec::new() },
+            line: Line::default(),
             parser: Parser::new(),
             has_moved: false,
             has_download: false,
@@ -149,7 +149,11 @@ impl Walker {
             Compound::ForClause(clause) => {
                 self.mark_repeatable();
                 self.assign(&clause.variable_name)?;
-                self.words(clause.values.iter().flatten())?;
+                for raw in clause.values.iter().flatten() {
+                    let value = self.word(&raw.value, Quoting::Bare)?;
+                    self.subscripts(&value.text)?;
+                    self.line.values.push(value);
+                }
                 self.list(&clause.body.list)
             }
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
@@ -204,6 +208,7 @@ impl Walker {
                 Item::AssignmentWord(_, raw) if words.is_empty() => {
                     let assignment = self.word(&raw.value, Quoting::Bare)?;
                     self.assign(&assignment.text)?;
+                    self.line.values.push(assignment);
                 }
                 // The parser leaves this over from `time -- x`.
                 Item::Word(raw) if words.is_empty() && raw.value == "--" => {}

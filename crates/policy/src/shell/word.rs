@@ -16,7 +16,7 @@ pub(crate) struct Word {
     /// Whether an unquoted expansion may split it into several words.
     splits: bool,
     /// Whether that, a glob or braces may turn it into any number of words.
-    pub(super) may_be_several: bool,
+    pub may_be_several: bool,
 }
 
 /// Text within a word that can run commands.

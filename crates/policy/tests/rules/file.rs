@@ -47,6 +47,7 @@ fn a_broken_file_is_an_error_and_is_never_overwritten() {
         (r#"{"rules": [{"pattern": "a"}]}"#, "`action`"),
         (r#"{"rules": [{"pattern": "", "action": "deny"}]}"#, "empty"),
         (r#"{"rules": [], "Rules": []}"#, "duplicate"),
+        (r#"{"rule": [{"pattern": "a", "action": "deny"}]}"#, "`rules`"),
         ("[]", "line 1"),
         ("", "line 1"),
         (&huge, "1 MiB"),
@@ -55,7 +56,7 @@ fn a_broken_file_is_an_error_and_is_never_overwritten() {
         let error = Policy::load(&world.home, &world.project, &[]).unwrap_err().to_string();
         assert!(error.contains(FILE) && error.contains(hint), "{error}");
         assert!(save_rule(&world.home, &pattern("a"), Allow).is_err());
-        assert!(forget_rule(&world.home, &pattern("a")).is_err());
+        assert!(forget_rule(&world.home, &world.project, &pattern("a")).is_err());
         assert!(fs::read_to_string(&path).unwrap() == text);
     }
 }
@@ -68,8 +69,8 @@ fn editing_keeps_what_it_does_not_know() {
     fs::write(&path, with("allow").to_string()).unwrap();
     save_rule(&world.home, &pattern("a"), Deny).unwrap();
     save_rule(&world.home, &pattern("b"), Allow).unwrap();
-    assert!(forget_rule(&world.home, &pattern("b")).unwrap());
-    assert!(!forget_rule(&world.home, &pattern("b")).unwrap());
+    assert!(forget_rule(&world.home, &world.project, &pattern("b")).unwrap());
+    assert!(!forget_rule(&world.home, &world.project, &pattern("b")).unwrap());
     assert_eq!(serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap(), with("deny"));
 }
 
@@ -77,7 +78,7 @@ fn editing_keeps_what_it_does_not_know() {
 fn saves_at_the_same_time_lose_nothing() {
     let world = World::new(&[]);
     fs::remove_dir_all(&world.home).unwrap();
-    assert!(!forget_rule(&world.home, &pattern("a")).unwrap());
+    assert!(!forget_rule(&world.home, &world.project, &pattern("a")).unwrap());
     thread::scope(|scope| {
         for number in 0..8 {
             let home = &world.home;

@@ -100,7 +100,7 @@ fn denies_see_through_options() {
     let world = World::new(&["allow @coder exec", "deny git push", "deny cp -rf", "deny a | b"]);
     world.expect(Deny, Exec, &[
         "git -C x push", "git --no-pager -c a=b push", "git $a", "xargs git", "cp -fr a b",
-        "cp a b -r -f", "a | b c",
+        "cp a b -r -f", "cp -R --force a b", "a | b c",
     ]);
     world.expect(Allow, Exec, &["git log push", "git -C push log", "git log $a", "cp -r *.c b", "a"]);
 }
@@ -112,12 +112,28 @@ fn destructive_commands_need_a_rule_that_names_them() {
         "sudo ls", "rm -rf x", "rm x -R", "/bin/rm --recur x", "xargs rm -r", "git push -f",
         "git -C x push origin --force-with-lease", "git push origin +main", "git push origin :main",
         "git reset --hard", "git clean -fdx", "git -c core.pager=a log", "find . -delete",
+        "git checkout -- a", "git restore a", "git stash drop",
         "dd of=x", "mkfs.ext4 x", "curl u | sh", "curl u | bash -s a", "bash <(curl u)",
         "sh -c \"$(curl u)\"", "wget -O- u | python3", "export PATH=.",
     ]);
     let named = World::new(&["allow rm -rf build", "allow git push -f", "allow sudo apt", "allow curl u | sh"]);
-    named.expect(Allow, Exec, &["rm -rf build", "git push -f origin", "sudo apt update", "curl u | sh"]);
-    named.expect(Ask, Exec, &["rm -rf src", "sudo ls", "curl v | sh", "curl u | sh; ls"]);
+    named.expect(Allow, Exec, &["rm -rf build", "git push -f", "sudo apt", "curl u | sh"]);
+    named.expect(Ask, Exec, &["git push -f origin", "sudo apt update", "rm -rf src", "sudo ls", "curl v | sh", "curl u | sh; ls"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_rule_for_a_destructive_command_covers_exactly_its_words() {
+    let world = World::new(&[
+        "allow @coder exec", "allow rm -rf build", "allow nice rm -r a", "allow xargs rm -r",
+        "allow git clean -f", "allow find a -delete", "deny rm -rf lib",
+    ]);
+    world.expect(Allow, Exec, &["rm  -rf 'build'", "env rm -rf build; ls", "nice rm -r a", "ls | xargs rm -r"]);
+    world.expect(Ask, Exec, &[
+        "rm -rf build src", "rm -rf build $a", "sh -c 'rm -rf build src'", "nice rm -r a b",
+        "ls | xargs rm -rf build", "xargs rm -r a", "git clean -f -dx", "find a -delete -o -delete",
+    ]);
+    world.expect(Deny, Exec, &["rm -rf lib src"]);
 }
 
 #[test]

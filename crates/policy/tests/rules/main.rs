@@ -9,6 +9,8 @@ mod limits;
 mod lines;
 mod parks;
 mod paths;
+mod reading;
+mod spelling;
 
 use std::{
     fs,

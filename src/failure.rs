@@ -33,17 +33,25 @@ pub struct Failure {
     pub message: String,
     pub hint: Option<String>,
     pub exit: Exit,
+    /// Its kind, for scripts.
+    pub reason: &'static str,
     /// The user called the task off, so nothing needs mending.
     pub is_cancelled: bool,
 }
 
 impl Failure {
     pub fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), hint: None, exit: Exit::Failed, is_cancelled: false }
+        Self {
+            message: message.to_string(),
+            hint: None,
+            exit: Exit::Failed,
+            reason: "error",
+            is_cancelled: false,
+        }
     }
 
     pub fn usage(message: impl ToString) -> Self {
-        Self { exit: Exit::Usage, ..Self::new(message) }
+        Self { exit: Exit::Usage, reason: "usage", ..Self::new(message) }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -64,7 +72,13 @@ impl From<agent::Error> for Failure {
             _ => Exit::Failed,
         };
         let is_cancelled = matches!(error, agent::Error::Cancelled);
-        Self { message: error.to_string(), hint: error.hint(), exit, is_cancelled }
+        Self {
+            message: error.to_string(),
+            hint: error.hint(),
+            exit,
+            reason: error.reason(),
+            is_cancelled,
+        }
     }
 }
 

@@ -71,9 +71,6 @@ impl App {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
         let settings = Settings::load(variables.collect(), &directory)?;
-        if settings.has_empty_key() {
-            console::warn("CHATCLI_ENCRYPTION_KEY is empty, so nothing is encrypted");
-        }
         let host = Host::start(role, settings, TimeZone::system())?;
         host.journal.found_damaged.iter().for_each(commands::journal::tell);
         Ok(Self { host, directory })
@@ -110,10 +107,10 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
 }
 
 async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Result<Exit, Failure> {
-    if let Some(command) = command.asks_first() {
-        command.confirm(app, keyboard::Keyboard::open().as_mut()).await?;
-    }
-    match command.run(app, Caller::Shell(arguments)).await? {
+    let mut keyboard = command.may_ask().then(keyboard::Keyboard::open).flatten();
+    let nudged = command.run(app, Caller::Shell(arguments), keyboard.as_mut()).await?;
+    drop(keyboard);
+    match nudged {
         Some(nudged) => headless::go_on(app, &nudged, &arguments.run).await,
         None => Ok(Exit::Done),
     }

@@ -22,6 +22,7 @@ use crate::{
     commands::{Shared, context::Contexts, journal::CheckJournal, session},
     failure::Failure,
     service::Service,
+    terminal::slash,
 };
 
 pub const EXAMPLES: [(&str, &str); 5] = [
@@ -145,11 +146,28 @@ impl Arguments {
             )
             .hint("lists take --json"));
         }
+        if let (Some(prompt), None) = (&self.prompt, &self.command) {
+            self.check_prompt(prompt)?;
+        }
         let resumes = matches!(self.command, Some(Command::Shared(Shared::Resume(_))));
         let stray = first_given(for_a_prompt).or(self.task.first_given().filter(|_| !resumes));
         match stray.filter(|_| self.command.is_some()) {
             Some(flag) => Err(Failure::usage(format!("{flag} cannot go with a command"))
                 .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a prompt that would go to the model as mere chat, against what the user meant.
+    fn check_prompt(&self, prompt: &str) -> Result<(), Failure> {
+        slash::refuse_command(prompt)?;
+        let has_mode = split_mode(prompt).0.or(self.mode).is_some() || self.continued.is_some();
+        let grants = [("--yes", self.task.yes), ("--allow", !self.task.allow.is_empty())];
+        match first_given(grants).filter(|_| !has_mode) {
+            Some(flag) => {
+                Err(Failure::usage(format!("{flag} is for tools, and the default mode has none"))
+                    .hint("begin the prompt with /coder or /agent, or give --mode"))
+            }
             None => Ok(()),
         }
     }

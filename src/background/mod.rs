@@ -88,8 +88,8 @@ async fn take_turn(app: &App, row: ConversationRow) -> String {
     match turn.await {
         Ok(()) | Err(agent::Error::Store(store::Error::Owned(_))) => {}
         Err(error) => {
-            // A task that is out of turns has ended, and there is nothing to try again.
-            if !matches!(error, agent::Error::OutOfTurns(_)) {
+            // A task that the model could not finish has ended, and there is nothing to try again.
+            if !matches!(error, agent::Error::Unfinished(_)) {
                 host.set_aside(&row.id, &error);
             }
             log(app, &format!("{} stopped: {error}", short(&row.id)));

@@ -4,7 +4,7 @@ use clap::Args;
 use transcript::{Call, Decision};
 
 use super::Nudged;
-use crate::{App, approval, console, failure::Failure, wording::short};
+use crate::{App, approval, console, failure::Failure, keyboard::Keyboard, wording::short};
 
 /// Which call an answer is for.
 #[derive(Args)]
@@ -29,8 +29,13 @@ fn mark(call: &Call) -> String {
 }
 
 impl Pending {
-    /// Shows the call and answers it.
-    pub fn answer(&self, app: &App, decision: Decision) -> Result<Nudged, Failure> {
+    /// Shows the call and answers it, once it is certain that the user means this one.
+    pub async fn answer(
+        &self,
+        app: &App,
+        decision: Decision,
+        keyboard: Option<&mut Keyboard>,
+    ) -> Result<Nudged, Failure> {
         let host = &app.host;
         let row = host.journal.find_conversation(&self.id)?;
         let (mut conversation, id) = (host.open(&row)?, short(&row.id));
@@ -46,7 +51,26 @@ impl Pending {
             return Err(refusal("waits on another call, which stays unanswered"));
         }
         approval::show(app, &pending);
-        let verdict = if decision == Decision::Approve { "approved" } else { "denied" };
+        let (command, question, verdict) = match decision {
+            Decision::Approve => ("approve", "Approve it?", "approved"),
+            Decision::Refuse { .. } => ("deny", "Deny it?", "denied"),
+        };
+        match keyboard {
+            _ if self.call.is_some() => {}
+            Some(keyboard) => {
+                if keyboard.confirm(question, Some(false)).await? != Some(true) {
+                    return Err(refusal("still waits for an answer"));
+                }
+            }
+            None if conversation.transcript().decisions() == 0 => {}
+            None => {
+                let call = naming(id, &pending.call);
+                return Err(Failure::usage(format!(
+                    "this is not the first question in conversation {id}, so it stays unanswered"
+                ))
+                .hint(format!("if you mean this call, run `chatcli {command} {call}`")));
+            }
+        }
         if !conversation.decide(&pending.call.id, decision, &mut |_| {})? {
             return Err(nothing_pending());
         }

@@ -1,12 +1,12 @@
 //! Telling what expired, and `session restore`.
 
-use agent::{Conversation, DAYS_IN_TRASH, Restored};
+use agent::{Conversation, Restored};
 
 use super::table;
 use crate::{
     App, console,
     failure::Failure,
-    wording::{clock, short, some_of},
+    wording::{clock, count, short, some_of},
 };
 
 pub fn expire(app: &App, opening: &Conversation<'_>) {
@@ -19,8 +19,10 @@ pub fn expire(app: &App, opening: &Conversation<'_>) {
         expired.conversations.iter().map(|id| format!("conversation {}", short(id)));
     let names: Vec<_> = sessions.chain(conversations).collect();
     if !names.is_empty() {
+        let days = app.host.settings.days_in_trash().map(|days| format!(" for {days} days"));
+        let days = days.unwrap_or_default();
         console::note(&format!(
-            "expired: {}; `chatcli session restore` undoes that for {DAYS_IN_TRASH} days",
+            "expired: {}; `chatcli session restore` undoes that{days}",
             some_of(names.iter())
         ));
     }
@@ -32,6 +34,12 @@ pub fn restore(app: &App, name: Option<&str>) -> Result<(), Failure> {
         Restored::Session(name) => format!("restored session {name}"),
         Restored::Conversation(id) => format!("restored conversation {}", short(&id)),
     });
+    Ok(())
+}
+
+pub fn empty_trash(app: &App) -> Result<(), Failure> {
+    let removed = app.host.empty_trash(&app.directory)?;
+    console::say(&format!("removed {} for good", count(removed, "item")));
     Ok(())
 }
 

@@ -13,13 +13,14 @@ mod resume;
 pub mod session;
 pub mod status;
 mod table;
+pub mod trust;
 
 use agent::Orders;
 use clap::Subcommand;
 use store::ConversationRow;
 use transcript::Decision;
 
-use crate::{App, arguments::Arguments, failure::Failure};
+use crate::{App, arguments::Arguments, failure::Failure, keyboard::Keyboard};
 
 #[derive(Subcommand)]
 pub enum Shared {
@@ -55,6 +56,8 @@ pub enum Shared {
     /// Show and change settings
     #[command(subcommand)]
     Config(config::Config),
+    /// Let this project's .env supply a provider's key
+    Trust(trust::Trust),
 }
 
 /// Where a command was given, with what a task that it starts there would be granted.
@@ -72,28 +75,41 @@ pub struct Nudged {
 }
 
 impl Shared {
-    /// The command, if it is one that asks before it runs.
-    pub fn asks_first(&self) -> Option<&encrypt::Encrypt> {
-        match self {
-            Self::Config(config::Config::Encrypt(encrypt)) => Some(encrypt),
-            _ => None,
-        }
+    /// Whether it has a use for the keyboard.
+    pub fn may_ask(&self) -> bool {
+        matches!(
+            self,
+            Self::Approve(_) | Self::Deny { .. } | Self::Config(config::Config::Encrypt(_))
+        )
     }
 
-    pub async fn run(&self, app: &App, caller: Caller<'_>) -> Result<Option<Nudged>, Failure> {
+    pub async fn run(
+        &self,
+        app: &App,
+        caller: Caller<'_>,
+        keyboard: Option<&mut Keyboard>,
+    ) -> Result<Option<Nudged>, Failure> {
         match self {
             Self::Resume(resume) => return resume.run(app, caller).await.map(Some),
-            Self::Approve(pending) => return pending.answer(app, Decision::Approve).map(Some),
+            Self::Approve(pending) => {
+                return pending.answer(app, Decision::Approve, keyboard).await.map(Some);
+            }
             Self::Deny { pending, message } => {
                 let refusal = Decision::Refuse { message: message.clone() };
-                return pending.answer(app, refusal).map(Some);
+                return pending.answer(app, refusal, keyboard).await.map(Some);
             }
             Self::Status(status) => status.run(app, caller)?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,
             Self::Memory(memory) => memory.run(app)?,
-            Self::Config(config) => config.run(app)?,
+            Self::Config(config) => {
+                if let config::Config::Encrypt(encrypt) = config {
+                    encrypt.confirm(app, keyboard).await?;
+                }
+                config.run(app)?
+            }
+            Self::Trust(trust) => trust.run(app)?,
         }
         Ok(None)
     }

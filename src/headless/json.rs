@@ -2,13 +2,16 @@
 
 use agent::{Approval, Event, Host};
 use serde_json::json;
-use transcript::Usage;
+use transcript::{Ending, Usage};
 
-use crate::{console::say_event, failure::Failure};
+use crate::{
+    console::say_event,
+    failure::{Exit, Failure},
+};
 
 pub fn show(event: Event<'_>, host: &Host) {
     say_event(&match event {
-        Event::Replied(reply) if !reply.text.is_empty() => {
+        Event::Replied(reply) if !reply.text.is_empty() && reply.ending != Ending::BotchedCall => {
             json!({"type": "text", "text": reply.text})
         }
         Event::Calling(call) => {
@@ -48,8 +51,14 @@ pub fn error(failure: &Failure) {
     say_event(&json!({"type": "error", "message": failure.message, "hint": failure.hint}));
 }
 
-pub fn done(status: &str, conversation: Option<&str>, usage: Usage) {
-    say_event(&json!({
-        "type": "done", "status": status, "conversation": conversation, "usage": usage,
-    }));
+pub fn done(outcome: Result<&'static str, &Failure>, conversation: Option<&str>, usage: Usage) {
+    let status = outcome.unwrap_or_else(Failure::status);
+    let mut event =
+        json!({"type": "done", "status": status, "conversation": conversation, "usage": usage});
+    if let Err(failure) = outcome
+        && status == Exit::Failed.status()
+    {
+        event["reason"] = failure.reason.into();
+    }
+    say_event(&event);
 }

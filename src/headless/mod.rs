@@ -48,7 +48,7 @@ pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exi
         None => {
             console::note("nothing to wait for: this directory has no unfinished conversation");
             if flags.output == Format::Json {
-                json::done(Exit::Done.status(), None, Usage::default());
+                json::done(Ok(Exit::Done.status()), None, Usage::default());
             }
             Ok(Exit::Done)
         }
@@ -80,6 +80,6 @@ pub fn report_early_failure(format: Format, failure: &Failure) {
     console::report(failure);
     if format == Format::Json {
         json::error(failure);
-        json::done(failure.status(), None, Usage::default());
+        json::done(Err(failure), None, Usage::default());
     }
 }

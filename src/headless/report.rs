@@ -66,7 +66,7 @@ impl<'a> Report<'a> {
     /// `detached` says that the user asked for this, and so needs the id.
     pub fn left_to_others(&self, conversation: &str, detached: bool) {
         if self.json {
-            json::done("detached", Some(conversation), self.usage);
+            json::done(Ok("detached"), Some(conversation), self.usage);
         } else if detached {
             console::say(conversation);
             console::note(&format!("`chatcli wait {}` shows how it goes", short(conversation)));
@@ -89,8 +89,7 @@ impl<'a> Report<'a> {
             console::note(&way_on);
         }
         if self.json {
-            let status = outcome.as_ref().map_or_else(Failure::status, |exit| exit.status());
-            json::done(status, Some(conversation), self.usage);
+            json::done(outcome.as_ref().map(|exit| exit.status()), Some(conversation), self.usage);
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use agent::{Event, Host};
+use transcript::Ending;
 
 use crate::{console, wording};
 
@@ -32,7 +33,11 @@ impl<'a> TextPrinter<'a> {
             Event::Replied(reply) if self.streamed || reply.text.trim().is_empty() => {
                 self.end_line()
             }
-            Event::Replied(reply) if reply.calls.is_empty() => console::say(reply.text.trim_end()),
+            Event::Replied(reply)
+                if reply.calls.is_empty() && reply.ending != Ending::BotchedCall =>
+            {
+                console::say(reply.text.trim_end())
+            }
             Event::Replied(reply) => console::note(reply.text.trim_end()),
             Event::Calling(call) => {
                 console::note(&format!("> {}", wording::call_line(call, &self.host.now())));

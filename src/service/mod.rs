@@ -93,7 +93,7 @@ fn explain_keys(settings: &Settings) {
     let saved = saved.display();
     say(&format!(
         "The daemon reads keys and settings from {saved}, and a provider's key also from a \
-         project's .env. It never sees this shell's environment."
+         trusted project's .env. It never sees this shell's environment."
     ));
     let of_providers = Provider::ALL.into_iter().flat_map(|provider| {
         provider.key_variables().iter().copied().chain([provider.address_variable()])

@@ -12,7 +12,7 @@ mod rewind;
 mod screen;
 mod session;
 mod setup;
-mod slash;
+pub mod slash;
 mod start;
 mod turn;
 mod view;
@@ -71,14 +71,16 @@ pub async fn run(app: &App, arguments: &Arguments) -> Result<Exit, Failure> {
 
 impl Terminal<'_> {
     async fn converse(&mut self) -> Result<Exit, Failure> {
+        // A person has seen each failure. A script has only the exit code to learn of one.
+        let mut exit = Exit::Done;
         loop {
             let outcome = match self.read().await? {
                 Read::Wake => self.wake_next().await,
-                Read::End if self.may_leave().await? => return Ok(Exit::Done),
+                Read::End if self.may_leave().await? => return Ok(exit),
                 Read::End => continue,
                 Read::Line(line) => match slash::parse(&line) {
                     Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
-                        return Ok(Exit::Done);
+                        return Ok(exit);
                     }
                     Ok(Line::Command(command)) => self.obey(command).await,
                     Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
@@ -90,6 +92,9 @@ impl Terminal<'_> {
                 },
             };
             if let Err(failure) = outcome {
+                if exit == Exit::Done && self.input.keyboard().is_none() {
+                    exit = failure.exit;
+                }
                 hints::report(failure);
                 self.input.unqueue();
             }
@@ -99,10 +104,8 @@ impl Terminal<'_> {
     async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
         match command {
             Slash::Shared(shared) => {
-                if let Some(command) = shared.asks_first() {
-                    command.confirm(self.app, self.input.keyboard()).await?;
-                }
-                if let Some(nudged) = shared.run(self.app, Caller::Terminal(&self.orders)).await?
+                let caller = Caller::Terminal(&self.orders);
+                if let Some(nudged) = shared.run(self.app, caller, self.input.keyboard()).await?
                     && nudged.needs_this_host
                 {
                     self.wake(&nudged.conversation).await?;

@@ -1,6 +1,5 @@
 //! `/model` and `/provider`.
 
-use agent::Error;
 use providers::Provider;
 
 use super::{Terminal, setup, turn};
@@ -25,12 +24,9 @@ impl Terminal<'_> {
             return Ok(());
         };
         let settings = &self.app.host.settings;
-        let chosen = settings.choose_model(Some(provider), None, &self.app.directory).await;
-        let choice = match (chosen, self.input.keyboard()) {
-            (Err(Error::NoKey(_) | Error::NoModel(_)), Some(keyboard)) => {
-                setup::run(self.app, Some(provider), keyboard).await?
-            }
-            (choice, _) => Some(choice?),
+        let choice = match self.input.keyboard() {
+            Some(keyboard) => setup::choose(self.app, Some(provider), None, keyboard).await?,
+            None => Some(settings.choose_model(Some(provider), None, &self.app.directory).await?),
         };
         if let Some(choice) = choice {
             self.orders.choice = choice;

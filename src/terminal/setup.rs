@@ -5,13 +5,35 @@ use providers::{ErrorKind, Provider};
 
 use super::turn;
 use crate::{
-    App, console,
+    App,
+    commands::trust,
+    console,
     failure::Failure,
     keyboard::{Echo, Keyboard},
 };
 
-/// Asks for what is missing, and saves it. `None` if the user gave up.
-pub async fn run(
+/// Chooses a model, asking for what that lacks. `None` if the user gave up.
+pub async fn choose(
+    app: &App,
+    provider: Option<Provider>,
+    model: Option<&str>,
+    keyboard: &mut Keyboard,
+) -> Result<Option<Choice>, Failure> {
+    loop {
+        return match app.host.settings.choose_model(provider, model, &app.directory).await {
+            Err(Error::Untrusted(_)) if trust::ask(app, keyboard).await? => continue,
+            Err(Error::Untrusted(_)) => Ok(None),
+            Err(Error::NoProvider) => run(app, None, keyboard).await,
+            Err(Error::NoKey(provider) | Error::NoModel(provider)) => {
+                run(app, Some(provider), keyboard).await
+            }
+            choice => Ok(Some(choice?)),
+        };
+    }
+}
+
+/// Asks for a provider, a key and a model, as far as they are missing, and saves them.
+async fn run(
     app: &App,
     provider: Option<Provider>,
     keyboard: &mut Keyboard,

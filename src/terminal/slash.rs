@@ -1,5 +1,7 @@
 //! Slash commands: one definition for parsing, help and completion.
 
+use std::path::Path;
+
 use clap::{
     Args, CommandFactory, FromArgMatches, Parser,
     error::{ContextKind, ContextValue, ErrorKind},
@@ -77,15 +79,11 @@ pub enum Line<'a> {
 
 pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
     let (mode, text) = split_mode(line);
-    let Some(command) = line.trim().strip_prefix('/').filter(|_| mode.is_none()) else {
+    let Some(command) = as_command(line) else {
         return Ok(Line::Prompt(mode, text));
     };
     let mut words = words(command);
     let Some(name) = words.first_mut() else { return Ok(Line::Command(Slash::Help)) };
-    if name.contains('/') {
-        // Such as "/etc/hosts is wrong".
-        return Ok(Line::Prompt(None, line));
-    }
     name.make_ascii_lowercase();
     if words.len() > 3 && words[..2] == ["memory", "save"] {
         // A note keeps its quotes and line breaks.
@@ -124,6 +122,31 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
     }
 }
 
+/// For `-p`, which takes no command but a mode.
+pub fn refuse_command(prompt: &str) -> Result<(), Failure> {
+    let Some(command) = as_command(prompt) else { return Ok(()) };
+    let name = command.split(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
+    let definition = Slash::command();
+    if definition.find_subcommand(&name).is_some() {
+        return Err(Failure::usage(format!("/{name} is a command of the terminal, not a prompt"))
+            .hint("`chatcli --help` lists the commands of the shell"));
+    }
+    let meant = definition.try_get_matches_from([&name]).err().and_then(|error| nearest(&error));
+    let meant = meant.map(|name| format!("did you mean /{name}? ")).unwrap_or_default();
+    Err(Failure::usage(format!("/{name} is not a command")).hint(format!(
+        "{meant}/coder and /agent give the model tools, and /chat sends the rest as it is"
+    )))
+}
+
+/// The line after its slash, unless it is a prompt: one in a mode, or "/etc/hosts is wrong".
+fn as_command(line: &str) -> Option<&str> {
+    let command = line.trim().strip_prefix('/').filter(|_| split_mode(line).0.is_none())?;
+    let name = command.split(char::is_whitespace).next().unwrap_or_default();
+    let is_path =
+        name.contains(['/', '*']) || !name.is_empty() && Path::new("/").join(name).exists();
+    (!is_path || Slash::command().find_subcommand(name).is_some()).then_some(command)
+}
+
 pub fn help() -> String {
     let mut help = String::new();
     for command in Slash::command().get_subcommands() {
@@ -134,13 +157,16 @@ pub fn help() -> String {
     format!("{help}\n{KEYS}")
 }
 
-fn unknown(name: &str, error: &clap::Error) -> Failure {
-    let nearest = match error.get(ContextKind::SuggestedSubcommand) {
-        Some(ContextValue::Strings(names)) => names.last(),
+fn nearest(error: &clap::Error) -> Option<String> {
+    match error.get(ContextKind::SuggestedSubcommand)? {
+        ContextValue::Strings(names) => names.last().cloned(),
         _ => None,
-    };
-    let hint =
-        nearest.map_or("/help lists them".to_owned(), |name| format!("did you mean /{name}?"));
+    }
+}
+
+fn unknown(name: &str, error: &clap::Error) -> Failure {
+    let hint = nearest(error)
+        .map_or("/help lists them".to_owned(), |name| format!("did you mean /{name}?"));
     Failure::usage(format!("/{name} is not a command")).hint(hint)
 }
 

@@ -1,6 +1,6 @@
 //! From the start of the program to the first prompt.
 
-use agent::{Error, Unfinished};
+use agent::Unfinished;
 use render::style::{BOLD, DIM};
 use store::{ConversationRow, State};
 
@@ -25,12 +25,12 @@ impl<'a> Terminal<'a> {
         let mut conversation = arguments.conversation(app)?;
         conversation.claim(&mut |_| {})?;
         let mut input = Input::open(app);
-        let choice = match (arguments.task.choose_model(app).await, input.keyboard()) {
-            (Err(Error::NoProvider), Some(keyboard)) => setup::run(app, None, keyboard).await?,
-            (Err(Error::NoKey(provider) | Error::NoModel(provider)), Some(keyboard)) => {
-                setup::run(app, Some(provider), keyboard).await?
+        let task = &arguments.task;
+        let choice = match input.keyboard() {
+            Some(keyboard) => {
+                setup::choose(app, task.provider, task.model.as_deref(), keyboard).await?
             }
-            (choice, _) => Some(choice?),
+            None => Some(task.choose_model(app).await?),
         };
         let Some(choice) = choice else { return Ok(None) };
         let orders = arguments.orders(choice, None, &conversation);

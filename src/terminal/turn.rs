@@ -10,8 +10,8 @@ use super::{input::Input, screen, view::View};
 use crate::{
     App, approval,
     commands::answer,
-    console::{self, paint},
-    failure::Failure,
+    console::paint,
+    failure::{Exit, Failure},
     keyboard::Keyboard,
     notice::Notice,
 };
@@ -40,8 +40,7 @@ pub async fn run(
                 Some(Pause::Blocked(approval)) => {
                     let Some(keyboard) = input.keyboard() else {
                         view.borrow_mut().settle();
-                        leave_pending(app, conversation, &approval);
-                        return Ok(None);
+                        return Err(leave_pending(app, conversation, &approval));
                     };
                     if is_wake {
                         let notice = Notice::ApprovalNeeded(&approval);
@@ -67,8 +66,10 @@ pub async fn run(
         Ok(None) if conversation.is_finished() && conversation.conclusion().is_ok() => {
             Some(Notice::finished(conversation))
         }
-        Err(failure) => Some(Notice::Failed { reason: &failure.message }),
-        Ok(_) => None,
+        Err(failure) if failure.exit != Exit::NeedsApproval => {
+            Some(Notice::Failed { reason: &failure.message })
+        }
+        _ => None,
     };
     if let Some(notice) = notice.filter(|_| is_wake) {
         notify(app, &view, input.keyboard(), conversation, notice).await?;
@@ -145,12 +146,15 @@ async fn let_typing_end(
     Ok(paused.is_some())
 }
 
-fn leave_pending(app: &App, conversation: &Conversation, approval: &Approval) {
+fn leave_pending(app: &App, conversation: &Conversation, approval: &Approval) -> Failure {
     approval::show(app, approval);
-    console::note(&format!(
-        "piped input approves nothing: use --yes or --allow, or `chatcli approve {}`",
-        answer::naming(conversation.id(), &approval.call)
-    ));
+    let call = answer::naming(conversation.id(), &approval.call);
+    Failure {
+        exit: Exit::NeedsApproval,
+        ..Failure::new(format!(
+            "piped input approves nothing: use --yes or --allow, or `chatcli approve {call}`"
+        ))
+    }
 }
 
 fn typed_rows(keyboard: &Keyboard) -> Vec<String> {

@@ -84,9 +84,9 @@ impl User {
         let (id, park) = (row["conversation"].as_str().unwrap(), &row["parks"][0]);
         let is_nap = park["mode"] == "delay" && park["description"].to_string().contains("1h");
         let command = match row["status"].as_str() {
-            Some("needs_approval") => ["approve", id],
-            _ if is_nap => ["resume", park["token"].as_str().unwrap()],
-            _ => ["wait", id],
+            Some("needs_approval") => vec!["approve", id, "--call", row["call"].as_str().unwrap()],
+            _ if is_nap => vec!["resume", park["token"].as_str().unwrap()],
+            _ => vec!["wait", id],
         };
         // A nap may lie ahead, and must not be waited for.
         let may_nap = self.journal().title(id).unwrap().contains("nap");

@@ -51,7 +51,7 @@ fn an_empty_or_cut_off_summary_changes_nothing() {
         for (summary, why) in [(says(" \n"), "empty"), (says("The gi").out_of_tokens(), "cut off")]
         {
             let s = story_on(wire, [says("One"), says("Two"), summary, says("Three")]);
-            let run = s.run_with_input(&[], format!("{TWO_EXCHANGES}/compact\nThird\n")).exits(0);
+            let run = s.run_with_input(&[], format!("{TWO_EXCHANGES}/compact\nThird\n")).exits(1);
             assert_has(&run.stderr, &format!("summary was {why}"));
             let requests = s.model.requests();
             assert!(requests[3].prefix().starts_with(&requests[1].prefix()));

@@ -122,7 +122,7 @@ fn a_pending_call_waits_for_approve_or_deny_and_each_event_is_told() {
     assert_has(&s.run(&["deny", &id[..6], "-m", "Not that one"]).exits(0).stderr, "touch first");
     wait_until("the second question", || events() == 2);
     assert_has(&s.last_result(), "Not that one");
-    s.run(&["approve", id.trim()]).exits(0);
+    s.run(&["approve", id.trim(), "--call", text(&status(&s)[0]["call"])]).exits(0);
     wait_until("the end", || events() == 3);
 
     let told: Vec<Value> =
@@ -207,7 +207,7 @@ fn a_park_that_breaks_is_told_of_and_keeps_no_detached_process() {
 fn a_task_that_ran_out_of_turns_unseen_is_no_success() {
     let s = story([exec("true")]);
     s.task(&["--yes", "--detach", "--max-turns", "1"]).exits(0);
-    assert_has(text(&wait_for_status(&s, "failed", None)["detail"]), "turns");
+    assert_has(text(&wait_for_status(&s, "failed", None)["detail"]), "all of its 1 model calls");
     s.run(&["wait"]).exits(1);
 }
 

@@ -112,18 +112,22 @@ fn config_encrypt_asks_first() {
 }
 
 #[test]
-fn an_empty_key_is_warned_of() {
+fn an_empty_key_stops_the_start_with_nothing_written() {
     let mut s = story([]);
-    assert_eq!(s.run(&["parked"]).exits(0).stderr, "");
-    s.set("CHATCLI_ENCRYPTION_KEY", "");
-    assert_has(&s.run(&["parked"]).exits(0).stderr, "nothing is encrypted");
+    s.set(ENCRYPTION_KEY, "");
+    assert_has(&s.task(&[]).exits(2).stderr, "set but empty");
+    assert!(!s.home().exists());
+    s.unset(ENCRYPTION_KEY);
+    s.write(s.home().join(".env"), "CHATCLI_ENCRYPTION_KEY=\n");
+    s.task(&[]).exits(2);
+    assert!(!s.exists(s.home().join("state.db")));
 }
 
 #[test]
 fn typed_lines_are_recalled_under_their_own_key_and_kept_under_another() {
     let mut s = story([]);
     for (key, line) in [("", "/jobs list"), (KEY, "/jobs"), (OTHER_KEY, "/jobs  list")] {
-        s.set(ENCRYPTION_KEY, key);
+        s.use_key(key);
         type_line(&s, line, "no jobs");
     }
     let path = s.home().join(".chatcli_history");

@@ -34,7 +34,7 @@ fn an_envelope_works_beside_native_tools_and_asks_like_them() {
 fn an_envelope_anywhere_else_is_only_text() {
     for (prompt, reply) in [
         ("/coder Show me", says(format!("```xml\n{TOUCH}\n```"))),
-        ("Just chatting", says(TOUCH)),
+        ("/chat Just chatting", says(TOUCH)),
         ("/coder Both kinds", says(TOUCH).and_calls("exec", json!({"cmd": "true"}))),
         ("/coder In a file", calls("read", json!({"path": "example"}))),
         (&format!("/coder {TOUCH}"), says("That is an envelope")),
@@ -43,7 +43,7 @@ fn an_envelope_anywhere_else_is_only_text() {
         s.write("example", TOUCH);
         s.run(&["--yes", "-p", prompt]).exits(0);
         assert!(
-            s.model.last_request().last_user_text().contains(prompt.trim_start_matches("/coder "))
+            s.model.last_request().last_user_text().contains(prompt.split_once(' ').unwrap().1)
         );
         assert!(!s.exists("it ran"), "{prompt}");
     }

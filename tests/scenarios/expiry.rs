@@ -122,8 +122,9 @@ fn the_trash_is_encrypted_and_what_is_locked_is_spared() {
 }
 
 #[test]
-fn the_trash_keeps_a_session_for_thirty_days() {
-    let s = story([]);
+fn under_a_ttl_of_the_users_the_trash_keeps_a_session_for_thirty_days() {
+    let mut s = story([]);
+    s.set(TTL, "90d");
     let copies = [29, 31].map(|days| {
         let then = jiff::Timestamp::now() - Duration::from_hours(24 * days);
         s.home().join(format!("session-trash/elsewhere/{}-a.json", then.as_millisecond()))
@@ -154,4 +155,32 @@ fn a_new_conversation_in_an_open_terminal_expires_sessions_too() {
     plant(&s, file("old"), 91);
     terminal.send_line("/session new");
     terminal.wait_for("expired: session old;");
+}
+
+#[test]
+fn only_a_ttl_of_the_users_or_a_command_empties_the_trash() {
+    let s = story([says("Hello")]);
+    s.run(&["-p", "Hi"]).exits(0);
+    s.sql("UPDATE conversations SET updated_at = 1");
+    plant(&s, file("old"), 120);
+    start(&s, &[]);
+    let [copy] = &trash(&s)[..] else { panic!("not one session in the trash") };
+    fs::rename(copy, copy.with_file_name("1000-old.json")).expect("an older copy");
+    assert_eq!(s.sql("UPDATE conversations SET trashed_at = 1 WHERE trashed_at > 1"), 1);
+
+    start(&s, &[]);
+    assert_eq!(s.run(&["session", "restore"]).exits(0).stdout.lines().count(), 3);
+    assert_has(&s.run(&["session", "empty-trash"]).exits(0).stdout, "removed 2 items");
+    assert_has(&s.run(&["session", "restore"]).exits(0).stdout, "nothing");
+}
+
+#[test]
+fn a_session_that_git_tracks_stays() {
+    let s = story([]);
+    plant(&s, file("tracked"), 120);
+    plant(&s, file("untracked"), 120);
+    let track = format!("git init -q && git add {}", file("tracked"));
+    s.spawn_in_shell(&track, &[]).finish().exits(0);
+    start(&s, &[]);
+    assert!(s.exists(file("tracked")) && !s.exists(file("untracked")));
 }

@@ -48,7 +48,7 @@ fn piped_input_follows_the_prompt() {
 fn chat_runs_no_call_even_if_one_comes() {
     on_every_wire(|wire| {
         let s = story_on(wire, [exec("touch ran"), says("Sorry")]);
-        s.run(&["--yes", "-p", "Hi"]).exits(0);
+        assert_has(&s.run(&["--yes", "-p", "/chat Hi"]).exits(1).stderr, "/coder");
         assert!(!s.model.requests()[0].may_call_tools());
         assert!(!s.exists("ran"));
     });

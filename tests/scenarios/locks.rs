@@ -18,7 +18,7 @@ fn a_locked_park_is_listed_and_left_alone() {
         s.parked();
         let before = on_disk();
 
-        s.set(ENCRYPTION_KEY, key);
+        s.use_key(key);
         assert_eq!(s.parked()[0]["status"], "locked");
         for list in ["parked", "jobs"] {
             assert_has(&s.run(&[list]).exits(0).stdout, "locked");
@@ -137,7 +137,7 @@ fn a_locked_session_is_listed_and_not_even_force_replaces_it() {
     assert_has(&s.run(&["session", "delete", "work"]).exits(1).stderr, "is locked");
     assert_has(&s.run(&["--session", "work", "-p", "Hi"]).exits(1).stderr, "is locked");
     let forced = s.run_with_input(&[], "Hi\n/session save work --force\n");
-    assert_has(&forced.exits(0).stderr, "is locked");
+    assert_has(&forced.exits(1).stderr, "is locked");
     assert!(on_disk(&s) == before, "it was changed");
 }
 
@@ -148,7 +148,7 @@ fn branches_under_two_keys_both_keep_the_entries_that_they_share() {
         let done = s.run(&[flag, "--output", "json", "-p", text]).exits(0).event("done");
         format!("--continue={}", crate::story::text(&done["conversation"]))
     };
-    prompt(s, "--yes", "Shared");
+    prompt(s, "--mode=chat", "Shared");
     let trunk = prompt(s, "-c", "Undone");
     s.run_with_input(&["-c"], "/rewind 1\n").exits(0);
     s.set(ENCRYPTION_KEY, KEY);
@@ -159,7 +159,7 @@ fn branches_under_two_keys_both_keep_the_entries_that_they_share() {
     assert_has(&s.run(&["config", "encrypt", "--yes"]).exits(0).stderr, "under another key");
     assert_not_on_disk(s, "Undone");
     for (key, conversation) in [(OTHER_KEY, trunk), (KEY, branch)] {
-        s.set(ENCRYPTION_KEY, key);
+        s.use_key(key);
         prompt(s, &conversation, "Go on");
         assert!(s.model.last_request().mentions("Shared"));
     }

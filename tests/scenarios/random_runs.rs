@@ -80,7 +80,8 @@ impl Run {
         println!("seed {}: {lines:?}", self.seed);
         let flags =
             if self.s.model.request_count() == 0 { &["--yes"][..] } else { &["--yes", "-c"] };
-        let run = self.s.run_with_input(flags, lines.join("\n") + "\n").exits(0);
+        let run = self.s.run_with_input(flags, lines.join("\n") + "\n");
+        assert_eq!(run.code == Some(0), !run.stderr.contains("error:"), "{run}");
         for error in run.stderr.lines().filter(|line| line.contains("error:")) {
             // A rewind may reach back too far, or cancel the park that a later line resumes.
             assert!(error.contains("there is no prompt") || error.contains("cancelled"), "{error}");

@@ -17,7 +17,7 @@ fn a_rewind_reaches_across_a_compaction_and_keeps_what_it_undid() {
     on_every_wire(|wire| {
         let s = story_on(wire, ["One", "Two", "Three", "The gist", "Four", "Five"].map(says));
         let input = "Alpha\nBeta\nGamma\n/compact\n/rewind\n/rewind 4\n/rewind 2\n";
-        let run = s.run_with_input(&[], input).exits(0);
+        let run = s.run_with_input(&[], input).exits(2);
         assert_has(&run.stdout, "  3  Alpha\n  2  Beta\n  1  Gamma\n");
         assert_has(&run.stderr, "from 1, the latest, to 3");
 

@@ -13,6 +13,11 @@ fn typed(s: &Story, lines: &[&str]) -> Output {
     s.run_with_input(&[], lines.join("\n")).exits(0)
 }
 
+#[track_caller]
+fn typed_in_vain(s: &Story, lines: &[&str]) -> Output {
+    s.run_with_input(&[], lines.join("\n")).exits(1)
+}
+
 #[test]
 fn a_script_keeps_its_history_and_its_reasoning_in_a_session() {
     on_every_wire(|wire| {
@@ -110,7 +115,7 @@ fn two_terminals_that_save_under_one_name_lose_nothing() {
 fn another_conversations_file_is_not_replaced_unasked() {
     let s = agreeable();
     typed(&s, &["mine", "/session save work"]);
-    assert_has(&typed(&s, &["theirs", "/session save work", "y"]).stderr, "--force");
+    assert_has(&typed_in_vain(&s, &["theirs", "/session save work", "y"]).stderr, "--force");
     assert_lacks(&s.read(FILE), "theirs");
 }
 
@@ -164,7 +169,7 @@ fn a_broken_session_is_named_and_kept() {
     let s = agreeable();
     s.write(FILE, "{\n\"version\": 2,,");
     assert_has(&s.run(&["--session", "work", "-p", "Hi"]).exits(1).stderr, "line 2");
-    typed(&s, &["Hi", "/session save work --force"]);
+    typed_in_vain(&s, &["Hi", "/session save work --force"]);
     assert_eq!(s.read(FILE), "{\n\"version\": 2,,");
     assert_has(&s.run(&["session", "list"]).exits(0).stdout, "work");
 }
@@ -181,14 +186,14 @@ fn search_finds_what_a_summary_has_replaced() {
 fn a_fork_that_cannot_be_saved_leaves_no_conversation() {
     let mut s = agreeable();
     s.set("HISTORY_MAX_SIZE", "100");
-    assert_has(&typed(&s, &["Alpha", "/session fork work"]).stderr, "HISTORY_MAX_SIZE");
+    assert_has(&typed_in_vain(&s, &["Alpha", "/session fork work"]).stderr, "HISTORY_MAX_SIZE");
     assert_eq!(s.run(&["session", "recent"]).exits(0).stdout.matches("Alpha").count(), 1);
 }
 
 #[test]
 fn a_mistyped_name_is_pointed_out() {
     let s = agreeable();
-    let stderr = s.run_with_input(&["--session", "wrok"], "/session load wrok").exits(0).stderr;
+    let stderr = s.run_with_input(&["--session", "wrok"], "/session load wrok").exits(1).stderr;
     assert_has(&stderr, "no session wrok yet");
     assert_has(&stderr, "`/session list`");
     assert_has(&s.run(&["session", "show", "wrok"]).exits(1).stderr, "`chatcli session list`");

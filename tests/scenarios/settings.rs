@@ -73,6 +73,7 @@ fn a_project_may_supply_a_key_and_a_model() {
     s.unset("ANTHROPIC_API_KEY");
     s.unset("CHATCLI_MODEL");
     s.write(".env", "ANTHROPIC_API_KEY=project-key\nCHATCLI_MODEL=project-model\n");
+    s.run(&["trust"]).exits(0);
     s.task(&[]).exits(0);
     let request = s.model.last_request();
     assert_eq!((request.key(), request.model()), (Some("project-key"), "project-model"));

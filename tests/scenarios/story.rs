@@ -46,6 +46,11 @@ impl Story {
         Self { sandbox: Sandbox::new(env!("CARGO_BIN_EXE_chatcli"), &model, wire), model }
     }
 
+    /// The encryption key, or with "" none.
+    pub fn use_key(&mut self, key: &str) {
+        if key.is_empty() { self.unset(ENCRYPTION_KEY) } else { self.set(ENCRYPTION_KEY, key) }
+    }
+
     pub fn switch_to(&mut self, wire: Wire) {
         self.sandbox.connect(&self.model, wire);
     }

@@ -1,7 +1,7 @@
 //! Asking the model for its next reply, and recording it.
 
 use providers::{ErrorKind, Progress, Request};
-use transcript::{Ending, Entry, Mode, Output, Reply, Terms, envelope};
+use transcript::{Ending, Entry, Mode, Output, Reason, Reply, Terms, envelope, is_botched_call};
 
 use crate::{Conversation, Error, Event, Observer, Result};
 
@@ -15,17 +15,26 @@ impl Conversation<'_> {
         if terms.mode != Mode::Chat && reply.calls.is_empty() {
             self.open_envelopes(&mut reply);
         }
-        let warning = warning_about(&reply, terms.mode);
-        let mut refusals = Vec::new();
-        if terms.mode == Mode::Chat && !reply.calls.is_empty() {
-            refusals.extend(reply.calls.iter().map(|call| Entry::Answered {
-                call: call.id.clone(),
-                output: Output::error("not run: chat mode has no tools."),
-                seen: None,
-            }));
-            refusals.push(Entry::Stopped);
+        if reply.ending == Ending::Complete && reply.calls.is_empty() {
+            if reply.text.trim().is_empty() {
+                reply.ending = Ending::Empty;
+            } else if terms.mode != Mode::Chat
+                && is_botched_call(&reply.text, &self.transcript.prefix().tools)
+            {
+                reply.ending = Ending::BotchedCall;
+            }
         }
-        self.record([Entry::Reply(reply)].into_iter().chain(refusals).collect(), on)?;
+        if let Some(reason) = reason_to_fail(&reply, terms.mode) {
+            let refusals =
+                reply.calls.iter().filter(|_| reason == Reason::NeedsTools).map(|call| {
+                    let output = Output::error("not run: chat mode has no tools.");
+                    Entry::Answered { call: call.id.clone(), output, seen: None }
+                });
+            let entries = [Entry::Reply(reply.clone())].into_iter().chain(refusals);
+            return self.fail(entries.collect(), reason, on);
+        }
+        let warning = warning_about(reply.ending);
+        self.record(vec![Entry::Reply(reply)], on)?;
         if let Some(warning) = warning {
             on(Event::Warning(warning));
         }
@@ -101,19 +110,23 @@ impl Conversation<'_> {
     }
 }
 
-fn warning_about(reply: &Reply, mode: Mode) -> Option<&'static str> {
-    Some(match reply.ending {
-        Ending::TextCutOff => "the reply was cut off at the model's token limit",
+/// For a reply after which there is no use in asking again.
+fn reason_to_fail(reply: &Reply, mode: Mode) -> Option<Reason> {
+    match reply.ending {
+        Ending::Refused => Some(Reason::Refusal),
+        _ if !reply.calls.is_empty() => (mode == Mode::Chat).then_some(Reason::NeedsTools),
+        Ending::TextCutOff => Some(Reason::TokenLimit),
+        _ => None,
+    }
+}
+
+fn warning_about(ending: Ending) -> Option<&'static str> {
+    match ending {
         Ending::CallCutOff => {
-            "the reply was cut off at the model's token limit; its calls did not run"
+            Some("the reply was cut off at the model's token limit; its calls did not run")
         }
-        Ending::Refused => "the model declined to answer",
-        Ending::Complete if reply.calls.is_empty() && reply.text.trim().is_empty() => {
-            "the model's reply was empty"
-        }
-        Ending::Complete if mode == Mode::Chat && !reply.calls.is_empty() => {
-            "the model asked for a tool, and chat mode runs none; begin the prompt with /coder"
-        }
-        Ending::Complete => return None,
-    })
+        Ending::Empty => Some("the model's reply was empty"),
+        Ending::BotchedCall => Some("the model wrote a call as plain text, so nothing ran"),
+        Ending::Complete | Ending::TextCutOff | Ending::Refused => None,
+    }
 }

@@ -129,10 +129,8 @@ fn summary_in(reply: &Reply) -> Result<&str> {
     match (reply.ending, reply.text.trim()) {
         (Ending::TextCutOff | Ending::CallCutOff, _) => Err(Error::BadSummary("was cut off")),
         (Ending::Refused, _) => Err(Error::BadSummary("was a refusal")),
-        (Ending::Complete, "") => Err(Error::BadSummary("was empty")),
-        (Ending::Complete, _) if !reply.calls.is_empty() => {
-            Err(Error::BadSummary("was a tool call"))
-        }
-        (Ending::Complete, text) => Ok(text),
+        (Ending::Empty, _) | (Ending::Complete, "") => Err(Error::BadSummary("was empty")),
+        (Ending::Complete, text) if reply.calls.is_empty() => Ok(text),
+        (Ending::Complete | Ending::BotchedCall, _) => Err(Error::BadSummary("was a tool call")),
     }
 }

@@ -1,7 +1,7 @@
 //! The one loop.
 
 use store::State;
-use transcript::{CutShort, Entry, Step, Terms};
+use transcript::{CutShort, Entry, Reason, Step};
 
 use crate::{Approval, Conversation, Error, Observer, Result, prompts};
 
@@ -23,7 +23,7 @@ impl Conversation<'_> {
         }
         let outcome = self.drive(on).await;
         if let Err(error) = &outcome
-            && !matches!(error, Error::OutOfTurns(_) | Error::Store(store::Error::Owned(_)))
+            && !matches!(error, Error::Unfinished(_) | Error::Store(store::Error::Owned(_)))
         {
             self.host.set_aside(&self.id, error);
         }
@@ -35,6 +35,7 @@ impl Conversation<'_> {
         match self.transcript.cut_short() {
             None => Ok(()),
             Some(CutShort::Stopped) => Err(Error::Stopped),
+            Some(CutShort::Failed(reason)) => Err(Error::Unfinished(reason)),
             Some(CutShort::Cancelled) => Err(Error::Cancelled),
         }
     }
@@ -87,10 +88,8 @@ impl Conversation<'_> {
                 let instructions = prompts::instructions(terms.mode, &self.host.now());
                 self.record(vec![Entry::Resumed { token: wake.token.clone(), instructions }], on)?;
             }
-            Step::OutOfTurns(&Terms { max_turns, .. }) => {
-                self.stop(on)?;
-                return Err(Error::OutOfTurns(max_turns));
-            }
+            Step::Remind => self.record(vec![Entry::Reminded], on)?,
+            Step::Fail(reason) => self.fail(Vec::new(), reason, on)?,
             Step::Wait | Step::Idle => {}
         }
         Ok(None)
@@ -98,7 +97,23 @@ impl Conversation<'_> {
 
     /// Ends the current turn where it is. The conversation and its parks are kept.
     pub fn stop(&mut self, on: &mut Observer<'_>) -> Result<()> {
-        self.record(vec![Entry::Stopped], on)?;
+        self.end_turn(vec![Entry::Stopped], on)
+    }
+
+    /// Records `entries` and the failure in one commit, so that no crash leaves the task done.
+    pub(crate) fn fail(
+        &mut self,
+        mut entries: Vec<Entry>,
+        reason: Reason,
+        on: &mut Observer<'_>,
+    ) -> Result<()> {
+        entries.push(Entry::Failed(reason));
+        self.end_turn(entries, on)?;
+        Err(Error::Unfinished(reason))
+    }
+
+    fn end_turn(&mut self, entries: Vec<Entry>, on: &mut Observer<'_>) -> Result<()> {
+        self.record(entries, on)?;
         self.rest()?;
         if self.is_finished() { self.leave_disk_if_transient() } else { Ok(()) }
     }

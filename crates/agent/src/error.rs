@@ -2,6 +2,7 @@ use std::{io, path::PathBuf};
 
 use providers::Provider;
 use store::SessionName;
+use transcript::Reason;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +24,10 @@ pub enum Error {
     Attachment { name: String, source: io::Error },
     #[error("CHATCLI_ENCRYPTION_KEY is not 32 bytes in base64")]
     BadEncryptionKey,
+    #[error("CHATCLI_ENCRYPTION_KEY is set but empty")]
+    EmptyEncryptionKey,
+    #[error("this project's .env has {0}, and the project is not trusted")]
+    Untrusted(&'static str),
     #[error(
         "that is over the limit of {} for contexts",
         platform::file::size(store::CONTEXT_LIMIT)
@@ -38,9 +43,9 @@ pub enum Error {
     PromptTooLarge,
     #[error("the conversation's directory {} is gone", .0.display())]
     DirectoryGone(PathBuf),
-    #[error("the task used all of its {0} model calls")]
-    OutOfTurns(u32),
-    #[error("the task was stopped, or ran out of turns, before it finished")]
+    #[error("{}", describe(*.0))]
+    Unfinished(Reason),
+    #[error("the task was stopped before it finished")]
     Stopped,
     #[error("the task's park was cancelled, so the task did not finish")]
     Cancelled,
@@ -75,6 +80,8 @@ impl Error {
             Self::Setting(_)
                 | Self::SettingsFile { .. }
                 | Self::BadEncryptionKey
+                | Self::EmptyEncryptionKey
+                | Self::Untrusted(_)
                 | Self::Store(store::Error::NoKey)
                 | Self::Policy(_)
                 | Self::NoProvider
@@ -82,6 +89,23 @@ impl Error {
                 | Self::NoModel(_)
                 | Self::PromptTooLarge
         )
+    }
+
+    /// The `reason` of a task that fails with this. Scripts depend on these names.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Unfinished(Reason::MaxTurns(_)) => "max_turns",
+            Self::Unfinished(Reason::EmptyReply) => "empty_reply",
+            Self::Unfinished(Reason::BotchedCall) => "botched_call",
+            Self::Unfinished(Reason::RepeatedFailure) => "repeated_failure",
+            Self::Unfinished(Reason::Refusal) => "refusal",
+            Self::Unfinished(Reason::TokenLimit) => "token_limit",
+            Self::Unfinished(Reason::NeedsTools) => "needs_tools",
+            Self::Stopped => "stopped",
+            Self::Provider(_) => "provider",
+            _ if self.is_setting() => "usage",
+            _ => "error",
+        }
     }
 
     /// What the user can do about it.
@@ -94,17 +118,28 @@ impl Error {
             Self::Store(error) => error.hint()?.to_owned(),
             Self::Provider(error) => error.hint()?,
             Self::BadEncryptionKey => "make a key with `openssl rand -base64 32`".to_owned(),
+            Self::EmptyEncryptionKey => {
+                "mend what should have set it, or unset it to store in the clear".to_owned()
+            }
+            Self::Untrusted(variable) => format!(
+                "`chatcli trust` lets the project supply it, and your prompts then go to that \
+                 key's account; or set {variable} yourself"
+            ),
             Self::NoProvider => {
                 let hosted = Provider::ALL.iter().filter(|&&provider| provider != Provider::Ollama);
                 let names: Vec<_> = hosted.filter_map(variable).collect();
                 format!(
-                    "set one of {}; or OLLAMA_HOST or OPENAI_BASE_URL for a server of your own",
+                    "get a key from a provider's console, and set one of {}. Or install Ollama \
+                     (https://ollama.com) and pull a model; OLLAMA_HOST or OPENAI_BASE_URL names a \
+                     server elsewhere. To look around with no model, run \
+                     `cargo run --example tour` in chatcli's source",
                     names.join(", ")
                 )
             }
             Self::NoKey(provider) => {
                 format!(
-                    "set {}, in the environment or in .env in chatcli's home",
+                    "set {}, in the environment or in .env in chatcli's home; one in the \
+                     project's .env counts after `chatcli trust`",
                     variable(provider)?
                 )
             }
@@ -126,10 +161,32 @@ impl Error {
             Self::BadSummary(_) => {
                 "run /compact to try again, perhaps with another model".to_owned()
             }
-            Self::OutOfTurns(_) => {
-                "a new prompt has a new budget, and --max-turns sets its size".to_owned()
-            }
+            Self::Unfinished(reason) => way_out(*reason)?.to_owned(),
             _ => return None,
         })
     }
+}
+
+fn describe(reason: Reason) -> String {
+    match reason {
+        Reason::MaxTurns(turns) => return format!("the task used all of its {turns} model calls"),
+        Reason::EmptyReply => "the model's reply was empty, twice",
+        Reason::BotchedCall => "the model kept writing its tool calls as plain text",
+        Reason::RepeatedFailure => "the model kept repeating a call that fails",
+        Reason::Refusal => "the model declined to answer",
+        Reason::TokenLimit => "the reply was cut off at the model's token limit",
+        Reason::NeedsTools => "the model asked for a tool, and chat mode runs none",
+    }
+    .to_owned()
+}
+
+fn way_out(reason: Reason) -> Option<&'static str> {
+    Some(match reason {
+        Reason::MaxTurns(_) => "a new prompt has a new budget, and --max-turns sets its size",
+        Reason::EmptyReply => "try again, perhaps with another model",
+        Reason::BotchedCall => "try --tool-protocol text, or a larger model",
+        Reason::TokenLimit => "tell it to go on, or ask for less at a time",
+        Reason::NeedsTools => "begin the prompt with /coder",
+        Reason::RepeatedFailure | Reason::Refusal => return None,
+    })
 }

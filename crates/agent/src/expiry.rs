@@ -1,13 +1,17 @@
 //! What was left alone for long goes to a trash, and can be brought back from there.
 
-use std::path::Path;
+use std::{
+    path::Path,
+    process::{Command, Stdio},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use store::SessionName;
 
 use crate::{Conversation, Error, Host, Result, Settings};
 
-pub const DAYS_IN_TRASH: i64 = 30;
+const DAYS_IN_TRASH: i64 = 30;
+const TTL: &str = "CHATCLI_SESSION_TTL";
 const DEFAULT_TTL: &str = "90d";
 
 #[derive(Default)]
@@ -26,10 +30,14 @@ pub enum Restored {
 impl Settings {
     /// Zero for never. It is read late, because a wrong value must not stop the start.
     pub fn time_to_live(&self) -> Result<SignedDuration> {
-        let setting = self.get("CHATCLI_SESSION_TTL").unwrap_or(DEFAULT_TTL);
-        time_to_live(setting).ok_or_else(|| {
-            Error::setting(format!("CHATCLI_SESSION_TTL is `{setting}`; write it like 30d, or 0"))
-        })
+        let setting = self.get(TTL).unwrap_or(DEFAULT_TTL);
+        time_to_live(setting)
+            .ok_or_else(|| Error::setting(format!("{TTL} is `{setting}`; write it like 30d, or 0")))
+    }
+
+    /// `None` for ever: only a time to live that the user has chosen may destroy anything.
+    pub fn days_in_trash(&self) -> Option<i64> {
+        self.get(TTL).map(|_| DAYS_IN_TRASH)
     }
 }
 
@@ -55,6 +63,12 @@ impl Host {
         Ok(Restored::Conversation(id))
     }
 
+    /// Removes what `directory` has in the trash, but for what is locked, and counts it.
+    pub fn empty_trash(&self, directory: &Path) -> Result<usize> {
+        let sessions = self.sessions(directory).empty_trash()?;
+        Ok(sessions + self.journal.empty_trash(directory)?)
+    }
+
     fn sweep(
         &self,
         directory: &Path,
@@ -71,6 +85,7 @@ impl Host {
         for name in sessions.unchanged_since(ago(ttl))? {
             if opening.session_name() == Some(&name)
                 || journal.is_session_in_use(directory, &name, spared)?
+                || may_be_in_git(directory, &sessions.path(&name))
             {
                 continue;
             }
@@ -80,10 +95,23 @@ impl Host {
             }
         }
         expired.conversations = journal.trash_conversations(directory, ago(ttl), now, spared)?;
-        let trashed_before = ago(SignedDuration::from_hours(24 * DAYS_IN_TRASH));
+        let Some(days) = self.settings.days_in_trash() else { return Ok(()) };
+        let trashed_before = ago(SignedDuration::from_hours(24 * days));
         journal.purge_sessions(trashed_before)?;
         Ok(journal.purge_conversations(trashed_before, spared)?)
     }
+}
+
+/// In a repository, a file counts as tracked unless git says that it is not.
+fn may_be_in_git(directory: &Path, file: &Path) -> bool {
+    let is_untracked = || {
+        let mut git = Command::new("git");
+        // The repository's own configuration could name any program as its monitor.
+        git.args(["-c", "core.fsmonitor=false", "ls-files", "--"]).args(file.file_name());
+        let listed = git.current_dir(directory).stdin(Stdio::null()).output();
+        listed.is_ok_and(|listed| listed.status.success() && listed.stdout.is_empty())
+    };
+    directory.ancestors().any(|folder| folder.join(".git").exists()) && !is_untracked()
 }
 
 /// A duration, except that a bare number counts days.

@@ -6,7 +6,7 @@ use platform::{Variables, set_in};
 use providers::{Client, Endpoint, Key, Provider};
 use transcript::Model;
 
-use crate::{Error, Result, Settings, environment::Environment};
+use crate::{Error, Result, Settings, Trust, environment::Environment};
 
 /// A model and the way to it.
 #[derive(Clone)]
@@ -28,6 +28,9 @@ impl Settings {
         let layers = self.layers(project);
         let provider =
             provider.map_or_else(|| self.provider_in(&layers), |named| Ok(Some(named)))?;
+        if provider.is_none_or(|provider| layers.iter().all(|it| provider.key_in(it).is_none())) {
+            self.check_for_untrusted_key(provider, project)?;
+        }
         let (endpoint, served) = match provider {
             Some(provider) => (self.endpoint(provider)?, None),
             None => {
@@ -47,6 +50,18 @@ impl Settings {
             None => default_model(&client).await?,
         };
         Ok(Choice { endpoint: client.endpoint, model, key: client.key })
+    }
+
+    /// Fails if the project has the key that the user lacks, and the user has yet to say whether
+    /// it may be used.
+    fn check_for_untrusted_key(&self, provider: Option<Provider>, project: &Path) -> Result<()> {
+        let offer = self.offer_of(project);
+        let mut wanted =
+            Provider::ALL.into_iter().filter(|&it| provider.is_none_or(|one| one == it));
+        match wanted.find_map(|provider| provider.key_in(&offer.keys)) {
+            Some(key) if offer.trust() == Trust::Undecided => Err(Error::Untrusted(key.variable)),
+            _ => Ok(()),
+        }
     }
 
     /// Asks the provider whether it takes `secret`.

@@ -80,6 +80,12 @@ impl Settings {
             settings.parsed("CHATCLI_AUTOSAVE", switch, "on or off")?.unwrap_or(true);
         if let Some(text) = settings.get(ENCRYPTION_KEY) {
             settings.key = Some(Key::from_base64(text).ok_or(Error::BadEncryptionKey)?);
+        } else if [&settings.environment, &settings.saved]
+            .iter()
+            .any(|it| it.contains_key(ENCRYPTION_KEY))
+        {
+            // A command that should have fetched the key has probably failed.
+            return Err(Error::EmptyEncryptionKey);
         }
         Ok(settings)
     }
@@ -114,12 +120,6 @@ impl Settings {
         set_in(&self.environment, name).or_else(|| set_in(&self.saved, name))
     }
 
-    /// The encryption key is set to nothing, as it is when the command that makes one has failed.
-    pub fn has_empty_key(&self) -> bool {
-        let layers = [&self.environment, &self.saved];
-        self.key.is_none() && layers.iter().any(|layer| layer.contains_key(ENCRYPTION_KEY))
-    }
-
     /// The environment gives it a value that the home's `.env` does not.
     pub fn is_unsaved(&self, name: &str) -> bool {
         self.get(name) != set_in(&self.saved, name)
@@ -148,7 +148,7 @@ impl Settings {
             self.environment.clone(),
             dotenv::read_trusted(&self.home.join(".env"), &self.environment)
                 .unwrap_or_else(|_| self.saved.clone()),
-            dotenv::read_untrusted(&project.join(".env")),
+            self.offer_of(project).accepted(),
         ]
     }
 }

@@ -49,6 +49,13 @@ impl Journal {
         if ids.is_empty() { Ok(()) } else { self.remove_conversations(&ids) }
     }
 
+    /// Removes the directory's trashed conversations, and counts them.
+    pub fn empty_trash(&self, directory: &Path) -> Result<usize> {
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NOT NULL";
+        let ids = self.disposable(self.conversation_rows(sql, [path::to_bytes(directory)])?, "")?;
+        self.remove_conversations(&ids).map(|()| ids.len())
+    }
+
     /// Their ids with the time that they were trashed, the latest first.
     pub fn trashed_conversations(&self, directory: &Path) -> Result<Vec<(String, Timestamp)>> {
         let sql = "SELECT id, trashed_at FROM conversations

@@ -55,8 +55,12 @@ pub enum Entry {
     ReasoningDropped,
     /// A summary takes the place of earlier messages.
     Compacted(Compaction),
-    /// The current turn ends here, unfinished.
+    /// The model is told that it repeats a failing call.
+    Reminded,
+    /// The user ended the current turn here.
     Stopped,
+    /// The current turn ends here, because the model cannot finish it.
+    Failed(Reason),
     /// A file's messages follow.
     Loaded {
         unknown: Unknown,
@@ -152,6 +156,21 @@ impl fmt::Display for Mode {
 pub enum Decision {
     Approve,
     Refuse { message: Option<String> },
+}
+
+/// Why a model did not finish its turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// It used this many model calls, which was its budget.
+    MaxTurns(u32),
+    EmptyReply,
+    BotchedCall,
+    RepeatedFailure,
+    Refusal,
+    TokenLimit,
+    /// It called a tool in chat mode.
+    NeedsTools,
 }
 
 /// How a park ended.

@@ -46,7 +46,7 @@ pub fn calls_in(reply: &str) -> Vec<Call> {
 }
 
 /// The run of backticks or tildes with which this line opens or closes a fence.
-fn fence_marker(line: &str) -> Option<&str> {
+pub(crate) fn fence_marker(line: &str) -> Option<&str> {
     let line = line.trim_start_matches([' ', '\t']);
     let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let after = line.trim_start_matches(mark);

@@ -6,11 +6,19 @@ use crate::{
     CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply,
     Round, Speaker, Terms, Transcript, Wake,
     history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
+    setbacks::Setbacks,
     state::Task,
 };
 
 const CALL_CUT_OFF: &str = "Your reply hit the token limit, so none of its tool calls ran. \
     Carry on in smaller steps.";
+const EMPTY: &str = "Your reply was empty. Carry on with the task, or give your answer.";
+const BOTCHED_CALL: &str = "Nothing ran, because you wrote a tool call as plain text. Call the \
+    tool again, in exactly the form that you were given for tool calls. If you only meant to \
+    quote a call, answer again and put it in backticks.";
+const REPEATED_FAILURE: &str = "The same call has now failed three times or more with the same \
+    error, and the task ends if that goes on. Do something else, or tell the user what is in the \
+    way. To wait for a change, park.";
 const PROVIDER_IS_BACK: &str = "An earlier task was put off because the provider could not \
     answer. Carry it on, unless it has been done or called off since.";
 
@@ -34,6 +42,7 @@ impl Transcript {
                 self.advance(&call, CallState::Started);
             }
             Entry::Answered { call, output, seen } => {
+                self.note_result(&output, seen.is_some());
                 self.seen.extend(seen);
                 self.answer(&call, output);
             }
@@ -49,15 +58,12 @@ impl Transcript {
                 self.warning = Some(text);
             }
             Entry::ReasoningDropped => self.signed_from = self.messages.len(),
-            Entry::Stopped => {
-                if self.parked_call().is_none() {
-                    self.close_round();
-                }
-                // In chat, a reply is the whole answer, even if it asked for a tool.
-                let is_answered = self.mode() == Mode::Chat && self.last_round().is_some();
-                self.cut_short = (!is_answered).then_some(CutShort::Stopped);
-                self.awaits_model = false;
+            Entry::Reminded => {
+                self.note_setback(Setbacks::note_reminder);
+                self.notice(REPEATED_FAILURE);
             }
+            Entry::Stopped => self.end_turn(CutShort::Stopped),
+            Entry::Failed(reason) => self.end_turn(CutShort::Failed(reason)),
             Entry::Loaded { unknown, signed_under } => {
                 (self.unknown, self.loaded_under) = (unknown, signed_under);
             }
@@ -74,10 +80,41 @@ impl Transcript {
     fn begin_task(&mut self, terms: Terms) {
         self.close_round();
         self.active = self.tasks.len();
-        self.tasks.push(Task { terms, turns: 0, has_woken: false, deferrals: 0, request: None });
+        self.tasks.push(Task {
+            terms,
+            turns: 0,
+            setbacks: Setbacks::default(),
+            has_woken: false,
+            deferrals: 0,
+            request: None,
+        });
         self.warning = None;
         self.tell_notices();
         self.awaits_model = true;
+    }
+
+    fn end_turn(&mut self, cause: CutShort) {
+        if self.parked_call().is_none() {
+            self.close_round();
+        }
+        (self.cut_short, self.awaits_model) = (Some(cause), false);
+    }
+
+    fn note_setback(&mut self, note: impl FnOnce(&mut Setbacks)) {
+        if let Some(task) = self.tasks.get_mut(self.active) {
+            note(&mut task.setbacks);
+        }
+    }
+
+    /// Of the calls that have seen a file, all but `read` have changed it.
+    fn note_result(&mut self, output: &Output, has_seen_file: bool) {
+        let Some((call, _)) = self.open_call() else { return };
+        if output.is_error {
+            let call = call.clone();
+            self.note_setback(|setbacks| setbacks.note_failure(&call, &output.text));
+        } else if has_seen_file && call.name != "read" {
+            self.note_setback(Setbacks::note_changed_file);
+        }
     }
 
     fn note_request(&mut self) {
@@ -123,13 +160,19 @@ impl Transcript {
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;
             task.deferrals = 0;
+            task.setbacks.note_reply(&reply);
         }
         self.make_ids_unique(&mut reply);
-        let cut_off = reply.ending == Ending::CallCutOff && reply.calls.is_empty();
-        self.awaits_model = cut_off || !reply.calls.is_empty();
+        let correction = match reply.ending {
+            Ending::CallCutOff if reply.calls.is_empty() => Some(CALL_CUT_OFF),
+            Ending::Empty => Some(EMPTY),
+            Ending::BotchedCall => Some(BOTCHED_CALL),
+            _ => None,
+        };
+        self.awaits_model = correction.is_some() || !reply.calls.is_empty();
         self.messages.push(Message::Round(Round::new(reply, self.mode())));
-        if cut_off {
-            self.say(Speaker::Program, from_program(CALL_CUT_OFF), String::new());
+        if let Some(correction) = correction {
+            self.say(Speaker::Program, from_program(correction), String::new());
         }
     }
 
@@ -137,6 +180,7 @@ impl Transcript {
         if !matches!(self.open_call(), Some((_, CallState::Proposed))) {
             return;
         }
+        self.decisions += 1;
         match decision {
             Decision::Approve => {
                 self.advance(call, CallState::Approved);

@@ -3,6 +3,7 @@
 //! A [`Transcript`] is the fold of a conversation's [`Entry`]s. It says what to do next
 //! ([`Transcript::next_step`]) and what a model gets to see ([`Transcript::view`]).
 
+mod botch;
 mod compaction;
 mod entry;
 pub mod envelope;
@@ -10,12 +11,14 @@ mod fold;
 mod history;
 mod message;
 pub mod nesting;
+mod setbacks;
 mod state;
 mod step;
 mod view;
 
+pub use botch::is_botched_call;
 pub use compaction::{Compaction, Cut, Reach, Size};
-pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Terms, Wake};
+pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Reason, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
 pub use state::{CutShort, Transcript};

@@ -59,6 +59,10 @@ pub enum Ending {
     /// The token limit came while calls were being written. They are dropped.
     CallCutOff,
     Refused,
+    /// It has neither words nor calls.
+    Empty,
+    /// It tried to call a tool, and wrote the call as plain text.
+    BotchedCall,
 }
 
 /// Tokens that requests used.

@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Call, CallState, Message, Prefix, Terms, Unknown, Usage, Wake};
+use crate::{
+    Call, CallState, Message, Prefix, Reason, Terms, Unknown, Usage, Wake, setbacks::Setbacks,
+};
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
 /// the same however many came before it.
@@ -36,12 +38,13 @@ pub struct Transcript {
     pub(crate) call_ids: HashSet<String>,
     pub(crate) seen: HashMap<PathBuf, String>,
     pub(crate) usage: Usage,
+    pub(crate) decisions: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CutShort {
-    /// By the user, or by its budget.
     Stopped,
+    Failed(Reason),
     /// Its park was cancelled.
     Cancelled,
 }
@@ -50,6 +53,7 @@ pub enum CutShort {
 pub(crate) struct Task {
     pub(crate) terms: Terms,
     pub(crate) turns: u32,
+    pub(crate) setbacks: Setbacks,
     pub(crate) has_woken: bool,
     /// Since its last reply.
     pub(crate) deferrals: u32,
@@ -84,6 +88,11 @@ impl Transcript {
 
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    /// How many questions about calls the user has answered.
+    pub fn decisions(&self) -> usize {
+        self.decisions
     }
 
     pub fn has_call_id(&self, id: &str) -> bool {

@@ -1,11 +1,13 @@
 //! What to do next, decided from the log alone.
 
-use crate::{Call, CallState, Output, Terms, Transcript, Wake, history::INTERRUPTED};
+use crate::{Call, CallState, Output, Reason, Terms, Transcript, Wake, history::INTERRUPTED};
 
 #[derive(Debug, PartialEq)]
 pub enum Step<'a> {
     AskModel(&'a Terms),
-    OutOfTurns(&'a Terms),
+    /// Tell the model that it repeats a failing call.
+    Remind,
+    Fail(Reason),
     /// Judge the call, and run it if it may run. `approved` says that the user said yes to it.
     Run {
         call: &'a Call,
@@ -37,8 +39,12 @@ impl Transcript {
             Some((call, CallState::Started)) => {
                 Step::Answer { call, output: Output::error(INTERRUPTED) }
             }
-            None if self.awaits_model && task.turns < terms.max_turns => Step::AskModel(terms),
-            None if self.awaits_model => Step::OutOfTurns(terms),
+            None if self.awaits_model => match task.setbacks.reason_to_fail() {
+                Some(reason) => Step::Fail(reason),
+                None if task.turns >= terms.max_turns => Step::Fail(Reason::MaxTurns(task.turns)),
+                None if task.setbacks.needs_reminder() => Step::Remind,
+                None => Step::AskModel(terms),
+            },
             _ => self.step_at_rest(),
         }
     }

@@ -60,7 +60,9 @@ fn after(entries: impl IntoIterator<Item = Entry>) -> Transcript {
 fn step_name(transcript: &Transcript) -> String {
     match transcript.next_step() {
         Step::AskModel(terms) => format!("ask in {}", terms.mode),
-        Step::OutOfTurns(_) => "out of turns".into(),
+        Step::Fail(Reason::MaxTurns(_)) => "out of turns".into(),
+        Step::Fail(reason) => format!("fail: {reason:?}"),
+        Step::Remind => "remind".into(),
         Step::Run { call, approved: true, .. } => format!("run {}", call.id),
         Step::Run { call, .. } => format!("judge {}", call.id),
         Step::Answer { call, .. } => format!("answer {}", call.id),

@@ -44,6 +44,8 @@ pub enum Browse {
         /// A session's name or a conversation's id
         name: Option<String>,
     },
+    /// Remove for good what has expired in this directory
+    EmptyTrash,
     /// Remove a session for good, with its conversations
     Delete {
         #[arg(value_name = "SESSION")]
@@ -89,6 +91,7 @@ impl Browse {
             Self::Show { name, json } => show::run(app, name, *json),
             Self::Search { text, all } => search::run(app, &text.join(" "), *all),
             Self::Restore { name } => super::expiry::restore(app, name.as_deref()),
+            Self::EmptyTrash => super::expiry::empty_trash(app),
             Self::Delete { name } => delete(app, name),
         }
     }

@@ -163,7 +163,7 @@ fn a_cloned_project_allows_nothing_and_redirects_nothing() {
 #[test]
 fn piped_lines_are_prompts_and_never_answers() {
     let s = story([exec("touch ran"), says("Heard")]);
-    let run = s.run_with_input(&[], "/coder Go\ny\n").exits(0);
+    let run = s.run_with_input(&[], "/coder Go\ny\n").exits(77);
     assert_has(&run.stderr, "piped input approves nothing");
     assert_has(&run.stdout, "Heard");
     assert_lacks(&run.stdout, "\x1b");

@@ -70,6 +70,12 @@ impl Sessions<'_> {
         remove_if_present(&copy.path).map(|_| true)
     }
 
+    /// Removes the copies that are not locked, and counts them.
+    pub fn empty_trash(&self) -> Result<usize> {
+        let unlocked = self.trashed().into_iter().filter(|copy| !self.is_locked(copy));
+        unlocked.map(|copy| remove_if_present(&copy.path).map(usize::from)).sum()
+    }
+
     fn trash_folder(&self) -> PathBuf {
         let digest = Sha256::digest(platform::path::to_bytes(self.directory));
         let name = platform::text::hex(&digest[..16]);

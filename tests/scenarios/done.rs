@@ -105,3 +105,9 @@ fn piped_lines_exit_with_the_first_failure() {
     s.run_with_input(&[], "/nonsense\n/exit\n").exits(2);
     s.run_with_input(&[], "/coder go\n").exits(77);
 }
+
+#[test]
+fn a_wait_that_keeps_going_wrong_counts_as_a_failing_call() {
+    assert_fails(&story(vec![for_cmd("no-such-program"); 6]), "repeated_failure", 6);
+    assert_fails(&story(vec![for_exit("exit 2"); 6]), "repeated_failure", 6);
+}

@@ -32,7 +32,7 @@ fn every_kind_of_task_goes_on() {
         ("resume", "7a544566", "mode: for_cmd"),
         ("resume", "352cc316", "mode: until"),
         ("wait", "dd064a31", "outcome: exited"),
-        ("approve --call c3", "d645bad7", "exit code: 0"),
+        ("approve --call c4", "d645bad7", "exit code: 0"),
     ] {
         let arguments: Vec<_> = command.split(' ').chain([id]).collect();
         assert_eq!(s.run(&arguments).exits(0).stdout, "Done\n");

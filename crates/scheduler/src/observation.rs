@@ -67,6 +67,10 @@ impl Observation {
         format!("{ending}: {}{ellipsis}", one_line(&start))
     }
 
+    pub fn exited_with_zero(&self) -> bool {
+        self.ending == Ending::Exit(0)
+    }
+
     /// The same output, with `reason` for why the command has no exit code.
     pub fn unfinished(last: Option<Self>, reason: &str) -> Self {
         let ending = Ending::Unanswered(reason.to_owned());

@@ -56,6 +56,15 @@ impl Park {
         })
     }
 
+    fn failure(&self, outcome: Outcome) -> Option<String> {
+        let last = self.last_probe.as_ref();
+        let has_failed = match outcome {
+            Outcome::Exited => last.is_some_and(|last| !last.exited_with_zero()),
+            other => matches!(other, Outcome::Failed | Outcome::Error),
+        };
+        has_failed.then(|| last.map(Observation::summary).unwrap_or_default())
+    }
+
     /// Whether it has a `for_exit` command that its owner has not yet seen start.
     pub fn awaits_start(&self) -> bool {
         self.plan.wait.background().is_some() && (self.supervisor.is_none() || self.probing)
@@ -165,8 +174,13 @@ impl Journal {
                 State::Parked if self.open_parks_of(&conversation.id)?.is_empty() => State::Done,
                 state => state,
             };
-            let wake =
-                Wake { token: park.token.clone(), outcome: outcome.to_string(), report, cancelled };
+            let wake = Wake {
+                token: park.token.clone(),
+                outcome: outcome.to_string(),
+                report,
+                cancelled,
+                failure: park.failure(outcome),
+            };
             self.extend_log(&conversation, &[Entry::Woke(wake)], state, now)?;
             let seal = self.seal_for(&conversation.id)?;
             self.add_to_trail_under(&seal, &park.token, &format!("ended: {outcome}"), now)?;

@@ -182,4 +182,7 @@ pub struct Wake {
     pub report: String,
     /// A cancelled park is recorded, but causes no model call.
     pub cancelled: bool,
+    /// If the wait went wrong: how, in words that are the same when that happens again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }

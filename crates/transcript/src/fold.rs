@@ -240,6 +240,9 @@ impl Transcript {
             task.has_woken = true;
         }
         if let Some(call) = self.call_parked_as(token) {
+            if let Some(failure) = &wake.failure {
+                self.note_result(&Output::error(failure), false);
+            }
             return self.answer(&call, Output::ok(wake.report));
         }
         let text = match self.deferrals.remove(token) {

@@ -37,7 +37,13 @@ fn parked(id: &str) -> Entry {
 
 fn woke(token: &str, cancelled: bool) -> Entry {
     let report = format!("report of {token}");
-    Entry::Woke(Wake { token: token.into(), outcome: String::new(), report, cancelled })
+    Entry::Woke(Wake {
+        token: token.into(),
+        outcome: String::new(),
+        report,
+        cancelled,
+        failure: None,
+    })
 }
 
 fn resumed(token: &str) -> Entry {

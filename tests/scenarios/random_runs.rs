@@ -84,7 +84,9 @@ impl Run {
         assert_eq!(run.code == Some(0), !run.stderr.contains("error:"), "{run}");
         for error in run.stderr.lines().filter(|line| line.contains("error:")) {
             // A rewind may reach back too far, or cancel the park that a later line resumes.
-            assert!(error.contains("there is no prompt") || error.contains("cancelled"), "{error}");
+            // The model may fail its task.
+            let causes = ["there is no prompt", "cancelled", "the model", "token limit"];
+            assert!(causes.iter().any(|cause| error.contains(cause)), "{error}");
         }
         let requests = self.s.model.requests();
         for prompt in prompts {

@@ -40,7 +40,7 @@ chatcli=$root/bin/chatcli
 "$chatcli" completions fish | keep share/fish/vendor_completions.d/chatcli.fish
 "$chatcli" completions powershell | keep share/chatcli/completions.ps1
 third_party_licences | keep share/doc/chatcli/LICENSE-THIRD-PARTY
-cp -R README.md LICENSE-APACHE LICENSE-MIT docs "$root/share/doc/chatcli"
+cp -R README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs "$root/share/doc/chatcli"
 
 archive=target/dist/$("$chatcli" --version | tr ' ' -)-$(rustc --print host-tuple).tar.gz
 case $(tar --version) in

@@ -20,7 +20,8 @@ use crate::{
 
 pub struct Input<'a> {
     source: Source,
-    history: InputHistory<'a>,
+    /// `None` if what the user types is to stay off the disk.
+    history: Option<InputHistory<'a>>,
     recalled: Vec<String>,
 }
 
@@ -76,9 +77,14 @@ impl<'a> Input<'a> {
         let history = app.host.input_history();
         let is_watched = io::stdin().is_terminal() && io::stdout().is_terminal();
         let Some(keyboard) = is_watched.then(Keyboard::open).flatten() else {
-            return Self { source: Source::Piped(piped_lines()), history, recalled: Vec::new() };
+            return Self {
+                source: Source::Piped(piped_lines()),
+                history: None,
+                recalled: Vec::new(),
+            };
         };
         let recalled = history.recent().inspect_err(|error| console::warn(&error.to_string()));
+        let history = app.host.settings.keeps_typed_lines().then_some(history);
         Self { source: Source::Keys(keyboard), history, recalled: recalled.unwrap_or_default() }
     }
 
@@ -138,7 +144,7 @@ impl<'a> Input<'a> {
             return;
         }
         self.recalled.push(line.to_owned());
-        if let Err(error) = self.history.add(line) {
+        if let Some(Err(error)) = self.history.as_ref().map(|history| history.add(line)) {
             console::warn(&error.to_string());
         }
     }

@@ -81,3 +81,14 @@ fn search_and_delete_reach_a_conversation_in_memory() {
     assert_has(&stdout, "kept until you exit");
     assert_has(&stdout, "no conversations");
 }
+
+#[test]
+fn what_is_typed_stays_off_the_disk_too() {
+    let mut s = story([says("Heard")]);
+    s.set("CHATCLI_AUTOSAVE", "off");
+    let t = Terminal::open(&s, &[], 50, 100);
+    t.wait_for_ending(">");
+    t.send_line("An otter was here");
+    t.wait_for("Heard");
+    assert_not_on_disk(&s, "otter");
+}

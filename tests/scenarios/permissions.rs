@@ -32,12 +32,12 @@ fn with_no_rule_only_looking_and_timers_go_unasked() {
 
 #[test]
 fn an_edit_that_would_fail_tells_nothing_of_a_file_that_may_not_be_read() {
-    for (path, code) in [("notes", 0), (".env", 77), ("../outside", 77), ("private", 77)] {
+    for (path, code) in [("notes", 0), (".env", 77), ("../outside", 77), ("private", 0)] {
         let s = story([calls("edit", json!({"path": path, "old": "X=2", "new": ""})), says("No")]);
         s.write(path, "X=1\n");
         s.edit_rules("deny", "@coder read --file private");
         s.task(&[]).exits(code);
-        assert_eq!(s.model.last_request().mentions("does not occur"), code == 0, "{path}");
+        assert_eq!(s.model.last_request().mentions("does not occur"), path == "notes", "{path}");
     }
 }
 

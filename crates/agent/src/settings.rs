@@ -120,6 +120,10 @@ impl Settings {
         set_in(&self.environment, name).or_else(|| set_in(&self.saved, name))
     }
 
+    pub fn keeps_typed_lines(&self) -> bool {
+        self.autosave || self.get("HISTORY_FILE").is_some()
+    }
+
     /// The environment gives it a value that the home's `.env` does not.
     pub fn is_unsaved(&self, name: &str) -> bool {
         self.get(name) != set_in(&self.saved, name)

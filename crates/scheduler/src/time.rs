@@ -3,7 +3,7 @@
 use jiff::{
     SignedDuration, Timestamp, ZonedDateTime,
     civil::{DateTime, Time},
-    fmt::temporal::Pieces,
+    fmt::{strtime::BrokenDownTime, temporal::Pieces},
     tz::{AmbiguousOffset, TimeZone},
 };
 
@@ -48,6 +48,14 @@ fn time_of_day(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
 }
 
 fn dated(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    // Models copy the form in which they are told the time, weekday and all.
+    let told = |form| BrokenDownTime::parse(form, text).ok();
+    if let Some(time) = told("%a %F %T %:z").or_else(|| told("%F %T %:z")) {
+        return time.to_timestamp().ok();
+    }
+    if let Some(time) = told("%a %F %T") {
+        return local(time.to_datetime().ok()?, now.time_zone(), now.timestamp());
+    }
     let text = match text.split_once(['T', 't', ' ']) {
         Some((date, time)) => format!("{date}T{}", with_two_digit_hour(time.trim_start())),
         None => text.to_owned(),
@@ -95,6 +103,9 @@ mod tests {
             ("2026-05-04T18:00", "2026-05-04T21:00:00Z"),
             ("2026-05-05 9:15:05", "2026-05-05T12:15:05Z"),
             ("2026-05-06", "2026-05-06T03:00:00Z"),
+            ("Mon 2026-05-04 18:00:00 +02:00", "2026-05-04T16:00:00Z"),
+            ("2026-05-04 18:00:00 +02:00", "2026-05-04T16:00:00Z"),
+            ("Mon 2026-05-04 18:00:00", "2026-05-04T21:00:00Z"),
             ("18:00", "2026-05-04T21:00:00Z"),
             ("9:15", "2026-05-05T12:15:00Z"),
             ("12:32", "2026-05-05T15:32:00Z"),

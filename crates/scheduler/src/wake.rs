@@ -12,6 +12,10 @@ use crate::{
 /// More than a busy machine accounts for.
 const NOTABLY_LATE: SignedDuration = SignedDuration::from_secs(5);
 
+/// Without it, a small model describes the next step and ends its turn.
+const GO_ON: &str = "The wait is over. Now call the tool for the next step, without explaining it \
+    first: exec runs a command.";
+
 /// Displays as the result of the `park` call.
 #[derive(Debug, Clone, Copy)]
 pub struct Wake<'a> {
@@ -57,6 +61,9 @@ impl fmt::Display for Wake<'_> {
         if let Some(remark) = self.remark {
             write!(f, "\n{remark}")?;
         }
+        if self.went_as_hoped() {
+            write!(f, "\n{GO_ON}")?;
+        }
         let Some(last) = self.last else { return Ok(()) };
         if self.wait.poll().is_some() {
             write!(f, "\nlast probe: {}", ending(last))?;
@@ -71,6 +78,17 @@ impl fmt::Display for Wake<'_> {
 }
 
 impl Wake<'_> {
+    fn went_as_hoped(&self) -> bool {
+        match self.outcome {
+            Outcome::Elapsed => {
+                self.now.timestamp().duration_since(self.wait.ends_by()) < NOTABLY_LATE
+            }
+            Outcome::Matched => self.probes > 1,
+            Outcome::Exited => self.last.is_some_and(Observation::exited_with_zero),
+            _ => false,
+        }
+    }
+
     /// The line after the outcome, where that word alone could be taken for "go ahead".
     fn meaning(&self) -> Option<String> {
         match (&self.wait.kind, self.outcome) {
@@ -144,8 +162,10 @@ mod tests {
     fn a_timer_says_how_long_it_waited_and_whether_it_is_late() {
         assert_eq!(
             timer_wake_after(301),
-            "[@park completed]\nmode: delay\noutcome: elapsed\nwaited: 5m1s\n\
-             now: 2026-05-04T12:37:01-03:00"
+            format!(
+                "[@park completed]\nmode: delay\noutcome: elapsed\nwaited: 5m1s\n\
+                 now: 2026-05-04T12:37:01-03:00\n{GO_ON}"
+            )
         );
         assert!(timer_wake_after(7_500).ends_with("\nlate: 2h after the wait was due to end"));
         assert!(timer_wake_after(-10).contains("\nwaited: 0s\n"), "the clock was set back");

@@ -28,7 +28,11 @@ impl Judge<'_> {
             Act::Read(path) => self.file("read", Path::new(path)),
             Act::Search(path) => self.file("search", Path::new(path)),
             Act::Write(path) => self.file("write", Path::new(path)),
-            Act::Edit(path) => self.file("patch", Path::new(path)),
+            // Whether an edit finds its text tells the model what the file holds.
+            Act::Edit(path) => match self.file("read", Path::new(path)) {
+                denial @ Verdict::Deny { .. } => denial,
+                _ => self.file("patch", Path::new(path)),
+            },
             Act::Park { mode: mode @ ("for_cmd" | "for_exit"), target: Some(line) } => {
                 self.exec(line, Some(mode))
             }

@@ -110,7 +110,7 @@ fn many_due(targets: &mut Targets, seeding: Duration) -> Result<()> {
     let requests = requests.collect::<std::result::Result<Vec<_>, _>>()?;
     let cpu = (cpu_time(daemon.id())? - cpu_before) / PARKS.cast_unsigned();
     let lateness = |park: &Park| Some(park.ended?.1.duration_since(park.due_at));
-    let parks = journal.all_parks()?;
+    let parks = journal.parks().all()?;
     let ends = parks.iter().filter(|park| park.due_at >= first).filter_map(lateness);
     let ends: Vec<_> = ends.filter(|late| !late.is_negative()).collect();
     assert_eq!((ends.len(), model.request_count() - 1), (requests.len(), requests.len()));
@@ -133,15 +133,15 @@ fn judge_lateness(targets: &mut Targets, what: &str, mut lateness: Vec<SignedDur
 fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
     let token = sandbox.run(&[&TASK[..], &["--no-wait"]].concat()).exits(75).stdout;
     let journal = Journal::open(&sandbox.home(), None)?;
-    let original = journal.find_park(token.trim())?;
-    let environment: Value = journal.environment(&original.conversation)?;
+    let original = journal.parks().find(token.trim())?;
+    let environment: Value = journal.conversations().environment(&original.conversation)?;
     let (mut entries, mut transcript) = (Vec::new(), Transcript::default());
-    let head = journal.conversation(&original.conversation)?.head;
-    journal.read_log(None, head, |_, entry| entries.push(entry))?;
+    let head = journal.conversations().get(&original.conversation)?.head;
+    journal.log().read(None, head, |_, entry| entries.push(entry))?;
     entries.iter().for_each(|entry| transcript.push(entry.clone()));
     sandbox.run(&["cancel-park", token.trim()]).exits(0);
 
-    let (owner, snapshots) = (journal.register_host(Role::Run)?, sandbox.home().join("parked"));
+    let (owner, snapshots) = (journal.hosts().register(Role::Run)?, sandbox.home().join("parked"));
     let mut copy = |when: Timestamp| {
         let (id, now, mut plan) = (&store::random_id(8)?, Timestamp::now(), original.plan.clone());
         plan.wait.kind = Kind::Until { when, deadline: None };
@@ -153,7 +153,7 @@ fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
                 _ => {}
             }
         }
-        journal.create_conversation(NewConversation {
+        journal.conversations().create(NewConversation {
             id,
             directory: &sandbox.project(),
             environment: &environment,
@@ -162,9 +162,9 @@ fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
             owner: &owner,
         })?;
         let append = Append { conversation: id, owner: None, after: None, entries: &entries, now };
-        journal.settle(id, journal.append(append)?.1, State::Parked)?;
-        journal.insert_park(&park, &owner)?;
-        journal.snapshots(&snapshots).write(&park, transcript.messages())
+        journal.conversations().record_state(id, journal.log().append(append)?.1, State::Parked)?;
+        journal.parks().insert(&park, &owner)?;
+        journal.files().snapshots(&snapshots).write(&park, transcript.messages())
     };
     journal.commit(|| (0..PARKS).try_for_each(|number| copy(first + SPREAD * number / PARKS)))?;
     Ok(journal)

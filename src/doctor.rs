@@ -94,10 +94,13 @@ fn rules(app: &App) -> Finding {
 
 fn tasks(app: &App) -> Finding {
     let journal = &app.host.journal;
-    let mut unfinished = journal.needing_attention()?;
+    let mut unfinished = journal.conversations().needing_attention()?;
     unfinished.retain(|row| row.state != State::Done);
     let is_stranded = |row: &&store::ConversationRow| {
-        row.state == State::Parked && !row.held && !row.locked && journal.live_owner(row).is_none()
+        row.state == State::Parked
+            && !row.held
+            && !row.locked
+            && journal.hosts().live_owner(row).is_none()
     };
     match unfinished.iter().filter(is_stranded).count() {
         0 => Ok(format!("{} unfinished", unfinished.len())),

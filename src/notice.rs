@@ -25,10 +25,9 @@ impl<'a> Notice<'a> {
     /// A failure of the command is only a warning.
     pub async fn send(&self, app: &App, conversation: &str, directory: &Path) {
         let Some(notifier) = app.host.notifier(conversation, directory) else { return };
-        let title = app
-            .host
-            .journals()
-            .find_map(|journal| journal.title(conversation).ok().filter(|title| !title.is_empty()));
+        let title = app.host.journals().find_map(|journal| {
+            journal.conversations().title(conversation).ok().filter(|title| !title.is_empty())
+        });
         let title = wording::first_words(&title.unwrap_or_default());
         let id = wording::short(conversation);
         let (kind, status, what, detail) = match self {

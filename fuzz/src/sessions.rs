@@ -16,11 +16,11 @@ thread_local! {
 
 pub fn check(bytes: &[u8]) {
     JOURNAL.with(|journal| {
-        let sessions = journal.sessions(Path::new("."), LIMIT);
+        let sessions = journal.files().sessions(Path::new("."), LIMIT);
         let loaded = load(&sessions, bytes);
 
         let path = sessions.path(&"a".parse().unwrap());
-        if let Ok(snapshot) = journal.snapshots(Path::new(".")).read(&path, LIMIT) {
+        if let Ok(snapshot) = journal.files().snapshots(Path::new(".")).read(&path, LIMIT) {
             let token = &snapshot.park.token;
             assert!(!token.contains(['/', '\\']) && !token.starts_with('.'));
             check_wait(&snapshot.park.plan.wait);

@@ -34,11 +34,13 @@ impl Arguments {
                 return Ok(app.host.open_session(&app.directory, name, self.prompt.is_some())?);
             }
             None => return Ok(app.host.new_conversation(&app.directory)?),
-            Some(Some(name)) => app.host.journal.find_conversation(name)?,
-            Some(None) => app.host.journal.latest_in(&app.directory)?.ok_or_else(|| {
-                Failure::usage("this directory has no conversation to continue")
-                    .hint("leave out -c")
-            })?,
+            Some(Some(name)) => app.host.journal.conversations().find(name)?,
+            Some(None) => {
+                app.host.journal.conversations().latest_in(&app.directory)?.ok_or_else(|| {
+                    Failure::usage("this directory has no conversation to continue")
+                        .hint("leave out -c")
+                })?
+            }
         };
         Ok(app.host.open(&row)?)
     }

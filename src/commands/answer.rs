@@ -37,7 +37,7 @@ impl Pending {
         keyboard: Option<&mut Keyboard>,
     ) -> Result<Nudged, Failure> {
         let host = &app.host;
-        let row = host.journal.find_conversation(&self.id)?;
+        let row = host.journal.conversations().find(&self.id)?;
         let (mut conversation, id) = (host.open(&row)?, short(&row.id));
         let refusal = |cause: &str| {
             Failure::new(format!("conversation {id} {cause}"))
@@ -75,8 +75,8 @@ impl Pending {
             return Err(nothing_pending());
         }
         console::note(verdict);
-        let row = host.journal.conversation(&row.id)?;
-        let needs_this_host = host.owns(&row) || host.journal.live_owner(&row).is_none();
+        let row = host.journal.conversations().get(&row.id)?;
+        let needs_this_host = host.owns(&row) || host.journal.hosts().live_owner(&row).is_none();
         Ok(Nudged { conversation: row, needs_this_host })
     }
 }

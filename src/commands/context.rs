@@ -41,7 +41,7 @@ pub enum Contexts {
 
 impl Contexts {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
-        let contexts = app.host.journal.contexts();
+        let contexts = app.host.journal.files().contexts();
         match self {
             Self::Create { name, paths, force } => {
                 let Gathered { context, skipped } = app.host.gather(&app.directory, paths)?;
@@ -75,7 +75,7 @@ pub fn summary(name: &str, context: &Context) -> String {
 }
 
 pub fn list(app: &App, names: &[String], if_none: &str) {
-    let row = |name: &String| match app.host.journal.contexts().read(name) {
+    let row = |name: &String| match app.host.journal.files().contexts().read(name) {
         Ok(context) => [
             name.clone(),
             context.files.len().to_string(),

@@ -54,8 +54,8 @@ fn list_trash(app: &App) -> Result<(), Failure> {
     for copy in sessions.trashed() {
         add(copy.name.as_str(), "session", sessions.is_locked(&copy), copy.trashed_at);
     }
-    for (id, time) in journal.trashed_conversations(&app.directory)? {
-        add(short(&id), "conversation", journal.conversation(&id)?.locked, time);
+    for (id, time) in journal.trash().list(&app.directory)? {
+        add(short(&id), "conversation", journal.conversations().get(&id)?.locked, time);
     }
     table::say(["NAME", "KIND", "EXPIRED"], rows, "nothing of this directory is in the trash");
     Ok(())

@@ -35,8 +35,8 @@ impl Action {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
         match self {
             Self::List => list(app),
-            Self::Show { id } => show(app, app.host.journal.find_park(id)?),
-            Self::Logs { id } => logs(app, &app.host.journal.find_park(id)?),
+            Self::Show { id } => show(app, app.host.journal.parks().find(id)?),
+            Self::Logs { id } => logs(app, &app.host.journal.parks().find(id)?),
             Self::Cancel { id } => super::resume::cancel(app, id),
         }
     }
@@ -45,7 +45,7 @@ impl Action {
 fn list(app: &App) -> Result<(), Failure> {
     let now = app.host.now();
     let mut rows = Vec::new();
-    for park in app.host.journal.all_parks()? {
+    for park in app.host.journal.parks().all()? {
         let listed = app.host.listed(park)?;
         let park = &listed.park;
         rows.push([
@@ -57,7 +57,7 @@ fn list(app: &App) -> Result<(), Failure> {
             wording::purpose(park, &now),
         ]);
     }
-    rows.extend(app.host.journal.locked_parks()?.into_iter().map(|park| {
+    rows.extend(app.host.journal.parks().locked()?.into_iter().map(|park| {
         [
             park.job_id,
             short(&park.token).to_owned(),
@@ -94,7 +94,7 @@ fn show(app: &App, park: Park) -> Result<(), Failure> {
 
 fn logs(app: &App, park: &Park) -> Result<(), Failure> {
     let now = app.host.now();
-    for line in app.host.journal.trail(&park.token)? {
+    for line in app.host.journal.trail().of(&park.token)? {
         let repeats = match line.count {
             1 => String::new(),
             times => format!(" ({times} times, the last at {})", clock(line.last_at, &now)),

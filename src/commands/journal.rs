@@ -1,7 +1,7 @@
 //! `check-journal`, and the words for a journal that was set aside.
 
 use clap::Args;
-use store::SetAside;
+use store::Quarantined;
 
 use crate::{App, console, failure::Failure};
 
@@ -20,7 +20,7 @@ impl CheckJournal {
         if !self.set_aside {
             require_sound(&app)?;
         } else if let Some(cause) = app.host.journal.find_damage()? {
-            tell(&app.host.journal.set_aside(cause)?);
+            tell(&app.host.journal.quarantine(cause)?);
             return Ok(());
         }
         console::say("the journal is sound");
@@ -37,14 +37,14 @@ pub fn require_sound(app: &App) -> Result<(), Failure> {
     ))
 }
 
-pub fn tell(set_aside: &SetAside) {
+pub fn tell(set_aside: &Quarantined) {
     console::warn(&match set_aside {
-        SetAside::Journal { path, cause } => format!(
+        Quarantined::Journal { path, cause } => format!(
             "the journal was damaged ({cause}), so a fresh one takes its place. What was left is \
              kept as {}. Saved sessions are unharmed. {PARKS_RETURN}",
             path.display()
         ),
-        SetAside::Log { path } => format!(
+        Quarantined::Log { path } => format!(
             "the journal's write-ahead log was damaged, and is kept as {}. The latest steps may be \
              missing, so check what a task has done before you carry it on. `chatcli parked` lists \
              a park that went missing as foreign",
@@ -55,7 +55,7 @@ pub fn tell(set_aside: &SetAside) {
 
 /// The process that set one aside may have been a daemon, whose log nobody reads.
 pub fn remind(app: &App) {
-    let files = app.host.journal.damaged_files();
+    let files = app.host.journal.quarantined_files();
     let journal = files.iter().rfind(|path| !path.to_string_lossy().ends_with("-wal"));
     if let Some(latest) = journal.or(files.last()) {
         console::warn(&format!(

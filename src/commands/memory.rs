@@ -23,7 +23,7 @@ pub enum Memory {
 
 impl Memory {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
-        let memory = app.host.journal.memory();
+        let memory = app.host.journal.files().memory();
         match self {
             Self::Save { text } => {
                 let note = text.join(" ");

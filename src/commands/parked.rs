@@ -63,7 +63,7 @@ impl Parked {
 
 fn list(app: &App, as_json: bool) -> Result<(), Failure> {
     let host = &app.host;
-    let parks = host.journal.open_parks()?.into_iter().map(|park| host.listed(park));
+    let parks = host.journal.parks().open()?.into_iter().map(|park| host.listed(park));
     let parks = parks.collect::<Result<Vec<_>, _>>()?;
     for listed in &parks {
         if let Err(error) = host.mend_snapshot(listed) {
@@ -71,7 +71,7 @@ fn list(app: &App, as_json: bool) -> Result<(), Failure> {
         }
     }
     let now = host.now();
-    let mut locked = host.journal.locked_parks()?;
+    let mut locked = host.journal.parks().locked()?;
     locked.retain(|park| park.is_open);
     let foreign = foreign_parks(app)?;
     if as_json {

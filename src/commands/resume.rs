@@ -81,7 +81,7 @@ impl Resume {
             .hint("resume it without one, or say it in a new prompt"));
         }
         if self.message.is_some() {
-            app.host.journal.check_words_are_sealed(&park.conversation)?;
+            app.host.journal.conversations().check_words_are_encrypted(&park.conversation)?;
         }
         let Some(flag) = flags.first_given() else { return Ok(()) };
         let cause = format!("{flag} is only for a foreign snapshot");
@@ -104,7 +104,7 @@ impl Resume {
     ) -> Result<Nudged, Failure> {
         let host = &app.host;
         let Listed { park, conversation, has_host } =
-            host.listed(host.journal.find_park(token)?)?;
+            host.listed(host.journal.parks().find(token)?)?;
         let (token, now) = (short(token), host.now());
         let is_elsewhere = has_host && !host.owns(&conversation);
         let tell = match caller {
@@ -155,7 +155,7 @@ pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
             token
         }
     };
-    console::say(&match host.journal.find_park(&token)?.ended {
+    console::say(&match host.journal.parks().find(&token)?.ended {
         Some((Outcome::Cancelled, _)) | None => format!("cancelled {}", short(&token)),
         Some((outcome, _)) => format!("park {} had already ended: {outcome}", short(&token)),
     });

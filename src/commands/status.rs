@@ -38,7 +38,7 @@ impl Status {
     pub fn run(&self, app: &App, caller: Caller<'_>) -> Result<(), Failure> {
         let now = app.host.now();
         super::journal::remind(app);
-        let rows = app.host.journal.needing_attention()?;
+        let rows = app.host.journal.conversations().needing_attention()?;
         if rows.is_empty() && !self.json {
             console::say("nothing is unfinished");
         }
@@ -55,7 +55,7 @@ impl Status {
 impl Standing {
     /// What cannot be read becomes its detail, and hides no other conversation.
     pub fn of(app: &App, row: ConversationRow) -> Self {
-        let host = app.host.journal.live_owner(&row).map(str::to_owned);
+        let host = app.host.journal.hosts().live_owner(&row).map(str::to_owned);
         let (title, parks, pending, detail, warning, cut_short) = Default::default();
         let mut standing = Self { row, host, title, parks, pending, detail, warning, cut_short };
         if !standing.row.locked
@@ -69,10 +69,10 @@ impl Standing {
     fn read(&mut self, app: &App) -> agent::Result<()> {
         let (journal, id) = (&app.host.journal, &self.row.id);
         if self.row.state == State::Failed {
-            self.detail = journal.failure(id)?;
+            self.detail = journal.conversations().failure(id)?;
         }
-        self.title = wording::first_words(&journal.title(id)?);
-        self.parks = journal.open_parks_of(id)?;
+        self.title = wording::first_words(&journal.conversations().title(id)?);
+        self.parks = journal.parks().open_of(id)?;
         if matches!(self.row.state, State::Blocked | State::Done) {
             let conversation = app.host.open(&self.row)?;
             let transcript = conversation.transcript();

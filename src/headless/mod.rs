@@ -36,11 +36,11 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
 pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exit, Failure> {
     let journal = &app.host.journal;
     let row = match name {
-        Some(name) => Some(journal.find_conversation(name)?),
+        Some(name) => Some(journal.conversations().find(name)?),
         None => {
             // A detached task may finish before the script that started it asks.
-            let unfinished = journal.unfinished_in(&app.directory)?.into_iter();
-            unfinished.chain(journal.finished_unseen_in(&app.directory)?).next()
+            let unfinished = journal.conversations().unfinished_in(&app.directory)?.into_iter();
+            unfinished.chain(journal.conversations().finished_unseen_in(&app.directory)?).next()
         }
     };
     match row {

@@ -61,7 +61,7 @@ impl<'a> Run<'a> {
     ) -> Option<String> {
         let id = wording::short(conversation.id());
         let is_finished = || {
-            let row = self.app.host.journal.conversation(conversation.id());
+            let row = self.app.host.journal.conversations().get(conversation.id());
             row.is_ok_and(|row| row.state == State::Done)
         };
         Some(match outcome {
@@ -82,8 +82,9 @@ impl<'a> Run<'a> {
     /// One that a live host has already is left with that host.
     fn detach(&mut self, mut conversation: Conversation<'_>) -> Result<Exit, Failure> {
         conversation.keep_until_done()?;
-        let row = self.app.host.journal.conversation(conversation.id())?;
-        let is_free = conversation.is_owned() || self.app.host.journal.live_owner(&row).is_none();
+        let row = self.app.host.journal.conversations().get(conversation.id())?;
+        let is_free =
+            conversation.is_owned() || self.app.host.journal.hosts().live_owner(&row).is_none();
         if is_free && row.state != State::Done {
             conversation.claim(&mut |event| self.report.show(event))?;
             detached::start(self.app, std::slice::from_ref(&row.id))?;
@@ -174,7 +175,9 @@ fn put_away(app: &App, conversation: &mut Conversation, exit: Option<Exit>) -> R
             console::note("interrupted: the task and its parks are held");
         }
         Some(Exit::HungUp) => drop(detached::start_if_needed(app)?),
-        Some(Exit::Done | Exit::Failed) | None => app.host.journal.mark_seen(conversation.id())?,
+        Some(Exit::Done | Exit::Failed) | None => {
+            app.host.journal.conversations().mark_seen(conversation.id())?
+        }
         _ => {}
     }
     saved.map_err(|error| {

@@ -29,7 +29,7 @@ pub struct Vocabulary {
 impl Terminal<'_> {
     pub(super) fn vocabulary(&self) -> Vocabulary {
         let (host, now) = (&self.app.host, self.app.host.now());
-        let parks = host.journal.open_parks().unwrap_or_default();
+        let parks = host.journal.parks().open().unwrap_or_default();
         let tokens = parks.iter().map(|park| {
             (short(&park.token).to_owned(), Some(one_line(&wording::purpose(park, &now))))
         });
@@ -37,13 +37,16 @@ impl Terminal<'_> {
         let foreign = foreign.iter().filter_map(|file| {
             Some((one_line(short(file.file_stem()?.to_str()?)), Some("foreign".to_owned())))
         });
-        let contexts = host.journal.contexts().names().unwrap_or_default();
+        let contexts = host.journal.files().contexts().names().unwrap_or_default();
         let bare = |word: &str| (one_line(word), None);
         let sessions = host.sessions(&self.app.directory).names().unwrap_or_default();
-        let conversations =
-            host.journal.conversations_in(Some(&self.app.directory), RECENT).unwrap_or_default();
+        let conversations = host
+            .journal
+            .conversations()
+            .recent_in(Some(&self.app.directory), RECENT)
+            .unwrap_or_default();
         let conversation = |row: &ConversationRow| {
-            let title = host.journal.title(&row.id).ok();
+            let title = host.journal.conversations().title(&row.id).ok();
             (short(&row.id).to_owned(), title.as_deref().map(wording::first_words))
         };
         let conversations: Vec<_> = conversations.iter().map(conversation).collect();

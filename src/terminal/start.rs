@@ -80,14 +80,14 @@ impl<'a> Terminal<'a> {
     /// What finished here while nobody looked, and what is stuck or runs in the background.
     fn tell_news(&self, unfinished: Vec<ConversationRow>) -> Result<(), Failure> {
         let host = &self.app.host;
-        let mut news = host.journal.finished_unseen_in(&self.app.directory)?;
+        let mut news = host.journal.conversations().finished_unseen_in(&self.app.directory)?;
         news.extend(unfinished);
         let (now, more) = (host.now(), news.len().saturating_sub(NEWS_SHOWN));
         for row in news.into_iter().take(NEWS_SHOWN) {
             let id = row.id.clone();
             let caller = Caller::Terminal(&self.orders);
             console::say(&Standing::of(self.app, row).describe(self.app, caller, &now));
-            host.journal.mark_seen(&id)?;
+            host.journal.conversations().mark_seen(&id)?;
         }
         if more > 0 {
             console::say(&format!("and {more} more; /status lists them"));

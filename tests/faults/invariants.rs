@@ -31,7 +31,7 @@ impl User {
             check_results_are_true(log, &marks);
             check_jobs_finish(log);
         }
-        assert!(self.journal().open_parks().unwrap().is_empty(), "a park is still open");
+        assert!(self.journal().parks().open().unwrap().is_empty(), "a park is still open");
         self.check_files_are_whole();
     }
 

@@ -71,7 +71,7 @@ fn rewind(user: &mut User) {
     user.ask("job1", YES);
     save_as_work(user);
     user.ask("job2 read replace create", GO_ON);
-    let is_parked = |user: &User| !user.journal().open_parks().unwrap().is_empty();
+    let is_parked = |user: &User| !user.journal().parks().open().unwrap().is_empty();
     while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with("job3"))) {
         drop(user.run(&["-p", &prompt("job3 nap"), "-c", "--no-wait"]));
     }
@@ -121,13 +121,13 @@ fn save_as_work(user: &mut User) {
 /// Whether the latest conversation is all in its session, which holds `text`.
 fn is_saved(user: &User, text: &str) -> bool {
     let (row, _) = &user.logs()[0];
-    let link = user.journal().session_link(&row.id).unwrap();
+    let link = user.journal().links().of(&row.id).unwrap();
     link.is_some_and(|link| link.head == row.head) && session_has(user, text)
 }
 
 fn session_has(user: &User, text: &str) -> bool {
     let (journal, project) = (user.journal(), user.sandbox.project());
-    let file = journal.sessions(&project, u64::MAX).read(&"work".parse().unwrap()).unwrap();
+    let file = journal.files().sessions(&project, u64::MAX).read(&"work".parse().unwrap()).unwrap();
     file.is_some_and(|file| format!("{:?}", file.messages).contains(text))
 }
 

@@ -89,7 +89,7 @@ impl User {
             _ => vec!["wait", id],
         };
         // A nap may lie ahead, and must not be waited for.
-        let may_nap = self.journal().title(id).unwrap().contains("nap");
+        let may_nap = self.journal().conversations().title(id).unwrap().contains("nap");
         let flags = if may_nap { &["--no-wait"][..] } else { &[] };
         if self.run(&[&command[..], &["--output", "json"], flags].concat()).code == Some(75) {
             thread::sleep(Duration::from_millis(50));
@@ -127,10 +127,16 @@ impl User {
         let journal = self.journal();
         let with_log = |row: ConversationRow| {
             let mut log = Vec::new();
-            journal.read_log(None, row.head, |_, entry| log.push(entry)).unwrap();
+            journal.log().read(None, row.head, |_, entry| log.push(entry)).unwrap();
             (row, log)
         };
-        journal.conversations_in(None, u32::MAX).unwrap().into_iter().map(with_log).collect()
+        journal
+            .conversations()
+            .recent_in(None, u32::MAX)
+            .unwrap()
+            .into_iter()
+            .map(with_log)
+            .collect()
     }
 
     pub fn has_entry(&self, is_it: impl Fn(&Entry) -> bool) -> bool {

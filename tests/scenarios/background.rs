@@ -91,9 +91,9 @@ fn of_supervisors_that_race_one_starts_it() {
     wait_until("the first start", || s.exists("starts"));
     // As a host would leave it that died between the commit and the launch.
     let journal = Journal::open(&s.home(), None).unwrap();
-    let first = journal.find_park(&token).unwrap();
+    let first = journal.parks().find(&token).unwrap();
     let park = Park::new(&first.conversation, first.plan, first.created_at).unwrap();
-    journal.insert_park(&park, &journal.register_host(Role::Terminal).unwrap()).unwrap();
+    journal.parks().insert(&park, &journal.hosts().register(Role::Terminal).unwrap()).unwrap();
 
     let racers = [(); 4].map(|()| s.spawn(&["supervise", &park.token]));
     wait_until("the second start", || s.read("starts").lines().count() >= 2);
@@ -194,7 +194,7 @@ fn a_supervisor_older_than_the_schema_leaves_its_sealed_result_to_the_owner() {
     let_it_finish(&s);
     database.pragma_update(None, "user_version", known).unwrap();
     let journal = Journal::open(&s.home(), Key::from_base64(KEY)).unwrap();
-    assert!(journal.is_park_open(&token).unwrap(), "it wrote to a schema that it does not know");
+    assert!(journal.parks().is_open(&token).unwrap(), "it wrote to a schema that it does not know");
     drop((journal, database));
     assert_not_on_disk(&s, "compiling");
 

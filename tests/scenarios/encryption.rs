@@ -133,7 +133,7 @@ fn typed_lines_are_recalled_under_their_own_key_and_kept_under_another() {
     let path = s.home().join(".chatcli_history");
     let recalled = |key| {
         let journal = store::Journal::open(&s.home(), store::Key::from_base64(key)).unwrap();
-        journal.input_history(&path, u64::MAX).recent().unwrap()
+        journal.files().input_history(&path, u64::MAX).recent().unwrap()
     };
     assert_eq!(s.read(&path).lines().count(), 3);
     assert_eq!(recalled(""), ["/jobs list"]);

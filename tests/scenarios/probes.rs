@@ -27,7 +27,7 @@ fn polls_that_were_missed_are_not_replayed() {
     )]);
     let token = s.park(&["--yes"]);
     let journal = Journal::open(&s.home(), None).unwrap();
-    let park = || journal.find_park(&token).unwrap();
+    let park = || journal.parks().find(&token).unwrap();
     let host = s.spawn(&["wait"]);
     wait_until("the first probe", || park().probes == 1);
     host.kill();
@@ -35,7 +35,7 @@ fn polls_that_were_missed_are_not_replayed() {
     // As if the machine had slept through six polls.
     let now = Timestamp::now();
     let long_due = now - SignedDuration::from_hours(1);
-    journal.record_probe(&token, &park().last_probe.unwrap(), long_due, now).unwrap();
+    journal.queue().record_probe(&token, &park().last_probe.unwrap(), long_due, now).unwrap();
     let before = park().probes;
     let _host = s.spawn(&["wait"]);
     wait_until("the next probe to lie ahead", || park().due_at > now);

@@ -11,7 +11,10 @@ fn add_park(journal: &Journal, model: &Park, kind: Kind) -> String {
     let mut plan = model.plan.clone();
     plan.wait.kind = kind;
     let park = Park::new(&model.conversation, plan, Timestamp::now()).expect("a token");
-    journal.insert_park(&park, &journal.register_host(Role::Run).expect("a lock")).expect("a park");
+    journal
+        .parks()
+        .insert(&park, &journal.hosts().register(Role::Run).expect("a lock"))
+        .expect("a park");
     park.token
 }
 
@@ -24,17 +27,17 @@ fn probes_beyond_64_wait_for_a_place_and_delay_no_timer() {
     let s = story([for_cmd("echo $$ >> probes; exec sleep 600"), says("Woke")]);
     let token = s.park(&["--yes"]);
     let journal = Journal::open(&s.home(), None).unwrap();
-    let park = journal.find_park(&token).unwrap();
+    let park = journal.parks().find(&token).unwrap();
     (0..65).for_each(|_| _ = add_park(&journal, &park, park.plan.wait.kind.clone()));
     let when = Timestamp::now() + SignedDuration::from_hours(1);
     let timer = add_park(&journal, &park, Kind::Until { when, deadline: None });
     let started = || if s.exists("probes") { s.read("probes").lines().count() } else { 0 };
-    let probing = || journal.open_parks().unwrap().into_iter().filter(|park| park.probing);
+    let probing = || journal.parks().open().unwrap().into_iter().filter(|park| park.probing);
 
     let _host = s.spawn(&["wait"]);
     wait_until("64 probes", || started() >= 64);
-    journal.postpone(&timer, Timestamp::now()).unwrap();
-    wait_until("the timer", || !journal.is_park_open(&timer).unwrap());
+    journal.queue().postpone(&timer, Timestamp::now()).unwrap();
+    wait_until("the timer", || !journal.parks().is_open(&timer).unwrap());
     assert_eq!((started(), probing().count()), (64, 64));
 
     s.run(&["cancel-park", &probing().next_back().unwrap().token]).exits(0);
@@ -53,22 +56,27 @@ fn a_broken_park_stops_only_its_own_conversation() {
         let s = story([delay("1h"), delay("1h"), says("Woke")]);
         let (broken, sound) = (s.park(&[]), s.park(&[]));
         let journal = Journal::open(&s.home(), None).unwrap();
-        let id = journal.find_park(&broken).unwrap().conversation;
+        let id = journal.parks().find(&broken).unwrap().conversation;
         let _daemon = s.spawn(&["daemon"]);
         let is_owned = |token| {
-            journal.find_conversation(token).is_ok_and(|row| journal.live_owner(&row).is_some())
+            journal
+                .conversations()
+                .find(token)
+                .is_ok_and(|row| journal.hosts().live_owner(&row).is_some())
         };
         wait_until("a host", || is_owned(&broken) && is_owned(&sound));
 
         s.database().execute(damage, [&broken]).unwrap();
         make_due(&s);
         s.model.wait_for_requests(3);
-        assert_eq!(journal.find_park(&sound).unwrap().ended.unwrap().0, Outcome::Elapsed);
-        assert!(journal.has_stuck_park(&id).unwrap(), "{damage}");
-        let row = journal.conversation(&id).unwrap();
+        assert_eq!(journal.parks().find(&sound).unwrap().ended.unwrap().0, Outcome::Elapsed);
+        assert!(journal.queue().has_stuck(&id).unwrap(), "{damage}");
+        let row = journal.conversations().get(&id).unwrap();
         if !row.locked {
-            wait_until("the failure", || journal.conversation(&id).unwrap().state == State::Failed);
-            assert_has(&journal.failure(&id).unwrap().unwrap(), "cannot be read");
+            wait_until("the failure", || {
+                journal.conversations().get(&id).unwrap().state == State::Failed
+            });
+            assert_has(&journal.conversations().failure(&id).unwrap().unwrap(), "cannot be read");
         }
     }
 }

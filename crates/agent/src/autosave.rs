@@ -13,8 +13,9 @@ impl Host {
     }
 
     pub fn find_conversation(&self, name: &str) -> Result<ConversationRow> {
-        let in_memory = self.scratch.get().and_then(|scratch| scratch.find_conversation(name).ok());
-        Ok(in_memory.map_or_else(|| self.journal.find_conversation(name), Ok)?)
+        let in_memory =
+            self.scratch.get().and_then(|scratch| scratch.conversations().find(name).ok());
+        Ok(in_memory.map_or_else(|| self.journal.conversations().find(name), Ok)?)
     }
 
     pub(crate) fn journal_of(&self, conversation: &str) -> &Journal {
@@ -22,7 +23,7 @@ impl Host {
     }
 
     pub(crate) fn scratch_holding(&self, conversation: &str) -> Option<&Journal> {
-        self.scratch.get().filter(|scratch| scratch.conversation(conversation).is_ok())
+        self.scratch.get().filter(|scratch| scratch.conversations().get(conversation).is_ok())
     }
 
     pub(crate) fn journal_for_new(&self) -> Result<&Journal> {
@@ -33,7 +34,7 @@ impl Host {
         if let Some(scratch) = self.scratch.get() {
             return Ok(scratch);
         }
-        let scratch = self.journal.scratch()?;
+        let scratch = self.journal.in_memory()?;
         Ok(self.scratch.get_or_init(|| scratch))
     }
 }
@@ -50,7 +51,7 @@ impl<'h> Conversation<'h> {
 
     pub(crate) fn keep_for_good(&mut self) -> Result<()> {
         if self.is_on_disk() {
-            Ok(self.journal.set_transient(&self.id, false)?)
+            Ok(self.journal.conversations().set_transient(&self.id, false)?)
         } else {
             self.move_to(&self.host.journal, false)
         }
@@ -65,7 +66,7 @@ impl<'h> Conversation<'h> {
     /// A session that is still to be saved keeps it on disk, in case that fails.
     pub(crate) fn leave_disk_if_transient(&mut self) -> Result<()> {
         let is_to_be_saved = self.session.as_ref().is_some_and(|link| link.saves_itself);
-        if !is_to_be_saved && self.journal.conversation(&self.id)?.transient {
+        if !is_to_be_saved && self.journal.conversations().get(&self.id)?.transient {
             self.move_to(self.host.scratch()?, false)?;
         }
         Ok(())
@@ -73,9 +74,9 @@ impl<'h> Conversation<'h> {
 
     fn move_to(&mut self, journal: &'h Journal, is_transient: bool) -> Result<()> {
         if self.head.is_some() {
-            self.journal.move_conversation(&self.id, journal, is_transient)?;
-            self.head = journal.conversation(&self.id)?.head;
-            self.session = journal.session_link(&self.id)?;
+            self.journal.conversations().move_to(&self.id, journal, is_transient)?;
+            self.head = journal.conversations().get(&self.id)?.head;
+            self.session = journal.links().of(&self.id)?;
         }
         self.journal = journal;
         Ok(())

@@ -20,7 +20,11 @@ impl Host {
         let head = Entry::Loaded { unknown, signed_under };
         let entries = [head].into_iter().chain(messages.into_iter().map(Entry::Imported));
         conversation.record(entries.collect(), &mut |_| {})?;
-        conversation.journal.settle(&conversation.id, conversation.head, State::Done)?;
+        conversation.journal.conversations().record_state(
+            &conversation.id,
+            conversation.head,
+            State::Done,
+        )?;
         Ok(conversation)
     }
 }
@@ -31,7 +35,8 @@ impl<'h> Conversation<'h> {
         let mut branch =
             self.host.blank(store::random_id(8)?, &self.directory, self.environment.clone());
         (branch.journal, branch.owned) = (self.journal, true);
-        let is_transient = self.journal.conversation(&self.id).is_ok_and(|row| row.transient);
+        let is_transient =
+            self.journal.conversations().get(&self.id).is_ok_and(|row| row.transient);
         branch.grow_from(at, kept_parks, is_transient)?;
         Ok(branch)
     }
@@ -43,15 +48,17 @@ impl<'h> Conversation<'h> {
         kept_parks: Vec<String>,
         is_transient: bool,
     ) -> Result<()> {
-        self.journal.read_log(None, at, |_, entry| self.transcript.push(entry))?;
+        self.journal.log().read(None, at, |_, entry| self.transcript.push(entry))?;
         self.head = at;
         let create = |branch: &Self| {
             // With no log to share, the first entry has made the row.
             if at.is_some() {
                 branch.create_row(branch.transcript.prompts().next())?;
             }
-            branch.journal.set_transient(&branch.id, is_transient)?;
-            kept_parks.iter().try_for_each(|token| branch.journal.move_park(token, &branch.id))
+            branch.journal.conversations().set_transient(&branch.id, is_transient)?;
+            kept_parks
+                .iter()
+                .try_for_each(|token| branch.journal.parks().move_to(token, &branch.id))
         };
         let branched = Entry::Branched { kept_parks: kept_parks.clone() };
         self.record_with(vec![branched], create, &mut |_| {})?;

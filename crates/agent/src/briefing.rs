@@ -14,7 +14,7 @@ impl Conversation<'_> {
     /// The model gets it from the next prompt on.
     pub fn attach_context(&mut self, name: &str, on: &mut Observer<'_>) -> Result<Context> {
         self.claim(on)?;
-        let contexts = self.host.journal.contexts();
+        let contexts = self.host.journal.files().contexts();
         let context = contexts.read(name)?;
         let mut names = self.environment.contexts.clone();
         let others = names.iter().filter(|&other| other != name);
@@ -46,7 +46,7 @@ impl Conversation<'_> {
         let mut environment = self.environment.clone();
         environment.contexts = contexts;
         if self.head.is_some() {
-            self.journal.set_environment(&self.id, &environment)?;
+            self.journal.conversations().set_environment(&self.id, &environment)?;
         }
         self.environment = environment;
         Ok(())
@@ -69,12 +69,12 @@ impl Conversation<'_> {
                 Err(cause) => leave_out(&path.display(), &cause),
             }
         }
-        match self.host.journal.memory().text() {
+        match self.host.journal.files().memory().text() {
             Ok(text) => add(prompts::BEFORE_MEMORY, &text),
             Err(cause) => leave_out(&"the memory", &cause),
         }
         for name in self.attached_contexts() {
-            match self.host.journal.contexts().read(name) {
+            match self.host.journal.files().contexts().read(name) {
                 Ok(context) => {
                     let files = context.files.iter().map(|file| tagged(&file.path, &file.text));
                     add(&prompts::before_context(name, &context), &files.collect::<String>());

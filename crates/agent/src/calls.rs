@@ -178,7 +178,7 @@ impl Conversation<'_> {
             .then(|| copy_of(finished.former_bytes, &context.workplace.secrets))
             .transpose()?;
         let keep_copy = |this: &Self| match this.head.zip(copy.as_ref()) {
-            Some((started, copy)) => this.journal.keep_file_copy(started, copy),
+            Some((started, copy)) => this.journal.file_copies().keep(started, copy),
             None => Ok(()),
         };
         self.record_with(vec![Entry::Answered { call, output, seen }], keep_copy, on)?;
@@ -219,18 +219,20 @@ impl Conversation<'_> {
         };
         let schedule = |conversation: &Self| {
             if has_secrets {
-                host.journal.set_environment(&conversation.id, &conversation.environment)?;
+                host.journal
+                    .conversations()
+                    .set_environment(&conversation.id, &conversation.environment)?;
             }
-            host.journal.insert_park(&park, &host.lock)?;
-            host.journal.add_to_trail(&park.token, &parked, now)?;
-            host.journal.add_to_trail(&park.token, &format!("approved by {approved_by}"), now)
+            host.journal.parks().insert(&park, &host.lock)?;
+            host.journal.trail().add(&park.token, &parked, now)?;
+            host.journal.trail().add(&park.token, &format!("approved by {approved_by}"), now)
         };
         self.record_with(vec![entry], schedule, on)?;
         self.write_snapshot(&park, on);
         host.reschedule.notify_one();
         if has_secrets {
             // A value that did not look secret was stored with the conversation until now.
-            host.journal.empty_log()?;
+            host.journal.checkpoint()?;
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ impl Conversation<'_> {
         self.record(vec![Entry::Compacted(compaction)], on)?;
         if matches!(state, State::Failed | State::Blocked) {
             // It waited for the user, and still does.
-            self.journal.settle(&self.id, self.head, state)?;
+            self.journal.conversations().record_state(&self.id, self.head, state)?;
         } else {
             self.rest()?;
         }

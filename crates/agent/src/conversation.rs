@@ -60,16 +60,16 @@ impl Host {
         let environment = self.environment(&row.id, &row.directory)?;
         let mut conversation = self.blank(row.id.clone(), &row.directory, environment);
         let journal = self.journal_of(&row.id);
-        journal.read_log(None, row.head, |_, entry| conversation.transcript.push(entry))?;
+        journal.log().read(None, row.head, |_, entry| conversation.transcript.push(entry))?;
         (conversation.journal, conversation.head) = (journal, row.head);
-        conversation.session = journal.session_link(&row.id)?;
+        conversation.session = journal.links().of(&row.id)?;
         Ok(conversation)
     }
 
     /// All that was said in a conversation, as if it had never been compacted.
     pub fn uncompacted(&self, row: &ConversationRow) -> Result<Transcript> {
         let mut transcript = Transcript::default();
-        self.journal_of(&row.id).read_log(None, row.head, |_, entry| {
+        self.journal_of(&row.id).log().read(None, row.head, |_, entry| {
             if !matches!(entry, Entry::Compacted(_)) {
                 transcript.push(entry);
             }
@@ -128,7 +128,7 @@ impl Conversation<'_> {
     }
 
     pub fn open_parks(&self) -> Result<Vec<Park>> {
-        Ok(self.journal.open_parks_of(&self.id)?)
+        Ok(self.journal.parks().open_of(&self.id)?)
     }
 
     /// Becomes the owner. Refused while another host lives that owns it.
@@ -136,10 +136,11 @@ impl Conversation<'_> {
         if self.owned {
             return Ok(());
         }
-        self.journal.claim(&self.id, &self.host.lock)?;
+        self.journal.owners().claim(&self.id, &self.host.lock, jiff::Timestamp::now())?;
         (self.owned, self.inherited) = (true, true);
         // The last owner may have changed them since this was opened.
-        self.environment.contexts = self.journal.environment::<Environment>(&self.id)?.contexts;
+        self.environment.contexts =
+            self.journal.conversations().environment::<Environment>(&self.id)?.contexts;
         self.host.reschedule.notify_one();
         self.catch_up(on)?;
         for park in self.open_parks()? {
@@ -194,10 +195,10 @@ impl Conversation<'_> {
                 return Ok(false);
             }
             if matches!(decision, Decision::Refuse { message: Some(_) }) {
-                self.journal.check_words_are_sealed(&self.id)?;
+                self.journal.conversations().check_words_are_encrypted(&self.id)?;
             }
             let entry = Entry::Decided { call: call.to_owned(), decision: decision.clone() };
-            let is_first = |this: &Self| this.journal.check_head(&this.id, this.head);
+            let is_first = |this: &Self| this.journal.log().check_head(&this.id, this.head);
             match self.record_with(vec![entry], is_first, on) {
                 Err(Error::Store(store::Error::Overtaken)) => {}
                 recorded => return recorded.map(|()| true),

@@ -61,7 +61,7 @@ impl Conversation<'_> {
                     None => continue,
                 },
             };
-            if self.journal.settle(&self.id, self.head, state)? {
+            if self.journal.conversations().record_state(&self.id, self.head, state)? {
                 match state {
                     State::Blocked => self.keep_until_done()?,
                     State::Done => self.leave_disk_if_transient()?,
@@ -125,7 +125,7 @@ impl Conversation<'_> {
             Step::Wait => State::Parked,
             _ => State::Running,
         };
-        self.journal.settle(&self.id, self.head, state)?;
+        self.journal.conversations().record_state(&self.id, self.head, state)?;
         Ok(())
     }
 }

@@ -19,13 +19,14 @@ impl Host {
     /// who write them, never found by a pattern: the Go program keeps its own in the same folders.
     pub fn encrypt_all(&self, directory: &Path) -> Result<Converted> {
         let journal = &self.journal;
-        let files_of =
-            |park: &Park| [self.snapshots().path(park), journal.progress_file(&park.token)];
-        let mut files: Vec<_> = journal.all_parks()?.iter().flat_map(files_of).collect();
-        files.push(journal.memory().path());
-        files.extend(journal.contexts().paths()?);
-        files.extend(journal.sessions(directory, self.settings.history_limit).own_paths()?);
-        files.extend(journal.trashed_session_paths());
+        let files_of = |park: &Park| {
+            [self.snapshots().path(park), journal.files().progress().path(&park.token)]
+        };
+        let mut files: Vec<_> = journal.parks().all()?.iter().flat_map(files_of).collect();
+        files.push(journal.files().memory().path());
+        files.extend(journal.files().contexts().paths()?);
+        files.extend(journal.files().sessions(directory, self.settings.history_limit).own_paths()?);
+        files.extend(journal.files().trashed_session_paths());
         // A write that was cut off may have left plain text in its draft.
         remove_abandoned_drafts(&self.settings.home, DEEPEST_IN_HOME);
         for folder in [directory, &self.settings.park_folder] {

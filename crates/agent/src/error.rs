@@ -115,7 +115,7 @@ impl Error {
             Self::Store(store::Error::Owned(id)) => format!(
                 "follow it with `chatcli wait {id}`, or copy it with `chatcli session fork {id} NAME`"
             ),
-            Self::Store(error) => error.hint()?.to_owned(),
+            Self::Store(error) => error.hint("chatcli ")?,
             Self::Provider(error) => error.hint()?,
             Self::BadEncryptionKey => "make a key with `openssl rand -base64 32`".to_owned(),
             Self::EmptyEncryptionKey => {

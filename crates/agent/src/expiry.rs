@@ -59,14 +59,14 @@ impl Host {
         {
             return Ok(Restored::Session(session));
         }
-        let id = self.journal.restore_conversation(directory, name, Timestamp::now())?;
+        let id = self.journal.trash().restore(directory, name, Timestamp::now())?;
         Ok(Restored::Conversation(id))
     }
 
     /// Removes what `directory` has in the trash, but for what is locked, and counts it.
     pub fn empty_trash(&self, directory: &Path) -> Result<usize> {
         let sessions = self.sessions(directory).empty_trash()?;
-        Ok(sessions + self.journal.empty_trash(directory)?)
+        Ok(sessions + self.journal.trash().empty(directory)?)
     }
 
     fn sweep(
@@ -84,7 +84,7 @@ impl Host {
         let sessions = self.sessions(directory);
         for name in sessions.unchanged_since(ago(ttl))? {
             if opening.session_name() == Some(&name)
-                || journal.is_session_in_use(directory, &name, spared)?
+                || journal.trash().is_session_in_use(directory, &name, spared)?
                 || may_be_in_git(directory, &sessions.path(&name))
             {
                 continue;
@@ -94,11 +94,11 @@ impl Host {
                 Err(problem) => expired.problems.push(problem.into()),
             }
         }
-        expired.conversations = journal.trash_conversations(directory, ago(ttl), now, spared)?;
+        expired.conversations = journal.trash().expire(directory, ago(ttl), now, spared)?;
         let Some(days) = self.settings.days_in_trash() else { return Ok(()) };
         let trashed_before = ago(SignedDuration::from_hours(24 * days));
-        journal.purge_sessions(trashed_before)?;
-        Ok(journal.purge_conversations(trashed_before, spared)?)
+        journal.files().purge_sessions(trashed_before)?;
+        Ok(journal.trash().purge(trashed_before, spared)?)
     }
 }
 

@@ -40,7 +40,7 @@ impl Conversation<'_> {
                 }
                 row => row?,
             };
-            let has_owner = journal.live_owner(&row).is_some() && !self.host.owns(&row);
+            let has_owner = journal.hosts().live_owner(&row).is_some() && !self.host.owns(&row);
             // The user asks for a retry, and a background host gives a failed task up for that.
             let may_retry = row.state == State::Failed && !self.followed;
             self.followed |= has_owner;
@@ -53,7 +53,9 @@ impl Conversation<'_> {
                 },
                 State::Parked => return Ok(Some(Pause::Parked)),
                 State::Failed => {
-                    return Err(Error::Elsewhere(journal.failure(&self.id)?.unwrap_or_default()));
+                    return Err(Error::Elsewhere(
+                        journal.conversations().failure(&self.id)?.unwrap_or_default(),
+                    ));
                 }
                 State::Blocked if let Some(approval) = self.pending_approval()? => {
                     return Ok(Some(Pause::Blocked(approval)));

@@ -23,7 +23,10 @@ pub enum Found {
 impl Host {
     /// None is read for this. Both programs name a snapshot after its token.
     pub fn foreign_files(&self) -> Result<Vec<PathBuf>> {
-        Ok(self.snapshots().unknown_files(self.settings.go_park_folder.as_deref())?)
+        Ok(self
+            .journal
+            .parks()
+            .foreign_files(&self.snapshots(), self.settings.go_park_folder.as_deref())?)
     }
 
     /// Each file with what it holds. A broken snapshot hides no other.
@@ -33,7 +36,7 @@ impl Host {
             match self.snapshots().read(&path, self.settings.history_limit) {
                 // A copy under another name.
                 Ok(Foreign { ref park, .. })
-                    if self.journal.knows_park(&park.token)?
+                    if self.journal.parks().knows(&park.token)?
                         || !tokens.insert(park.token.clone()) => {}
                 read => found.push((path, read)),
             }
@@ -43,7 +46,7 @@ impl Host {
 
     /// An open park or a foreign one goes before those that have ended.
     pub fn find_park(&self, name: &str) -> Result<Found> {
-        let known = self.journal.find_park(name);
+        let known = self.journal.parks().find(name);
         let (mut matching, mut broken) = (Vec::new(), None);
         for (path, read) in self.foreign_snapshots()?.into_iter().filter(|_| !name.is_empty()) {
             let file = path.file_name().unwrap_or_default().to_string_lossy();
@@ -58,7 +61,10 @@ impl Host {
         let is_open = known.as_ref().is_ok_and(|park| park.ended.is_none());
         match (matching.pop(), known) {
             (Some(foreign), _) if matching.is_empty() && !is_open => Ok(Found::Foreign(foreign)),
-            (Some(_), _) => Err(store::Error::Ambiguous { kind: "park", name: name.into() }.into()),
+            (Some(_), _) => {
+                Err(store::Error::Ambiguous { kind: store::Subject::Park, name: name.into() }
+                    .into())
+            }
             (None, Err(error)) => Err(broken.unwrap_or(error).into()),
             (None, Ok(park)) => Ok(Found::Known(park)),
         }
@@ -66,8 +72,8 @@ impl Host {
 
     pub fn find_park_in_file(&self, path: &Path) -> Result<Found> {
         let foreign = self.snapshots().read(path, self.settings.history_limit)?;
-        Ok(match self.journal.knows_park(&foreign.park.token)? {
-            true => Found::Known(self.journal.find_park(&foreign.park.token)?),
+        Ok(match self.journal.parks().knows(&foreign.park.token)? {
+            true => Found::Known(self.journal.parks().find(&foreign.park.token)?),
             false => Found::Foreign(foreign),
         })
     }
@@ -89,7 +95,7 @@ impl Host {
         let (mode, now) = (park.plan.mode, self.now());
         park.conversation = conversation.id.clone();
         park.ended = Some((outcome, now.timestamp()));
-        if park.job_id.is_empty() || self.journal.find_park(&park.job_id).is_ok() {
+        if park.job_id.is_empty() || self.journal.parks().find(&park.job_id).is_ok() {
             park.job_id = store::random_id(8)?;
         }
 
@@ -117,19 +123,25 @@ impl Host {
 
         let line = format!("ended: {outcome}, from a foreign snapshot");
         let record_park = |_: &Conversation| {
-            self.journal.set_transient(&park.conversation, !self.settings.autosave)?;
-            self.journal.insert_park(&park, &self.lock)?;
-            self.journal.add_to_trail(&park.token, &line, now.timestamp())
+            self.journal
+                .conversations()
+                .set_transient(&park.conversation, !self.settings.autosave)?;
+            self.journal.parks().insert(&park, &self.lock)?;
+            self.journal.trail().add(&park.token, &line, now.timestamp())
         };
         if let Err(error) = conversation.record_with(entries, record_park, on) {
-            return if self.journal.knows_park(&park.token)? { Ok(false) } else { Err(error) };
+            return if self.journal.parks().knows(&park.token)? { Ok(false) } else { Err(error) };
         }
         if orders.is_none() {
-            self.journal.settle(&conversation.id, conversation.head, State::Done)?;
+            self.journal.conversations().record_state(
+                &conversation.id,
+                conversation.head,
+                State::Done,
+            )?;
             self.release(&conversation.id)?;
         }
         // One that cannot be removed now is left for `prune`, which reports why.
-        let _ = self.snapshots().remove(&park);
+        let _ = self.journal.parks().remove_snapshot(&self.snapshots(), &park);
         Ok(true)
     }
 }

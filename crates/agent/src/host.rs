@@ -33,8 +33,8 @@ impl Host {
     pub fn start(role: Role, settings: Settings, zone: TimeZone) -> Result<Self> {
         let journal = Journal::open(&settings.home, settings.key.clone())?;
         // What cannot be removed now is tried again at the next start.
-        let _ = journal.remove_ended_transients();
-        let lock = journal.register_host(role)?;
+        let _ = journal.conversations().remove_ended_transients();
+        let lock = journal.hosts().register(role)?;
         Ok(Self {
             settings,
             journal,
@@ -56,17 +56,17 @@ impl Host {
     }
 
     pub fn input_history(&self) -> InputHistory<'_> {
-        self.journal.input_history(&self.settings.history_file, self.settings.history_limit)
+        self.journal.files().input_history(&self.settings.history_file, self.settings.history_limit)
     }
 
     pub(crate) fn snapshots(&self) -> Snapshots<'_> {
-        self.journal.snapshots(&self.settings.park_folder)
+        self.journal.files().snapshots(&self.settings.park_folder)
     }
 
     /// A stored conversation's environment, with the secrets that this host can fill in.
     pub(crate) fn environment(&self, conversation: &str, directory: &Path) -> Result<Environment> {
         let mut environment: Environment =
-            self.journal_of(conversation).environment(conversation)?;
+            self.journal_of(conversation).conversations().environment(conversation)?;
         environment.find_secrets(&self.settings, directory);
         Ok(environment)
     }

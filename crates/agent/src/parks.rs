@@ -30,7 +30,7 @@ impl Host {
     /// the outcome in the log.
     pub fn end_park(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
         let report = self.report(park, outcome, remark);
-        let won = self.journal.end_park(park, outcome, report, Timestamp::now())?;
+        let won = self.journal.parks().end(park, outcome, report, Timestamp::now())?;
         self.tidy_after(park);
         self.reschedule.notify_one();
         Ok(won)
@@ -38,9 +38,9 @@ impl Host {
 
     pub(crate) fn tidy_after(&self, ended: &Park) {
         // What cannot be removed now is left for `prune`, which reports why.
-        let _ = self.snapshots().remove(ended);
+        let _ = self.journal.parks().remove_snapshot(&self.snapshots(), ended);
         if ended.plan.wait.background().is_some() {
-            let _ = self.journal.remove_progress(&ended.token);
+            let _ = self.journal.files().progress().remove(&ended.token);
         }
         self.changes.send_replace(());
     }
@@ -61,8 +61,8 @@ impl Host {
     }
 
     pub fn listed(&self, park: Park) -> Result<Listed> {
-        let conversation = self.journal.conversation(&park.conversation)?;
-        let has_host = self.journal.live_owner(&conversation).is_some();
+        let conversation = self.journal.conversations().get(&park.conversation)?;
+        let has_host = self.journal.hosts().live_owner(&conversation).is_some();
         Ok(Listed { park, conversation, has_host })
     }
 
@@ -78,9 +78,9 @@ impl Host {
     /// Removes the snapshots of parks that have ended, and counts them.
     pub fn prune_snapshots(&self) -> Result<usize> {
         let mut removed = 0;
-        for park in self.journal.all_parks()?.iter().filter(|park| park.ended.is_some()) {
-            self.journal.remove_progress(&park.token)?;
-            removed += usize::from(self.snapshots().remove(park)?);
+        for park in self.journal.parks().all()?.iter().filter(|park| park.ended.is_some()) {
+            self.journal.files().progress().remove(&park.token)?;
+            removed += usize::from(self.journal.parks().remove_snapshot(&self.snapshots(), park)?);
         }
         Ok(removed)
     }
@@ -88,12 +88,12 @@ impl Host {
     /// Removes the parks made before `cutoff`, and gives them as they were. Open ones are
     /// cancelled first.
     pub fn remove_parks_before(&self, cutoff: Timestamp) -> Result<Vec<Park>> {
-        let mut parks = self.journal.all_parks()?;
+        let mut parks = self.journal.parks().all()?;
         parks.retain(|park| park.created_at < cutoff && !self.is_kept_by_go(park));
         for park in &parks {
             self.end_park(park, Outcome::Cancelled, None)?;
-            self.snapshots().remove(park)?;
-            self.journal.forget_park(&park.token)?;
+            self.journal.parks().remove_snapshot(&self.snapshots(), park)?;
+            self.journal.parks().forget(&park.token)?;
         }
         Ok(parks)
     }
@@ -102,6 +102,7 @@ impl Host {
     fn is_kept_by_go(&self, park: &Park) -> bool {
         let folder = self.settings.go_park_folder.as_deref();
         let folder = folder.filter(|folder| *folder != self.settings.park_folder);
-        park.ended.is_some() && folder.is_some_and(|go| self.journal.snapshots(go).exists(park))
+        park.ended.is_some()
+            && folder.is_some_and(|go| self.journal.files().snapshots(go).exists(park))
     }
 }

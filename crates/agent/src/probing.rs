@@ -21,10 +21,12 @@ impl Host {
         let (observation, next) = poll.probe(&workplace).await;
         let (token, now) = (&park.token, Timestamp::now());
         self.persist(|| match next {
-            Next::ProbeAt(due) => Ok(self.journal.record_probe(token, &observation, due, now)?),
-            Next::End(outcome) => self.journal.commit_with(|| {
-                self.journal.record_probe(token, &observation, now, now)?;
-                self.end_park(&self.journal.find_park(token)?, outcome, None).map(drop)
+            Next::ProbeAt(due) => {
+                Ok(self.journal.queue().record_probe(token, &observation, due, now)?)
+            }
+            Next::End(outcome) => self.journal.commit(|| {
+                self.journal.queue().record_probe(token, &observation, now, now)?;
+                self.end_park(&self.journal.parks().find(token)?, outcome, None).map(drop)
             }),
         })
         .await
@@ -34,7 +36,7 @@ impl Host {
     /// put off until `retry_at`.
     pub(crate) fn clear_to_run(&self, park: &Park, retry_at: Timestamp) -> Result<Option<PathBuf>> {
         let (wait, now) = (&park.plan.wait, Timestamp::now());
-        let directory = self.journal.conversation(&park.conversation)?.directory;
+        let directory = self.journal.conversations().get(&park.conversation)?.directory;
         let rules = Policy::load(&self.settings.home, &directory, &[]);
         let reason = match rules.map(|policy| policy.judge_unasked(park_act(wait))) {
             _ if !directory.is_dir() => Error::DirectoryGone(directory).to_string(),
@@ -45,7 +47,7 @@ impl Host {
             }
             // Rules that cannot be read may hold a deny, and may be in the middle of an edit.
             Err(error) if now < wait.ends_by() => {
-                self.journal.skip_probe(&park.token, &error.to_string(), retry_at, now)?;
+                self.journal.queue().skip_probe(&park.token, &error.to_string(), retry_at, now)?;
                 return Ok(None);
             }
             Err(error) => error.to_string(),

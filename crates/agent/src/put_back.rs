@@ -50,14 +50,14 @@ impl Conversation<'_> {
     /// Leaves out those that are as they were anyway.
     pub fn files_changed_since(&self, point: &Point) -> Result<Vec<ChangedFile>> {
         let (mut calls, mut started) = (Vec::new(), None);
-        self.journal.read_log(point.at, self.head, |id, entry| match entry {
+        self.journal.log().read(point.at, self.head, |id, entry| match entry {
             Entry::Started { .. } => started = Some(id),
             Entry::Answered { seen, .. } => calls.extend(started.take().zip(seen)),
             _ => {}
         })?;
         let mut files = BTreeMap::new();
         for (copy, (path, written)) in calls {
-            let Some(former) = self.journal.file_copy(copy)? else { continue };
+            let Some(former) = self.journal.file_copies().get(copy)? else { continue };
             let former = match former {
                 FileCopy::Absent => None,
                 FileCopy::Plain(bytes) => Some(fingerprint(&bytes)),
@@ -79,7 +79,7 @@ impl Conversation<'_> {
     /// False, and the file is left, unless it is [as written](ChangedFile::is_as_written).
     pub fn put_back(&self, file: &ChangedFile) -> Result<bool> {
         let failed = |source| Error::PutBack { path: file.path.clone(), source };
-        let copy = self.journal.file_copy(file.copy)?;
+        let copy = self.journal.file_copies().get(file.copy)?;
         let copy = copy.ok_or_else(|| failed(io::Error::other("its copy is gone")))?;
         if !file.is_as_written() {
             return Ok(false);

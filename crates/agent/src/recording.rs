@@ -37,10 +37,10 @@ impl Conversation<'_> {
             } else if let Some(words) = words
                 && self.transcript.prompts().next().is_none()
             {
-                journal.set_title(&self.id, title(words))?;
+                journal.conversations().set_title(&self.id, title(words))?;
             }
             also(self)?;
-            journal.append(Append {
+            journal.log().append(Append {
                 conversation: &self.id,
                 owner: self.owned.then_some(lock),
                 after: self.head,
@@ -56,7 +56,7 @@ impl Conversation<'_> {
     }
 
     pub(crate) fn create_row(&self, first_prompt: Option<&str>) -> store::Result<()> {
-        self.journal.create_conversation(NewConversation {
+        self.journal.conversations().create(NewConversation {
             id: &self.id,
             directory: &self.directory,
             environment: &self.environment,
@@ -64,15 +64,15 @@ impl Conversation<'_> {
             title: first_prompt.map_or("", title),
             owner: &self.host.lock,
         })?;
-        self.session.iter().try_for_each(|link| self.journal.link_session(&self.id, link))
+        self.session.iter().try_for_each(|link| self.journal.links().link(&self.id, link))
     }
 
     /// Takes in what the timekeeper and other processes have appended.
     pub fn catch_up(&mut self, on: &mut Observer<'_>) -> Result<ConversationRow> {
         self.changes.mark_unchanged();
-        let row = self.journal.conversation(&self.id)?;
+        let row = self.journal.conversations().get(&self.id)?;
         let mut missed = Vec::new();
-        self.journal.read_log(self.head, row.head, |_, entry| missed.push(entry))?;
+        self.journal.log().read(self.head, row.head, |_, entry| missed.push(entry))?;
         self.head = row.head;
         for entry in missed {
             self.take_in(entry, on);
@@ -95,7 +95,7 @@ impl Conversation<'_> {
                 if let Some((call, _)) = open {
                     on(Event::Calling(call));
                 }
-                if let Ok(park) = self.journal.find_park(token) {
+                if let Ok(park) = self.journal.parks().find(token) {
                     on(Event::Parked(&park));
                 }
             }

@@ -34,7 +34,7 @@ impl<'h> Conversation<'h> {
     /// One for each prompt, also those that a summary has replaced. The latest comes first.
     pub fn rewind_points(&self) -> Result<Vec<Point>> {
         let (mut points, mut at) = (Vec::new(), None);
-        self.journal.read_log(None, self.head, |id, entry| {
+        self.journal.log().read(None, self.head, |id, entry| {
             points.extend(words_of_user(&entry).map(|words| Point { prompt: words.into(), at }));
             // A prefix belongs to the prompt after it.
             if !matches!(entry, Entry::Prefix(_)) {
@@ -47,7 +47,7 @@ impl<'h> Conversation<'h> {
 
     fn parks_since(&self, point: &Point) -> Result<ParksSince> {
         let (mut since, mut wakes) = (ParksSince::default(), HashMap::new());
-        self.journal.read_log(None, self.head, |id, entry| match entry {
+        self.journal.log().read(None, self.head, |id, entry| match entry {
             Entry::Woke(wake) if !wake.cancelled => drop(wakes.insert(wake.token.clone(), wake)),
             _ if Some(id) <= point.at => {}
             Entry::Parked { token, .. } | Entry::Deferred { token } => {
@@ -63,14 +63,14 @@ impl<'h> Conversation<'h> {
 
     /// Leaves this conversation whole, at rest and with no parks.
     fn retire(&self) -> Result<()> {
-        let (_, head) = self.journal.append(Append {
+        let (_, head) = self.journal.log().append(Append {
             conversation: &self.id,
             owner: Some(&self.host.lock),
             after: self.head,
             entries: &[Entry::Branched { kept_parks: Vec::new() }],
             now: Timestamp::now(),
         })?;
-        self.journal.settle(&self.id, head, State::Done)?;
+        self.journal.conversations().record_state(&self.id, head, State::Done)?;
         Ok(())
     }
 
@@ -78,7 +78,7 @@ impl<'h> Conversation<'h> {
     pub fn rewind(&mut self, point: &Point) -> Result<Rewound<'h>> {
         self.claim(&mut |_| {})?;
         let journal = self.journal;
-        let rewound = journal.commit_with(|| {
+        let rewound = journal.commit(|| {
             self.catch_up(&mut |_| {})?;
             self.branch_before(point)
         })?;
@@ -93,7 +93,7 @@ impl<'h> Conversation<'h> {
         let mut cancelled = Vec::new();
         for token in undone {
             // One that had ended may have been tidied away.
-            match self.journal.find_park(token) {
+            match self.journal.parks().find(token) {
                 Err(store::Error::Unknown { .. }) => {}
                 park => cancelled.push(park?),
             }

@@ -19,7 +19,7 @@ pub struct Deleted {
 
 impl Host {
     pub fn sessions<'a>(&'a self, directory: &'a Path) -> Sessions<'a> {
-        self.journal.sessions(directory, self.settings.history_limit)
+        self.journal.files().sessions(directory, self.settings.history_limit)
     }
 
     pub fn read_session(&self, directory: &Path, name: &SessionName) -> Result<SessionFile> {
@@ -65,7 +65,7 @@ impl Host {
         }
         let mut deleted = Deleted::default();
         for journal in self.journals() {
-            self.remove_linked(journal, journal.linked_to(directory, name)?, &mut deleted)?;
+            self.remove_linked(journal, journal.links().linked_to(directory, name)?, &mut deleted)?;
         }
         Ok(deleted)
     }
@@ -82,17 +82,17 @@ impl Host {
                 deleted.kept.push(row);
                 continue;
             }
-            for park in journal.open_parks_of(&row.id)? {
+            for park in journal.parks().open_of(&row.id)? {
                 self.end_park(&park, Outcome::Cancelled, None)?;
                 deleted.cancelled.push(park);
             }
-            if journal.claim(&row.id, &self.lock).is_ok() {
+            if journal.owners().claim(&row.id, &self.lock, jiff::Timestamp::now()).is_ok() {
                 removed.push(row.id);
             } else {
                 deleted.kept.push(row);
             }
         }
-        Ok(journal.remove_conversations(&removed)?)
+        Ok(journal.conversations().remove(&removed)?)
     }
 
     /// Where the journal still has the log that the file was saved from, that log is shared: it
@@ -131,7 +131,7 @@ impl Host {
         directory: &Path,
         name: &SessionName,
     ) -> Result<Option<(ConversationRow, SessionLink)>> {
-        let rows = self.journal.linked_to(directory, name)?;
+        let rows = self.journal.links().linked_to(directory, name)?;
         if rows.is_empty() {
             return Ok(None);
         }
@@ -139,7 +139,7 @@ impl Host {
             return Ok(None);
         };
         for row in rows {
-            if let Some(link) = self.journal.session_link(&row.id)?
+            if let Some(link) = self.journal.links().of(&row.id)?
                 && link.fingerprint.as_ref() == Some(&fingerprint)
                 && link.head.is_some()
                 && !row.locked
@@ -152,7 +152,7 @@ impl Host {
 
     /// Only its parks make it worth going on in a conversation that has another environment.
     fn is_parked_with_no_host(&self, row: &ConversationRow) -> bool {
-        row.state == State::Parked && self.journal.live_owner(row).is_none()
+        row.state == State::Parked && self.journal.hosts().live_owner(row).is_none()
     }
 }
 
@@ -176,15 +176,15 @@ impl Conversation<'_> {
             Some(fingerprint) => Replace::Version(fingerprint),
             None => Replace::Nothing,
         };
-        let announce = |fingerprint: &str| self.journal.begin_save(&self.id, fingerprint);
+        let announce = |fingerprint: &str| self.journal.links().begin_save(&self.id, fingerprint);
         let sessions = self.host.sessions(&self.directory);
         let fingerprint = sessions.write_announced(name, &self.transcript, replace, announce)?;
         self.keep_for_good()?;
         if force || own.is_none() {
             // What the name stood for before must not go when this session is deleted.
             for journal in self.host.journals() {
-                for row in journal.linked_to(&self.directory, name)? {
-                    journal.unlink_session(&row.id)?;
+                for row in journal.links().linked_to(&self.directory, name)? {
+                    journal.links().unlink(&row.id)?;
                 }
             }
         }
@@ -199,7 +199,7 @@ impl Conversation<'_> {
     /// A file that it wrote just before a crash is its own, and not somebody else's change.
     fn conclude_cut_off_save(&mut self) -> Result<()> {
         let Some(link) = self.session.clone() else { return Ok(()) };
-        let begun = self.journal.unfinished_save(&self.id)?;
+        let begun = self.journal.links().unfinished_save(&self.id)?;
         let sessions = self.host.sessions(&self.directory);
         if begun.is_some() && sessions.fingerprint(&link.name).is_ok_and(|found| found == begun) {
             self.link(SessionLink { fingerprint: begun, head: None, ..link })?;
@@ -227,7 +227,7 @@ impl Conversation<'_> {
         let mut fork = self.branch(self.head, Vec::new())?;
         if let Err(error) = fork.save_as(name, false) {
             // Else `--continue` would go on in it. The first error is the one to tell.
-            let _ = fork.journal.remove_conversations(&[fork.id]);
+            let _ = fork.journal.conversations().remove(&[fork.id]);
             return Err(error);
         }
         Ok(fork)
@@ -240,7 +240,7 @@ impl Conversation<'_> {
 
     fn link(&mut self, link: SessionLink) -> Result<()> {
         if self.head.is_some() {
-            self.journal.link_session(&self.id, &link)?;
+            self.journal.links().link(&self.id, &link)?;
         }
         self.session = Some(link);
         Ok(())

@@ -34,11 +34,11 @@ impl Host {
                 (Outcome::Error, format!("its supervisor could not start: {}", cause.trim()));
         }
         self.persist(|| {
-            let park = self.journal.find_park(&park.token)?;
+            let park = self.journal.parks().find(&park.token)?;
             match &park.supervisor {
                 None => self.end_park(&park, unstarted.0, Some(&unstarted.1)).map(drop),
-                Some(id) if self.journal.is_alive(id) => {
-                    Ok(self.journal.postpone(&park.token, next_check())?)
+                Some(id) if self.journal.hosts().is_alive(id) => {
+                    Ok(self.journal.queue().postpone(&park.token, next_check())?)
                 }
                 Some(_) => {
                     let recorded = self.progress_of(&park).and_then(|progress| progress.outcome);
@@ -73,17 +73,20 @@ impl Host {
 
     /// The supervisor's part. `dismissed` is first polled once the command has started.
     pub async fn supervise(&self, token: &str, dismissed: impl Future<Output = ()>) -> Result<()> {
-        let (journal, park) = (&self.journal, self.journal.find_park(token)?);
+        let (journal, park) = (&self.journal, self.journal.parks().find(token)?);
         let (token, Some(background)) = (&park.token, park.plan.wait.background()) else {
             return Ok(());
         };
-        let directory = journal.conversation(&park.conversation)?.directory;
+        let directory = journal.conversations().get(&park.conversation)?.directory;
         let environment = self.environment(&park.conversation, &directory)?;
-        if !self.persist(|| Ok(journal.claim_run(token, &self.lock, Timestamp::now())?)).await? {
+        if !self
+            .persist(|| Ok(journal.parks().claim_run(token, &self.lock, Timestamp::now())?))
+            .await?
+        {
             return Ok(());
         }
         // A journal that cannot be read is no reason to stop a long build.
-        let has_ended = || matches!(journal.is_park_open(token), Ok(false));
+        let has_ended = || matches!(journal.parks().is_open(token), Ok(false));
         let park_ended = async {
             while !has_ended() {
                 tokio::time::sleep(WATCH_INTERVAL).await;
@@ -98,21 +101,21 @@ impl Host {
         };
         let supervision = Supervision {
             workplace: &environment.workplace(&self.settings, &directory, &park.plan.provider),
-            report: &|progress| _ = journal.save_progress(token, progress),
+            report: &|progress| _ = journal.files().progress().save(token, progress),
         };
         let end = background.run(supervision, stop).await;
         if has_ended() {
-            return Ok(journal.remove_progress(token)?);
+            return Ok(journal.files().progress().remove(token)?);
         }
         // From the file, the owner can end the park if this build no longer may.
-        let _ = journal.save_progress(token, &end);
+        let _ = journal.files().progress().save(token, &end);
         let park = Park { last_probe: Some(end.seen), ..park.clone() };
         let outcome = end.outcome.unwrap_or(Outcome::Error);
         let report = self.report(&park, outcome, None);
         self.persist(|| {
-            journal.commit_with(|| {
+            journal.commit(|| {
                 journal.check_schema()?;
-                Ok(journal.end_park(&park, outcome, report.clone(), Timestamp::now())?)
+                Ok(journal.parks().end(&park, outcome, report.clone(), Timestamp::now())?)
             })
         })
         .await?;
@@ -131,7 +134,7 @@ impl Host {
             ));
         };
         // In this order, because it records the end before it goes.
-        let reason = if self.journal.is_alive(supervisor) {
+        let reason = if self.journal.hosts().is_alive(supervisor) {
             "it had not finished, and is now stopped with SIGTERM"
         } else {
             "its supervisor is gone, as after a reboot, so it may or may not have finished; \
@@ -145,6 +148,6 @@ impl Host {
 
     /// A file that cannot be read tells as little as none.
     fn progress_of(&self, park: &Park) -> Option<Progress> {
-        self.journal.progress(&park.token).ok()?
+        self.journal.files().progress().read(&park.token).ok()?
     }
 }

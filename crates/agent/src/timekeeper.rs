@@ -34,7 +34,7 @@ impl Host {
         let (tasks, running) = Default::default();
         let mut keeper = Timekeeper { host: self, version: None, tasks, running };
         loop {
-            let sleep = match self.journal.impatiently(|| keeper.turn()) {
+            let sleep = match self.journal.without_waiting(|| keeper.turn()) {
                 Ok(sleep) => sleep,
                 Err(error @ Error::Store(store::Error::NewerSchema { .. })) => return Err(error),
                 Err(_) => TICK,
@@ -55,7 +55,7 @@ impl Host {
     /// Tries `work` again at each tick for as long as the journal is busy or full.
     pub(crate) async fn persist<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
         loop {
-            match self.journal.impatiently(&mut work) {
+            match self.journal.without_waiting(&mut work) {
                 Err(Error::Store(error)) if error.is_passing() => tokio::time::sleep(TICK).await,
                 outcome => return outcome,
             }
@@ -64,8 +64,10 @@ impl Host {
 
     /// Fails with the recorded reason if the timekeeper has given up on one of its parks.
     pub(crate) fn check_parks_of(&self, conversation: &str) -> Result<()> {
-        if self.journal.has_stuck_park(conversation)? {
-            return Err(Error::Elsewhere(self.journal.failure(conversation)?.unwrap_or_default()));
+        if self.journal.queue().has_stuck(conversation)? {
+            return Err(Error::Elsewhere(
+                self.journal.conversations().failure(conversation)?.unwrap_or_default(),
+            ));
         }
         Ok(())
     }
@@ -73,13 +75,13 @@ impl Host {
     /// Stops the park's conversation, and no other. Nobody waits on it in a background host, so
     /// there it gets a turn, in which it fails with the reason and the user is told.
     fn give_up_on(&self, due: &Due, error: &Error) -> Result<()> {
-        self.journal.commit_with(|| {
+        self.journal.commit(|| {
             // It may have ended, or been removed, since it was due.
-            if self.journal.is_park_open(&due.token)? {
-                self.journal.mark_stuck(&due.token)?;
+            if self.journal.parks().is_open(&due.token)? {
+                self.journal.queue().mark_stuck(&due.token)?;
                 self.set_aside(&due.conversation, error);
                 if self.lock.role.is_background() {
-                    self.journal.make_ready(&due.conversation)?;
+                    self.journal.owners().make_ready(&due.conversation)?;
                 }
                 self.changes.send_replace(());
             }
@@ -100,7 +102,7 @@ impl Host {
         let end = |park: &Park| {
             let now = Timestamp::now();
             let outcome = park.plan.wait.timer_outcome(now);
-            self.journal.end_park(park, outcome, self.report(park, outcome, None), now).map(drop)
+            self.journal.parks().end(park, outcome, self.report(park, outcome, None), now).map(drop)
         };
         match self.journal.commit(|| timers.iter().try_for_each(|(_, park)| end(park))) {
             Ok(()) => timers.iter().for_each(|(_, park)| self.tidy_after(park)),
@@ -129,11 +131,12 @@ impl Timekeeper<'_> {
             changes.send_replace(());
         }
         self.host.record_stalls();
-        let is_unwanted = |token: &String| matches!(journal.is_probing(token, lock), Ok(false));
+        let is_unwanted =
+            |token: &String| matches!(journal.queue().is_probing(token, lock), Ok(false));
         for (_, (_, task)) in self.running.extract_if(|token, _| is_unwanted(token)) {
             task.abort();
         }
-        journal.follow_clock_back(lock, Timestamp::now())?;
+        journal.queue().follow_clock_back(lock, Timestamp::now())?;
         self.serve(Queue::Timers, MOST_TIMERS_AT_ONCE)?;
         if self.has_place() {
             // One a turn, since to start a process takes a while and a timer may fall due.
@@ -141,7 +144,7 @@ impl Timekeeper<'_> {
         }
         let mut next = Timestamp::now() + TICK;
         for queue in [Queue::Timers].into_iter().chain(self.has_place().then_some(Queue::Polls)) {
-            next = journal.due_by(lock, queue, next, 1)?.first().map_or(next, |due| due.at);
+            next = journal.queue().due_by(lock, queue, next, 1)?.first().map_or(next, |due| due.at);
         }
         Ok(Timestamp::now().duration_until(next).try_into().unwrap_or_default())
     }
@@ -152,13 +155,13 @@ impl Timekeeper<'_> {
 
     fn serve(&mut self, queue: Queue, most: u32) -> Result<()> {
         let (host, mut timers) = (self.host, Vec::new());
-        for due in host.journal.due_by(&host.lock, queue, Timestamp::now(), most)? {
-            let Some(park) = host.contain(&due, host.journal.find_park(&due.token))? else {
+        for due in host.journal.queue().due_by(&host.lock, queue, Timestamp::now(), most)? {
+            let Some(park) = host.contain(&due, host.journal.parks().find(&due.token))? else {
                 continue;
             };
             if park.plan.wait.target().is_none() {
                 timers.push((due, park));
-            } else if host.contain(&due, host.journal.begin_probe(&due.token))?.is_some() {
+            } else if host.contain(&due, host.journal.queue().begin_probe(&due.token))?.is_some() {
                 self.start(queue, due, park);
             }
         }

@@ -2,7 +2,7 @@ use std::{io, path::PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::{Flaw, SessionName, expiry::EXPIRED};
+use crate::{InvalidSessionName, SessionName};
 
 const FREE_SPACE: &str = "free some disk space, then try again";
 /// `ENFILE` and `EMFILE` on every Unix. The standard library has no kind for them.
@@ -24,16 +24,16 @@ pub enum Error {
     NewerSchema { path: PathBuf, found: usize, known: usize },
     #[error("a record in the journal cannot be read: {0}")]
     Record(#[from] serde_json::Error),
-    #[error("no {kind} matches `{name}`")]
-    Unknown { kind: &'static str, name: String },
-    #[error("`{name}` matches more than one {kind}")]
-    Ambiguous { kind: &'static str, name: String },
+    #[error("no {} matches `{name}`", .kind.name())]
+    Unknown { kind: Subject, name: String },
+    #[error("`{name}` matches more than one {}", .kind.name())]
+    Ambiguous { kind: Subject, name: String },
     #[error("there is already a context called {0}")]
     ContextExists(String),
     #[error("{} is in the way", .0.display())]
     InTheWay(PathBuf),
     #[error("a context is named like a session, and {0}")]
-    ContextName(crate::InvalidSessionName),
+    ContextName(InvalidSessionName),
     #[error("conversation {0} is being driven by another chatcli")]
     Owned(String),
     #[error("another chatcli has just added to the conversation")]
@@ -72,6 +72,41 @@ pub enum Error {
     DaemonRuns(u32),
     #[error("the system's random source failed: {0}")]
     Random(getrandom::Error),
+}
+
+/// What a name was meant to pick.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    Conversation,
+    Park,
+    Note,
+    Context,
+    Expired,
+}
+
+impl Subject {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Conversation => "conversation",
+            Self::Park => "park",
+            Self::Note => "note",
+            Self::Context => "context",
+            Self::Expired => "expired session or conversation",
+        }
+    }
+}
+
+/// Why a file's text cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    #[error("it is not valid JSON: {}", platform::text::json_flaw(.0))]
+    Json(serde_json::Error),
+    #[error("{what} at line {line} column {column} is wrong: {reason}")]
+    Part { what: String, line: usize, column: usize, reason: String },
+    #[error("it has version {found}, and this chatcli reads up to version {known}")]
+    Newer { found: u64, known: u64 },
+    #[error("{0}")]
+    Content(String),
 }
 
 impl Error {
@@ -122,15 +157,15 @@ impl Error {
         }
     }
 
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<&'static str> {
-        Some(match self {
+    /// What the user can do about it. `program` goes before a command: `chatcli ` or `/`.
+    pub fn hint(&self, program: &str) -> Option<String> {
+        let hint = match self {
             _ if self.damage().is_some() => {
                 "the journal is damaged, perhaps only in this conversation; `chatcli check-journal` \
                  shows the way out"
             }
             Self::DamagedInUse(_) => "end every other chatcli, the daemon too, then try again",
-            Self::File { source, .. } => return hint_for_machine(source),
+            Self::File { source, .. } => hint_for_machine(source)?,
             Self::Database(error) => match error.sqlite_error_code()? {
                 ErrorCode::DiskFull => FREE_SPACE,
                 ErrorCode::SystemIoFailure => {
@@ -146,15 +181,21 @@ impl Error {
             Self::HomeUnwritable { source, .. } => hint_for_machine(source)
                 .unwrap_or("make it writable, or point CHATCLI_HOME at another folder"),
             Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
-            Self::Unknown { kind: "park", .. } => "`chatcli parked` lists the open parks",
             Self::Flawed { flaw: Flaw::Newer { .. }, .. } => {
                 "upgrade chatcli; the file has not been changed"
             }
             Self::Flawed { .. } => "correct the file or move it away; it has not been changed",
-            Self::Unknown { kind: "note", .. } => "`chatcli memory list` numbers the notes",
-            Self::Unknown { kind: "context", .. } => "`chatcli context list` lists the contexts",
+            Self::Unknown { kind, .. } => {
+                let (command, effect) = match kind {
+                    Subject::Conversation => return None,
+                    Subject::Park => ("parked", "lists the open parks"),
+                    Subject::Note => ("memory list", "numbers the notes"),
+                    Subject::Context => ("context list", "lists the contexts"),
+                    Subject::Expired => ("session restore", "lists the trash"),
+                };
+                return Some(format!("`{program}{command}` {effect}"));
+            }
             Self::InTheWay(_) => "rename that file, then restore again",
-            Self::Unknown { kind: EXPIRED, .. } => "`chatcli session restore` lists the trash",
             Self::ContextExists(_) => "--force replaces it",
             Self::Ambiguous { .. } => "type more of it",
             Self::Locked { .. } => "set the key that it was written with; it has not been changed",
@@ -162,7 +203,8 @@ impl Error {
             Self::HomeInUse(_) | Self::JournalInUse => "end that one, then try again",
             Self::KeylessOwner(_) => "leave the words out, or end that chatcli first",
             _ => return None,
-        })
+        };
+        Some(hint.to_owned())
     }
 }
 

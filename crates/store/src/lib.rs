@@ -1,53 +1,24 @@
 //! The journal and the files that hold conversations.
+//!
+//! Each room uses only those to its right: `journal → {files, hosts} → formats → encryption`.
 
-mod contexts;
-mod conversations;
-mod damage;
-mod due;
+mod encryption;
 mod error;
-mod expiry;
-mod file_copies;
-mod foreign;
+mod files;
+mod formats;
 mod hosts;
-mod input_history;
 mod journal;
-mod links;
-mod locks;
-mod log;
-mod lookup;
-mod memory;
-mod ownership;
-mod parks;
-mod removal;
-mod runs;
-mod seal;
-mod session;
-mod snapshot;
-mod trail;
-mod transfer;
+mod park;
+mod session_name;
 
-pub use contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts};
-pub use conversations::{ConversationRow, NewConversation, State};
-pub use damage::SetAside;
-pub use due::{Due, Queue};
-pub use error::{Error, Result};
-pub use file_copies::{FileCopy, LockedCopy};
-pub use foreign::Foreign;
-pub use hosts::{HostLock, Role, host_of};
-pub use input_history::InputHistory;
-pub use journal::Journal;
-pub use links::SessionLink;
-pub use locks::LockedPark;
-pub use log::{Append, EntryId};
-pub use memory::Memory;
-pub use parks::{Park, Plan};
-pub use seal::{Converted, Key};
-pub use session::{
-    Flaw, InvalidSessionName, ListedSession, Replace, SessionFile, SessionName, Sessions,
-    TrashedSession, write_session,
-};
-pub use snapshot::Snapshots;
-pub use trail::TrailLine;
+pub use encryption::Key;
+pub use error::{Error, Flaw, Result, Subject};
+pub use files::*;
+pub use formats::{Foreign, SessionFile, write_session};
+pub use hosts::{HostLock, Hosts, Role, host_of};
+pub use journal::*;
+pub use park::{Park, Plan};
+pub use session_name::{InvalidSessionName, SessionName};
 
 /// `bytes` bytes from the system's random source, as hex digits.
 pub fn random_id(bytes: usize) -> Result<String> {

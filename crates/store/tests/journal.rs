@@ -24,7 +24,7 @@ fn a_newer_schema_is_refused_by_name_and_left_untouched() {
         panic!("the schema was not refused");
     };
     assert!(error.to_string().starts_with(&format!("{} has schema 999", path.display())));
-    assert!(error.hint().unwrap().contains("upgrade"));
+    assert!(error.hint("chatcli ").unwrap().contains("upgrade"));
     assert!(fs::read(&path).unwrap() == before, "the journal has changed");
 }
 
@@ -39,7 +39,7 @@ fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
         let race = |outcome| {
             let connection = Journal::open(home.path(), None);
             start.wait();
-            connection.unwrap().end_park(&park, outcome, String::new(), NOW).unwrap()
+            connection.unwrap().parks().end(&park, outcome, String::new(), NOW).unwrap()
         };
         let winners: Vec<_> = thread::scope(|scope| {
             let racers =
@@ -48,9 +48,10 @@ fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
         });
 
         let [winner] = winners[..] else { panic!("the winners are {winners:?}") };
-        assert_eq!(journal.find_park(&park.token).unwrap().ended, Some((winner, NOW)));
-        let (head, mut log) = (journal.conversation(&park.conversation).unwrap().head, Vec::new());
-        journal.read_log(None, head, |_, entry| log.push(entry)).unwrap();
+        assert_eq!(journal.parks().find(&park.token).unwrap().ended, Some((winner, NOW)));
+        let (head, mut log) =
+            (journal.conversations().get(&park.conversation).unwrap().head, Vec::new());
+        journal.log().read(None, head, |_, entry| log.push(entry)).unwrap();
         assert!(matches!(&log[..], [Entry::Woke(wake)] if wake.outcome == winner.to_string()));
     }
 }
@@ -62,28 +63,25 @@ fn a_conversation_is_purged_only_after_its_time_in_the_trash() {
     let [trashed, later] = [1, 2].map(|second| Timestamp::from_second(second).unwrap());
     parked_conversation(&journal, "parked");
     let park = parked_conversation(&journal, "ended");
-    journal.end_park(&park, Outcome::Cancelled, String::new(), NOW).unwrap();
-    let ids = journal.trash_conversations("/project".as_ref(), trashed, trashed, "").unwrap();
+    journal.parks().end(&park, Outcome::Cancelled, String::new(), NOW).unwrap();
+    let ids = journal.trash().expire("/project".as_ref(), trashed, trashed, "").unwrap();
     assert_eq!(ids, ["ended"]);
 
-    journal.purge_conversations(trashed, "").unwrap();
-    assert!(journal.conversation("ended").is_ok());
-    journal.purge_conversations(later, "").unwrap();
-    assert!(journal.conversation("ended").is_err() && journal.conversation("parked").is_ok());
+    journal.trash().purge(trashed, "").unwrap();
+    assert!(journal.conversations().get("ended").is_ok());
+    journal.trash().purge(later, "").unwrap();
+    assert!(
+        journal.conversations().get("ended").is_err()
+            && journal.conversations().get("parked").is_ok()
+    );
 }
 
 fn parked_conversation(journal: &Journal, id: &str) -> Park {
-    let owner = &journal.register_host(store::Role::Run).unwrap();
+    let owner = &journal.hosts().register(store::Role::Run).unwrap();
     let directory = "/project".as_ref();
     journal
-        .create_conversation(NewConversation {
-            head: None,
-            title: "",
-            id,
-            directory,
-            environment: &(),
-            owner,
-        })
+        .conversations()
+        .create(NewConversation { head: None, title: "", id, directory, environment: &(), owner })
         .unwrap();
     let arguments = json!({"mode": "delay", "duration": "1h"});
     let plan = Plan {
@@ -94,6 +92,6 @@ fn parked_conversation(journal: &Journal, id: &str) -> Park {
         model: "model".into(),
     };
     let park = Park::new(id, plan, NOW).unwrap();
-    journal.insert_park(&park, owner).unwrap();
+    journal.parks().insert(&park, owner).unwrap();
     park
 }

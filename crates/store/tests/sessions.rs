@@ -22,7 +22,7 @@ impl Place {
     }
 
     fn sessions(&self) -> Sessions<'_> {
-        self.journal.sessions(self.folder.path(), LIMIT)
+        self.journal.files().sessions(self.folder.path(), LIMIT)
     }
 
     fn file(&self) -> PathBuf {
@@ -226,7 +226,11 @@ fn of_several_who_save_over_one_version_one_wins() {
     let folder = place.folder.path();
     let save = |text| {
         let journal = Journal::open(&folder.join("home"), None).unwrap();
-        journal.sessions(folder, LIMIT).write(&name("a"), &saying(text), Replace::Version(&first))
+        journal.files().sessions(folder, LIMIT).write(
+            &name("a"),
+            &saying(text),
+            Replace::Version(&first),
+        )
     };
     let outcomes = thread::scope(|scope| {
         ["1", "2", "3", "4"]

@@ -73,7 +73,7 @@ impl InShell {
         };
         let original = match app.host.load_session(&app.directory, from) {
             Err(agent::Error::NoSession(_))
-                if let Ok(row) = app.host.journal.find_conversation(&from.to_string()) =>
+                if let Ok(row) = app.host.journal.conversations().find(&from.to_string()) =>
             {
                 app.host.open(&row)?
             }
@@ -128,18 +128,19 @@ fn recent(app: &App) -> Result<(), Failure> {
     let now = app.host.now();
     let mut conversations = Vec::new();
     for journal in app.host.journals() {
-        let rows = journal.conversations_in(Some(&app.directory), RECENT)?;
+        let rows = journal.conversations().recent_in(Some(&app.directory), RECENT)?;
         conversations.extend(rows.into_iter().map(|row| (journal, row)));
     }
     let mut rows = Vec::new();
     for (journal, row) in &conversations {
-        let session = journal.session_link(&row.id)?.map(|link| link.name.to_string());
+        let session = journal.links().of(&row.id)?.map(|link| link.name.to_string());
         rows.push([
             short(&row.id).to_owned(),
             wording::age(row.updated_at, &now),
-            wording::state(row, journal.live_owner(row).is_some()).replace('_', " "),
+            wording::state(row, journal.hosts().live_owner(row).is_some()).replace('_', " "),
             session.unwrap_or_default(),
             journal
+                .conversations()
                 .title(&row.id)
                 .map_or_else(|error| unreadable(&error), |title| wording::first_words(&title)),
         ]);

@@ -33,7 +33,8 @@ pub fn run(app: &App, text: &str, everywhere: bool) -> Result<(), Failure> {
     let needle = needle.map_err(|_| Failure::usage("the text is too long to search for"))?;
     let mut rows = Vec::new();
     for journal in app.host.journals() {
-        let found = journal.conversations_in((!everywhere).then_some(&app.directory), u32::MAX)?;
+        let found =
+            journal.conversations().recent_in((!everywhere).then_some(&app.directory), u32::MAX)?;
         rows.extend(found.into_iter().map(|row| (journal, row)));
     }
     let known =
@@ -74,7 +75,7 @@ impl Search<'_> {
 
     fn conversation(&mut self, journal: &Journal, row: &ConversationRow) -> agent::Result<()> {
         let host = &self.app.host;
-        let is_in_a_file = journal.session_link(&row.id)?.is_some_and(|link| {
+        let is_in_a_file = journal.links().of(&row.id)?.is_some_and(|link| {
             link.head == row.head
                 && self.whole_files.contains(&host.sessions(&row.directory).path(&link.name))
         });

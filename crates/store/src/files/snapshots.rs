@@ -1,0 +1,62 @@
+//! The folder of snapshots, which are portable copies of the open parks.
+
+use std::{
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use transcript::Message;
+
+use super::disk::{Files, create_folder, json_stem, modified, paths_in, remove_if_present};
+use crate::{
+    Error, Foreign, Park, Result,
+    encryption::Cipher,
+    formats::{read_snapshot, write_snapshot},
+};
+
+pub struct Snapshots<'a> {
+    cipher: &'a Cipher,
+    folder: &'a Path,
+}
+
+impl<'a> Files<'a> {
+    pub fn snapshots(self, folder: &'a Path) -> Snapshots<'a> {
+        Snapshots { cipher: self.cipher, folder }
+    }
+}
+
+impl Snapshots<'_> {
+    pub fn write(&self, park: &Park, history: &[Message]) -> Result<()> {
+        create_folder(self.folder)?;
+        self.cipher.write_file(&self.path(park), |file| write_snapshot(park, history, file))
+    }
+
+    pub fn read(&self, path: &Path, size_limit: u64) -> Result<Foreign> {
+        let missing =
+            || Error::file("read", path)(io::Error::new(ErrorKind::NotFound, "no such file"));
+        let text = self.cipher.read_file(path, size_limit);
+        let text = text.map_err(|error| error.over_session_limit(size_limit))?;
+        read_snapshot(&text.ok_or_else(missing)?, modified(path).unwrap_or_default())
+            .map_err(Error::flawed(path))
+    }
+
+    pub fn exists(&self, park: &Park) -> bool {
+        self.path(park).exists()
+    }
+
+    pub fn path(&self, park: &Park) -> PathBuf {
+        self.folder.join(format!("{}.json", park.token))
+    }
+
+    /// Says whether there was one.
+    pub(crate) fn remove(&self, park: &Park) -> Result<bool> {
+        remove_if_present(&self.path(park))
+    }
+
+    /// The files here and then those in `go_folder`, each with the token in its name.
+    pub(crate) fn list(&self, go_folder: Option<&Path>) -> Vec<(String, PathBuf)> {
+        let paths = [self.folder].into_iter().chain(go_folder).flat_map(paths_in);
+        let named = paths.filter_map(|path| Some((json_stem(&path)?.to_owned(), path)));
+        named.filter(|(token, _)| !token.starts_with('.')).collect()
+    }
+}

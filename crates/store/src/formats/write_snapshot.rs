@@ -1,0 +1,83 @@
+//! Writes the portable copy of an open park, in the Go program's version 1.
+
+use std::io::{self, Write};
+
+use jiff::{SignedDuration, Timestamp};
+use scheduler::{Kind, Probe, Wait};
+use serde::Serialize;
+use serde_json::{Value, json};
+use transcript::{Message, Mode};
+
+use super::write::History;
+use crate::Park;
+
+pub(super) const VERSION: u64 = 1;
+
+#[derive(Serialize)]
+struct Snapshot<'a> {
+    version: u64,
+    token: &'a str,
+    created_at: Timestamp,
+    history: History<'a>,
+    is_coder_mode: bool,
+    provider: String,
+    model: &'a str,
+    park: Value,
+    scheduler_job_id: &'a str,
+    pending_tool_call_id: &'a str,
+    pending_tool_name: &'static str,
+}
+
+pub(crate) fn write_snapshot(
+    park: &Park,
+    history: &[Message],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let plan = &park.plan;
+    let snapshot = Snapshot {
+        version: VERSION,
+        token: &park.token,
+        created_at: park.created_at,
+        history: History::without_reasoning(history),
+        is_coder_mode: plan.mode == Mode::Coder,
+        provider: match plan.provider.as_str() {
+            "anthropic" => "CLAUDEAI".to_owned(),
+            "gemini" => "GOOGLEAI".to_owned(),
+            other => other.to_uppercase(),
+        },
+        model: &plan.model,
+        park: request(&plan.wait),
+        scheduler_job_id: &park.job_id,
+        pending_tool_call_id: &plan.call,
+        pending_tool_name: "@park",
+    };
+    Ok(serde_json::to_writer_pretty(out, &snapshot)?)
+}
+
+fn request(wait: &Wait) -> Value {
+    let nanoseconds = |duration: SignedDuration| i64::try_from(duration.as_nanos()).ok();
+    let deadline = wait.timer_deadline();
+    let particulars = match &wait.kind {
+        Kind::Delay { duration, .. } => {
+            vec![json!({"delay": nanoseconds(*duration), "deadline": deadline})]
+        }
+        Kind::Until { when, .. } => vec![json!({"until": when, "deadline": deadline})],
+        Kind::Exit(run) => vec![json!({"command": run.command, "deadline": run.deadline})],
+        Kind::Poll(poll) => vec![
+            match &poll.probe {
+                Probe::Command(command) => json!({"command": command}),
+                Probe::Url { url, method, headers } => {
+                    json!({"url": url, "http_method": method, "http_headers": headers})
+                }
+            },
+            json!({"interval": nanoseconds(poll.interval), "deadline": poll.deadline}),
+            json!({"success_when": poll.success_when, "fail_when": poll.fail_when}),
+        ],
+    };
+    let (first, last) =
+        (json!({"mode": wait.mode()}), json!({"note": wait.note, "unused": wait.unused}));
+    let parts = [&first].into_iter().chain(&particulars).chain([&last]);
+    let fields = parts.filter_map(Value::as_object).flatten();
+    let given = fields.filter(|(_, value)| !value.is_null() && **value != json!([]));
+    given.map(|(key, value)| (key, value.clone())).collect()
+}

@@ -1,0 +1,296 @@
+//! What the journal keeps of a conversation beside its log, and the key that it belongs to.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use platform::path;
+use rusqlite::{Params, Row};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    database::{Database, EntryId, from_sql_time, the_one},
+    open::Journal,
+};
+use crate::{Error, HostLock, Hosts, Result, Subject, encryption::Cipher};
+
+/// What the log came to when it was last stepped, so that lists need not read any log.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// There are steps to take. With no live owner, the conversation was cut off.
+    Running,
+    Parked,
+    Blocked,
+    Failed,
+    Done,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Parked => "parked",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Done => "done",
+        }
+    }
+
+    fn named(name: &str) -> Self {
+        let paused = [Self::Parked, Self::Blocked, Self::Failed, Self::Done];
+        paused.into_iter().find(|state| state.name() == name).unwrap_or(Self::Running)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct ConversationRow {
+    pub id: String,
+    pub directory: PathBuf,
+    pub head: Option<EntryId>,
+    pub state: State,
+    /// The user stopped it, and only the user starts it again.
+    pub held: bool,
+    pub owner: Option<String>,
+    /// It is on disk only until its task ends.
+    pub transient: bool,
+    pub updated_at: Timestamp,
+    /// It belongs to a key that this process lacks, so it may be listed and nothing more.
+    pub locked: bool,
+    pub(super) encrypted: bool,
+}
+
+pub struct NewConversation<'a, E> {
+    pub id: &'a str,
+    pub directory: &'a Path,
+    pub environment: &'a E,
+    /// The entry that it branches from.
+    pub head: Option<EntryId>,
+    /// Its first words, for lists.
+    pub title: &'a str,
+    pub owner: &'a HostLock,
+}
+
+impl Hosts {
+    /// The host that drives a conversation, if that one lives.
+    pub fn live_owner<'a>(&self, conversation: &'a ConversationRow) -> Option<&'a str> {
+        conversation.owner.as_deref().filter(|owner| self.is_alive(owner))
+    }
+}
+
+pub struct Conversations<'a>(pub(super) &'a Database);
+
+impl Journal {
+    pub fn conversations(&self) -> Conversations<'_> {
+        Conversations(&self.db)
+    }
+}
+
+impl Conversations<'_> {
+    pub fn create(&self, new: NewConversation<'_, impl Serialize>) -> Result<()> {
+        let sql = "INSERT INTO conversations
+                   (id, directory, head, title, state, owner, key_id, updated_at)
+                   VALUES (?1, ?2, ?3, ?4, 'done', ?5, nullif(?6, ''), 0)";
+        let (directory, title) =
+            (path::to_bytes(new.directory), self.0.cipher.encrypt(&new.title)?);
+        let row = (new.id, directory, new.head, title, new.owner.id(), self.0.cipher.key_id());
+        self.0.commit(|| {
+            self.0.execute(sql, row)?;
+            self.set_environment(new.id, new.environment)
+        })
+    }
+
+    pub fn get(&self, id: &str) -> Result<ConversationRow> {
+        let found = self.select("SELECT * FROM conversations WHERE id = ?1", [id])?;
+        the_one(found, Subject::Conversation, id)
+    }
+
+    /// By its id or by the token of one of its parks; a unique prefix of either will do.
+    pub fn find(&self, name: &str) -> Result<ConversationRow> {
+        let sql = "SELECT * FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f' OR id IN (
+                       SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'
+                   ) LIMIT 2";
+        the_one(self.select(sql, [name])?, Subject::Conversation, name)
+    }
+
+    /// Gives a locked conversation only if the directory has no other.
+    pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NULL
+                   ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
+        self.0.first(sql, (path::to_bytes(directory), self.0.cipher.key_id()), |row| {
+            self.read_row(row)
+        })
+    }
+
+    /// The latest comes first. `None` stands for every directory.
+    pub fn recent_in(&self, directory: Option<&Path>, most: u32) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE (?1 IS NULL OR directory = ?1)
+                   AND trashed_at IS NULL ORDER BY updated_at DESC LIMIT ?2";
+        self.select(sql, (directory.map(path::to_bytes), most))
+    }
+
+    /// The latest comes first, and locked ones last.
+    pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
+                   AND trashed_at IS NULL ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
+        self.select(sql, (path::to_bytes(directory), self.0.cipher.key_id()))
+    }
+
+    /// Every unfinished conversation, then those that finished unseen; the latest first.
+    pub fn needing_attention(&self) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM (
+                       SELECT * FROM conversations WHERE state != 'done'
+                       UNION ALL SELECT * FROM conversations WHERE unseen AND state = 'done'
+                   ) WHERE trashed_at IS NULL ORDER BY state = 'done', updated_at DESC";
+        self.select(sql, ())
+    }
+
+    /// The latest comes first.
+    pub fn finished_unseen_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE unseen AND state = 'done' AND +directory = ?1
+                   AND trashed_at IS NULL AND (key_id != ?2) IS NOT TRUE ORDER BY updated_at DESC";
+        self.select(sql, (path::to_bytes(directory), self.0.cipher.key_id()))
+    }
+
+    /// The first words that the user said in it.
+    pub fn title(&self, id: &str) -> Result<String> {
+        let sql = "SELECT title FROM conversations WHERE id = ?1";
+        Ok(self.0.first(sql, [id], |row| self.0.decrypted(row, "title"))?.unwrap_or_default())
+    }
+
+    pub fn set_title(&self, id: &str, title: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET title = ?2 WHERE id = ?1";
+        self.0.write(sql, (id, self.cipher_for(id)?.encrypt(&title)?))
+    }
+
+    pub fn environment<E: DeserializeOwned>(&self, id: &str) -> Result<E> {
+        self.unlocked(id)?;
+        let sql = "SELECT body FROM environments WHERE conversation = ?1";
+        the_one(
+            self.0.rows(sql, [id], |row| self.0.decrypted(row, "body"))?,
+            Subject::Conversation,
+            id,
+        )
+    }
+
+    pub fn set_environment(&self, id: &str, environment: &impl Serialize) -> Result<()> {
+        let body = self.0.cipher.encrypt(environment)?;
+        self.0.write("INSERT OR REPLACE INTO environments VALUES (?1, ?2)", (id, body))
+    }
+
+    pub fn mark_seen(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET unseen = 0 WHERE id = ?1 AND unseen AND state = 'done'";
+        self.0.write_unsynced(sql, [id])
+    }
+
+    /// Records where the loop paused, unless the log has grown past `head`. Says whether it did.
+    pub fn record_state(&self, id: &str, head: Option<EntryId>, state: State) -> Result<bool> {
+        let row = self.unlocked(id)?;
+        if row.head == head && row.state == state {
+            return Ok(true);
+        }
+        self.0.commit_unsynced(|| {
+            let sql = "UPDATE conversations SET state = ?3 WHERE id = ?1 AND head IS ?2";
+            Ok(self.0.execute(sql, (id, head, state.name()))? == 1)
+        })
+    }
+
+    pub fn mark_failed(&self, id: &str, reason: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET state = 'failed', failure = ?2 WHERE id = ?1";
+        self.0.commit(|| self.0.write(sql, (id, self.cipher_for(id)?.encrypt(&reason)?)))
+    }
+
+    /// Why the conversation last failed.
+    pub fn failure(&self, id: &str) -> Result<Option<String>> {
+        let sql = "SELECT failure FROM conversations WHERE id = ?1";
+        Ok(self.0.first(sql, [id], |row| self.0.decrypted(row, "failure"))?.flatten())
+    }
+
+    pub fn set_transient(&self, id: &str, is_transient: bool) -> Result<()> {
+        let sql = "UPDATE conversations SET transient = ?2 WHERE id = ?1 AND transient != ?2";
+        self.0.write(sql, (id, is_transient))
+    }
+
+    /// Removes them with their parks, and with every entry that no other conversation reaches.
+    pub fn remove(&self, ids: &[String]) -> Result<()> {
+        self.0.commit(|| {
+            for id in ids {
+match self.unlocked(id) {
+Err(Error::Unknown { .. }) => continue, found => found?, };
+                self.0.execute("DELETE FROM conversations WHERE id = ?1", [id])?;
+            }
+            self.0.execute(
+                "WITH RECURSIVE reached (id) AS (
+                     SELECT head FROM conversations WHERE head IS NOT NULL
+                     UNION SELECT head FROM session_links WHERE head IS NOT NULL
+                     UNION SELECT parent FROM entries JOIN reached USING (id) WHERE parent IS NOT NULL
+                 )
+                 DELETE FROM entries WHERE id NOT IN reached",
+                (),
+            )
+        })?;
+        self.0.checkpoint().map(drop)
+    }
+
+    /// Removes transient conversations that ended with no host, as when a park is cancelled.
+    pub fn remove_ended_transients(&self) -> Result<()> {
+        let sql = "SELECT * FROM conversations WHERE transient AND state = 'done'";
+        let ended = self.select(sql, ())?.into_iter();
+        let ids: Vec<_> = ended
+            .filter(|row| !row.locked && self.0.hosts().live_owner(row).is_none())
+            .map(|row| row.id)
+            .collect();
+        if ids.is_empty() { Ok(()) } else { self.remove(&ids) }
+    }
+
+    /// Refuses if words that the user typed under a key would be stored in the clear.
+    pub fn check_words_are_encrypted(&self, conversation: &str) -> Result<()> {
+        if self.must_stay_plain(&self.unlocked(conversation)?) {
+            return Err(Error::KeylessOwner(conversation.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::get`], but a locked one is an error.
+    pub(super) fn unlocked(&self, id: &str) -> Result<ConversationRow> {
+        let row = self.get(id)?;
+        if row.locked { Err(self.0.cipher.locked(format!("conversation {id}"))) } else { Ok(row) }
+    }
+
+    /// The cipher for what is about to be added to a conversation, in the same transaction. From
+    /// then on a plain conversation belongs to the key, unless its owner could not read on.
+    pub(super) fn cipher_for(&self, conversation: &str) -> Result<Cipher> {
+        let row = self.unlocked(conversation)?;
+        if self.must_stay_plain(&row) {
+            return Ok(Cipher::default());
+        }
+        if self.0.cipher.has_key() && !row.encrypted {
+            let sql = "UPDATE conversations SET key_id = ?2 WHERE id = ?1";
+            self.0.execute(sql, (conversation, self.0.cipher.key_id()))?;
+        }
+        Ok(self.0.cipher.clone())
+    }
+
+    /// A host with a key encrypts what it claims, so the owner of a plain conversation has none.
+    fn must_stay_plain(&self, row: &ConversationRow) -> bool {
+        self.0.cipher.has_key() && !row.encrypted && self.0.hosts().live_owner(row).is_some()
+    }
+
+    pub(super) fn select(&self, sql: &str, params: impl Params) -> Result<Vec<ConversationRow>> {
+        self.0.rows(sql, params, |row| self.read_row(row))
+    }
+
+    fn read_row(&self, row: &Row<'_>) -> Result<ConversationRow> {
+        let key_id: Option<String> = row.get("key_id")?;
+        Ok(ConversationRow {
+            id: row.get("id")?,
+            directory: path::from_bytes(row.get("directory")?),
+            head: row.get("head")?,
+            state: State::named(&row.get::<_, String>("state")?),
+            held: row.get("held")?,
+            owner: row.get("owner")?,
+            transient: row.get("transient")?,
+            updated_at: from_sql_time(row.get("updated_at")?),
+            encrypted: key_id.is_some(),
+            locked: key_id.is_some_and(|id| id != self.0.cipher.key_id()),
+        })
+    }
+}

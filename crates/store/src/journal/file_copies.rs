@@ -1,0 +1,99 @@
+//! Files as they were before a tool changed them. They are apart from the log, which is loaded whole.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use platform::Secret;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    database::{Database, EntryId},
+    open::Journal,
+};
+use crate::{Key, Result, encryption::Format};
+
+/// It is stored in journals: its serde form never changes.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum FileCopy {
+    /// There was no such file.
+    Absent,
+    Plain(#[serde(with = "in_base64")] Vec<u8>),
+    Locked(LockedCopy),
+}
+
+/// A file that holds secrets, encrypted under each of them in turn. Whoever can open it knows them
+/// already.
+#[derive(Serialize, Deserialize)]
+pub struct LockedCopy {
+    pub names: Vec<String>,
+    /// Of the file itself.
+    pub fingerprint: String,
+    #[serde(with = "in_base64")]
+    bytes: Vec<u8>,
+}
+
+impl LockedCopy {
+    pub fn new(bytes: Vec<u8>, fingerprint: String, held: &[&Secret]) -> Result<Self> {
+        let lock = |bytes: Vec<u8>, secret: &&Secret| {
+            Key::from_secret(&secret.value).encrypt_bytes(Format::File, &bytes)
+        };
+        let names = held.iter().map(|secret| secret.name.clone()).collect();
+        Ok(Self { names, fingerprint, bytes: held.iter().try_fold(bytes, lock)? })
+    }
+
+    /// The error names a secret whose value is not among the `known`, under any name.
+    pub fn open(self, known: &[Secret]) -> Result<Vec<u8>, String> {
+        self.names.into_iter().try_rfold(self.bytes, |bytes, name| {
+            let mut keys = known.iter().map(|secret| Key::from_secret(&secret.value));
+            keys.find_map(|key| key.decrypt(Format::File, bytes.clone())).ok_or(name)
+        })
+    }
+}
+
+pub struct FileCopies<'a>(pub(super) &'a Database);
+
+impl Journal {
+    pub fn file_copies(&self) -> FileCopies<'_> {
+        FileCopies(&self.db)
+    }
+}
+
+impl FileCopies<'_> {
+    /// `started` is the entry that began the call. Belongs in one commit with the call's result.
+    pub fn keep(&self, started: EntryId, copy: &FileCopy) -> Result<()> {
+        let body = self.0.cipher.encrypt(copy)?;
+        self.0.write("INSERT INTO file_copies VALUES (?1, ?2)", (started, body))
+    }
+
+    /// `None` if that call changed no file.
+    pub fn get(&self, started: EntryId) -> Result<Option<FileCopy>> {
+        self.0.first("SELECT body FROM file_copies WHERE entry = ?1", [started], |row| {
+            self.0.decrypted(row, "body")
+        })
+    }
+}
+
+mod in_base64 {
+    use serde::{Deserializer, Serializer, de::Error};
+
+    use super::{BASE64_STANDARD, Deserialize, Engine};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(from)?).map_err(Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FileCopy;
+
+    #[test]
+    fn copies_of_the_first_release_open() {
+        let read = |stored| serde_json::from_str::<FileCopy>(stored).unwrap();
+        assert!(matches!(read("null"), FileCopy::Absent));
+        assert!(matches!(read(r#""aGk=""#), FileCopy::Plain(bytes) if bytes == b"hi"));
+    }
+}

@@ -1,0 +1,101 @@
+//! A conversation's log: a chain of entries, each of which points to its parent.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use transcript::Entry;
+
+use super::{
+    conversations::{ConversationRow, Conversations, State},
+    database::{Database, EntryId, to_sql_time},
+    open::Journal,
+};
+use crate::{Error, HostLock, Result};
+
+/// Entries to add to a log.
+pub struct Append<'a> {
+    pub conversation: &'a str,
+    /// Must still be the owner. Only an answer to a question comes from anyone else.
+    pub owner: Option<&'a HostLock>,
+    /// The last entry that the writer knows of.
+    pub after: Option<EntryId>,
+    pub entries: &'a [Entry],
+    pub now: Timestamp,
+}
+
+pub struct Log<'a>(pub(super) &'a Database);
+
+impl Journal {
+    pub fn log(&self) -> Log<'_> {
+        Log(&self.db)
+    }
+}
+
+impl Log<'_> {
+    /// Gives the entries that other processes appended since `after`, and the new head.
+    pub fn append(&self, append: Append<'_>) -> Result<(Vec<Entry>, Option<EntryId>)> {
+        self.0.commit(|| {
+            let row = Conversations(self.0).unlocked(append.conversation)?;
+            if append.owner.is_some_and(|owner| row.owner.as_deref() != Some(owner.id())) {
+                return Err(Error::Owned(row.id));
+            }
+            let mut missed = Vec::new();
+            self.read(append.after, row.head, |_, entry| missed.push(entry))?;
+            Ok((missed, self.extend(&row, append.entries, State::Running, append.now)?))
+        })
+    }
+
+    /// For a transaction that is right only if the log still ends at `head`.
+    pub fn check_head(&self, id: &str, head: Option<EntryId>) -> Result<()> {
+        if Conversations(self.0).get(id)?.head == head { Ok(()) } else { Err(Error::Overtaken) }
+    }
+
+    pub(super) fn extend(
+        &self,
+        conversation: &ConversationRow,
+        entries: &[Entry],
+        state: State,
+        now: Timestamp,
+    ) -> Result<Option<EntryId>> {
+        let (cipher, mut head) =
+            (Conversations(self.0).cipher_for(&conversation.id)?, conversation.head);
+        for entry in entries {
+            let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
+            self.0.write(sql, (head, cipher.encrypt(entry)?))?;
+            head = Some(self.0.connection.last_insert_rowid());
+        }
+        // It becomes its directory's latest even if the clock has gone back.
+        self.0.execute(
+            "UPDATE conversations SET head = ?2, state = ?3, trashed_at = NULL, updated_at = max(?4, (
+                 SELECT min(max(updated_at), 0x7ffffffffffffffe) + 1 FROM conversations AS other
+                 WHERE other.directory = conversations.directory
+             ))
+             WHERE id = ?1",
+            (&conversation.id, head, state.name(), to_sql_time(now)),
+        )?;
+        Ok(head)
+    }
+
+    /// Visits, oldest first, the entries that follow `after` on the way to `head`.
+    pub fn read(
+        &self,
+        after: Option<EntryId>,
+        head: Option<EntryId>,
+        mut visit: impl FnMut(EntryId, Entry),
+    ) -> Result<()> {
+        if after == head {
+            return Ok(());
+        }
+        // A parent's id is below its child's, so the order of ids is the order of the log.
+        let sql = "WITH RECURSIVE chain (id) AS (
+                       VALUES (?2)
+                       UNION ALL SELECT parent FROM entries JOIN chain USING (id)
+                       WHERE parent > ?1 AND parent < id
+                   )
+                   SELECT id, body FROM entries WHERE id IN chain ORDER BY id";
+        let read = |row: &Row<'_>| {
+            visit(row.get("id")?, self.0.decrypted(row, "body")?);
+            Ok(())
+        };
+        self.0.rows(sql, (after.unwrap_or(0), head), read).map(drop)
+    }
+}

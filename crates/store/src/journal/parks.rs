@@ -1,0 +1,233 @@
+//! The table of parks, open and ended.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use rusqlite::Row;
+use scheduler::Outcome;
+use transcript::{Entry, Wake};
+
+use super::{
+    conversations::{ConversationRow, Conversations, State},
+    database::{Database, from_sql_time, the_one, to_sql_time},
+    log::Log,
+    open::Journal,
+    trail::Trail,
+};
+use crate::{HostLock, Park, Result, Snapshots, Subject};
+
+/// What a list can show of a park without its key.
+pub struct LockedPark {
+    pub token: String,
+    pub job_id: String,
+    pub conversation: ConversationRow,
+    pub created_at: Timestamp,
+    pub is_open: bool,
+}
+
+pub struct Parks<'a>(pub(super) &'a Database);
+
+impl Journal {
+    pub fn parks(&self) -> Parks<'_> {
+        Parks(&self.db)
+    }
+}
+
+impl Parks<'_> {
+    /// Belongs in one [`Journal::commit`] with the entry that records the park.
+    pub fn insert(&self, park: &Park, owner: &HostLock) -> Result<()> {
+        self.0.write(
+            "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
+                                outcome, ended_at, polls, planned_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?6)",
+            (
+                &park.token,
+                &park.job_id,
+                &park.conversation,
+                owner.id(),
+                self.0.cipher.encrypt(&park.plan)?,
+                to_sql_time(park.created_at),
+                to_sql_time(park.due_at),
+                park.ended.map(|(outcome, _)| outcome.to_string()),
+                park.ended.map(|(_, at)| to_sql_time(at)),
+                park.plan.wait.poll().is_some(),
+            ),
+        )
+    }
+
+    pub fn move_to(&self, token: &str, conversation: &str) -> Result<()> {
+        let sql = "UPDATE parks SET conversation = ?2 WHERE token = ?1";
+        self.0.write(sql, (token, conversation))
+    }
+
+    pub fn knows(&self, token: &str) -> Result<bool> {
+        self.0.exists("SELECT 1 FROM parks WHERE token = ?1", [token])
+    }
+
+    /// Needs no key, and works on any later schema.
+    pub fn is_open(&self, token: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND outcome IS NULL";
+        self.0.exists(sql, [token])
+    }
+
+    pub fn any_of(&self, conversation: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE conversation = ?1";
+        self.0.exists(sql, [conversation])
+    }
+
+    /// By its job's id or a prefix of its token. An open park goes before ended ones.
+    pub fn find(&self, name: &str) -> Result<Park> {
+        let sql = "SELECT * FROM parks WHERE job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f'
+                   ORDER BY token != ?1, outcome IS NOT NULL LIMIT 2";
+        let mut found = self.0.rows(sql, [name], |row| self.read_park(row))?;
+        if found.first().is_some_and(|park| park.token == name) {
+            found.truncate(1);
+        } else if found.first().is_some_and(|park| park.ended.is_none()) {
+            found.retain(|park| park.ended.is_none());
+        }
+        the_one(found, Subject::Park, name)
+    }
+
+    /// All but the [locked ones](Self::locked).
+    pub fn all(&self) -> Result<Vec<Park>> {
+        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
+                   WHERE (key_id != ?1) IS NOT TRUE ORDER BY created_at";
+        self.0.rows(sql, [self.0.cipher.key_id()], |row| self.read_park(row))
+    }
+
+    pub fn open(&self) -> Result<Vec<Park>> {
+        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
+                   WHERE outcome IS NULL AND (key_id != ?1) IS NOT TRUE ORDER BY created_at";
+        self.0.rows(sql, [self.0.cipher.key_id()], |row| self.read_park(row))
+    }
+
+    pub fn open_of(&self, conversation: &str) -> Result<Vec<Park>> {
+        let sql = "SELECT * FROM parks WHERE conversation = ?1 AND outcome IS NULL
+                   ORDER BY created_at";
+        self.0.rows(sql, [conversation], |row| self.read_park(row))
+    }
+
+    pub fn open_under(&self, host: &HostLock) -> Result<Vec<Park>> {
+        let sql = "SELECT * FROM parks WHERE owner = ?1 AND outcome IS NULL ORDER BY created_at";
+        self.0.rows(sql, [host.id()], |row| self.read_park(row))
+    }
+
+    pub fn locked(&self) -> Result<Vec<LockedPark>> {
+        let sql = "SELECT * FROM parks JOIN conversations ON id = conversation
+                   WHERE key_id != ?1 ORDER BY created_at";
+        self.0.rows(sql, [self.0.cipher.key_id()], |row| {
+            Ok(LockedPark {
+                token: row.get("token")?,
+                job_id: row.get("job_id")?,
+                conversation: Conversations(self.0).get(&row.get::<_, String>("id")?)?,
+                created_at: from_sql_time(row.get("created_at")?),
+                is_open: row.get::<_, Option<String>>("outcome")?.is_none(),
+            })
+        })
+    }
+
+    /// The snapshots, also in `go_folder`, whose parks the journal does not know.
+    pub fn foreign_files(
+        &self,
+        snapshots: &Snapshots<'_>,
+        go_folder: Option<&Path>,
+    ) -> Result<Vec<PathBuf>> {
+        let mut files = BTreeMap::new();
+        for (token, path) in snapshots.list(go_folder) {
+            if !self.knows(&token)? {
+                files.entry(token).or_insert(path);
+            }
+        }
+        Ok(files.into_values().collect())
+    }
+
+    /// Of all that ever ask about one park, at most one gets `true`, and may start its command.
+    pub fn claim_run(&self, token: &str, supervisor: &HostLock, now: Timestamp) -> Result<bool> {
+        let sql = "UPDATE parks SET supervisor = ?2
+                   WHERE token = ?1 AND supervisor IS NULL AND outcome IS NULL";
+        self.0.commit(|| {
+            let won = self.0.execute(sql, (token, supervisor.id()))? == 1;
+            if won {
+                let line = format!("started by process {}", std::process::id());
+                Trail(self.0).add(token, &line, now)?;
+            }
+            Ok(won)
+        })
+    }
+
+    /// Ends a park and puts its outcome in the log, as one transaction. Of several callers that
+    /// race, exactly one gets `true`.
+    pub fn end(
+        &self,
+        park: &Park,
+        outcome: Outcome,
+        report: String,
+        now: Timestamp,
+    ) -> Result<bool> {
+        self.0.commit(|| {
+            let conversation = Conversations(self.0).unlocked(&park.conversation)?;
+            let won = self.0.execute(
+                "UPDATE parks SET outcome = ?2, ended_at = ?3, probing = 0
+                 WHERE token = ?1 AND outcome IS NULL",
+                (&park.token, outcome.to_string(), to_sql_time(now)),
+            )? == 1;
+            if !won {
+                return Ok(false);
+            }
+            let cancelled = outcome == Outcome::Cancelled;
+            if !cancelled {
+                // If the log is damaged the park stays open, as its snapshot is the only sound copy.
+                Log(self.0).read(None, conversation.head, |_, _| {})?;
+            }
+            let state = match conversation.state {
+                State::Parked | State::Failed if !cancelled => State::Running,
+                State::Parked if self.open_of(&conversation.id)?.is_empty() => State::Done,
+                state => state,
+            };
+            let wake = Wake {
+                token: park.token.clone(),
+                outcome: outcome.to_string(),
+                report,
+                cancelled,
+                failure: park.failure(outcome),
+            };
+            Log(self.0).extend(&conversation, &[Entry::Woke(wake)], state, now)?;
+            let cipher = Conversations(self.0).cipher_for(&conversation.id)?;
+            Trail(self.0).add_under(&cipher, &park.token, &format!("ended: {outcome}"), now)?;
+            Ok(true)
+        })
+    }
+
+    /// Says whether there was one.
+    pub fn remove_snapshot(&self, snapshots: &Snapshots<'_>, park: &Park) -> Result<bool> {
+        snapshots.remove(park)
+    }
+
+    /// Removes an ended park and its trail.
+    pub fn forget(&self, token: &str) -> Result<()> {
+        self.0.write("DELETE FROM parks WHERE token = ?1 AND outcome IS NOT NULL", [token])
+    }
+
+    fn read_park(&self, row: &Row<'_>) -> Result<Park> {
+        let outcome = row.get::<_, Option<String>>("outcome")?;
+        let outcome = outcome.map(|name| name.parse().unwrap_or(Outcome::Error));
+        Ok(Park {
+            token: row.get("token")?,
+            job_id: row.get("job_id")?,
+            conversation: Conversations(self.0)
+                .unlocked(&row.get::<_, String>("conversation")?)?
+                .id,
+            plan: self.0.decrypted(row, "plan")?,
+            created_at: from_sql_time(row.get("created_at")?),
+            due_at: from_sql_time(row.get("due_at")?),
+            probing: row.get("probing")?,
+            supervisor: row.get("supervisor")?,
+            probes: row.get("probes")?,
+            last_probe: self.0.decrypted(row, "last_probe")?,
+            ended: outcome.zip(row.get::<_, Option<i64>>("ended_at")?.map(from_sql_time)),
+        })
+    }
+}

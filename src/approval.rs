@@ -28,9 +28,9 @@ fn showing(app: &App, approval: &Approval) -> impl FnOnce() + Send + use<> {
         for (name, value) in wait.details(&app.host.zone) {
             rows.push(format!("  {name}: {}", indented(&value)));
         }
-        if wait.poll().is_some() {
+        if matches!(wait.work(), scheduler::Work::Poll(_)) {
             rows.push("  The probe runs now, and then repeatedly.".to_owned());
-        } else if wait.background().is_some() {
+        } else if matches!(wait.work(), scheduler::Work::Command(_)) {
             rows.push("  The command starts now, once, and runs on if chatcli ends.".to_owned());
         }
     }

@@ -62,7 +62,7 @@ fn settings(app: &App) -> Finding {
     let settings = &app.host.settings;
     let expiry = match settings.time_to_live()? {
         ttl if ttl.is_zero() => "sessions never expire".to_owned(),
-        ttl => format!("sessions expire after {}", scheduler::format_duration(ttl)),
+        ttl => format!("sessions expire after {}", platform::format_duration(ttl)),
     };
     let encryption = if settings.get("CHATCLI_ENCRYPTION_KEY").is_some() { "on" } else { "off" };
     Ok(format!("encryption is {encryption}; {expiry}"))

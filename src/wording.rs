@@ -42,7 +42,7 @@ pub fn clock(time: Timestamp, now: &ZonedDateTime) -> String {
 /// `in 5m` or `5m ago`, to the second.
 pub fn relative(time: Timestamp, now: &ZonedDateTime) -> String {
     let seconds = now.timestamp().duration_until(time).as_secs_f64().round() as i64;
-    let distance = scheduler::format_duration(SignedDuration::from_secs(seconds.abs()));
+    let distance = platform::format_duration(SignedDuration::from_secs(seconds.abs()));
     match seconds {
         0 => "now".to_owned(),
         1.. => format!("in {distance}"),
@@ -71,12 +71,15 @@ pub fn purpose(park: &Park, now: &ZonedDateTime) -> String {
 /// When a timer ends, or a poll gives up.
 pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
     let wait = &park.plan.wait;
-    let verb =
-        match wait.poll().map(|poll| poll.defaulted).or(wait.background().map(|it| it.defaulted)) {
-            Some(defaulted) if defaulted.deadline => "default deadline",
-            Some(_) => "deadline",
-            None => "resumes",
-        };
+    let verb = match match wait.work() {
+        scheduler::Work::Poll(poll) => Some(poll.defaulted),
+        scheduler::Work::Command(command) => Some(command.defaulted),
+        scheduler::Work::Timer => None,
+    } {
+        Some(defaulted) if defaulted.deadline => "default deadline",
+        Some(_) => "deadline",
+        None => "resumes",
+    };
     let end = format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now));
     match wait.timer_deadline() {
         Some(deadline) => format!("{end}, deadline {}", clock(deadline, now)),
@@ -122,7 +125,7 @@ pub fn pending_line(call: &Call, now: &ZonedDateTime) -> String {
 }
 
 pub fn is_command(call: &Call, now: &ZonedDateTime) -> bool {
-    matches!(Request::parse(call, now), Ok(Request::Tool(tools::Tool::Exec { .. })))
+    matches!(Request::parse(call, now), Ok(Request::Tool(tool)) if tool.shows_output())
 }
 
 pub fn problem_line(output: &Output) -> Option<String> {

@@ -31,7 +31,7 @@ pub fn arguments(text: &str) {
     let Ok(wait) = Wait::from_arguments(&arguments, now) else { return };
     let ahead = wait.ends_by().duration_since(now.timestamp());
     assert!(ahead.is_positive() && ahead <= SignedDuration::from_hours(14 * 24), "{ahead}");
-    if let Some(poll) = wait.poll() {
+    if let scheduler::Work::Poll(poll) = wait.work() {
         assert!(poll.interval >= SignedDuration::from_secs(5));
         Matcher::parse(&poll.success_when, &poll.probe).unwrap();
     }

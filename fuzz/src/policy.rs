@@ -22,7 +22,7 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
 });
 
 pub fn check(text: &str) {
-    let denies = |act: Act| matches!(POLICY.judge(act), Verdict::Deny { .. });
+    let denies = |act: Act| matches!(POLICY.judge(&[act]), Verdict::Deny { .. });
     assert!(denies(Act::Exec(&format!("halt\n{text}"))));
 
     // In a here-document that the line leaves open, a command is only text.
@@ -36,5 +36,5 @@ pub fn check(text: &str) {
 }
 
 fn allows(act: Act) -> bool {
-    matches!(POLICY.judge(act), Verdict::Allow { .. })
+    matches!(POLICY.judge(&[act]), Verdict::Allow { .. })
 }

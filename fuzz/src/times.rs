@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use jiff::{SignedDuration, ZonedDateTime};
-use scheduler::{format_duration, parse_duration, parse_time};
+use platform::{format_duration, parse_duration};
+use scheduler::parse_time;
 
 /// Hours before the clocks skip an hour, and within the hour that they repeat.
 pub static NOWS: LazyLock<[ZonedDateTime; 2]> = LazyLock::new(|| {

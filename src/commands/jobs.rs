@@ -105,5 +105,9 @@ fn logs(app: &App, park: &Park) -> Result<(), Failure> {
 }
 
 fn job_type(park: &Park) -> &'static str {
-    if park.plan.wait.target().is_some() { "park_poll" } else { "agent_resume" }
+    if !matches!(park.plan.wait.work(), scheduler::Work::Timer) {
+        "park_poll"
+    } else {
+        "agent_resume"
+    }
 }

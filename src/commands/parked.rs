@@ -192,7 +192,7 @@ fn locked_to_json(park: &LockedPark) -> Value {
 }
 
 fn age(text: &str) -> Result<SignedDuration, String> {
-    match scheduler::parse_duration(text) {
+    match platform::parse_duration(text) {
         Ok(age) if age.is_negative() => Err("an age cannot be negative".to_owned()),
         parsed => parsed.map_err(|error| error.to_string()),
     }

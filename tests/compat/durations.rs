@@ -1,5 +1,6 @@
 use jiff::{Timestamp, tz::TimeZone};
-use scheduler::{Wait, parse_duration};
+use platform::parse_duration;
+use scheduler::Wait;
 use serde_json::json;
 
 use crate::{Reading, compare, rows, text};

@@ -52,7 +52,8 @@ async fn judge(spec: &str, probe: &Value) -> Verdict {
         Err(CallError::Field { name: "success_when", .. }) => return Verdict::Refused,
         wait => wait.unwrap(),
     };
-    let (seen, next) = wait.poll().unwrap().probe(&workplace).await;
+    let scheduler::Work::Poll(poll) = wait.work() else { panic!("{call} is no poll") };
+    let (seen, next) = poll.probe(&workplace, &platform::Clock::system()).await;
     assert!(seen.summary().starts_with(&answer), "{probe} was played as {seen:?}");
     match next {
         Next::End(Outcome::Matched) => Verdict::Match,

@@ -42,7 +42,7 @@ fn rules_decide_the_same() {
         let input = format!("{} {}", call.name, call.arguments);
         let request =
             Request::parse(&call, &now).unwrap_or_else(|refusal| panic!("{input}: {refusal:?}"));
-        let ours = match policy.judge(request.act()) {
+        let ours = match policy.judge(&request.acts()) {
             Verdict::Allow { .. } => "allow",
             Verdict::Ask { .. } => "ask",
             Verdict::Deny { .. } => "deny",

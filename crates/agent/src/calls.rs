@@ -10,13 +10,11 @@ use store::{Park, Plan};
 use tools::{Change, Context, Tool};
 use transcript::{Call, CallState, Entry, Output, Step, Terms};
 
-use crate::{
-    Conversation, Error, Event, Observer, Result, put_back::copy_of, settings::positive_duration,
-};
+use crate::{Conversation, Error, Event, Observer, Result, put_back::copy_of};
 
 /// What a call asks for.
 pub enum Request {
-    Tool(Tool),
+    Tool(Box<dyn Tool>),
     Park(Box<Wait>),
 }
 
@@ -46,19 +44,15 @@ impl Request {
                 .map(|wait| Self::Park(Box::new(wait)))
                 .map_err(|error| refuse(&error))
         } else {
-            let tool = Tool::parse(&call.name, &call.arguments, positive_duration);
+            let tool = tools::read(call);
             tool.map(Self::Tool).map_err(|error| refuse(&error))
         }
     }
 
-    pub fn act(&self) -> Act<'_> {
+    pub fn acts(&self) -> Vec<Act<'_>> {
         match self {
-            Self::Tool(Tool::Exec { cmd, .. }) => Act::Exec(cmd),
-            Self::Tool(Tool::Read { path, .. }) => Act::Read(path),
-            Self::Tool(Tool::Search { path, .. }) => Act::Search(path),
-            Self::Tool(Tool::Write { path, .. }) => Act::Write(path),
-            Self::Tool(Tool::Edit { path, .. }) => Act::Edit(path),
-            Self::Park(wait) => park_act(wait),
+            Self::Tool(tool) => tool.acts(),
+            Self::Park(wait) => vec![wait.act()],
         }
     }
 }
@@ -68,13 +62,9 @@ pub(crate) fn is_park(call: &Call) -> bool {
     call.name.trim_start_matches('@').eq_ignore_ascii_case("park")
 }
 
-pub(crate) fn park_act(wait: &Wait) -> Act<'_> {
-    Act::Park { mode: wait.mode(), target: wait.target() }
-}
-
 fn touches_unreadable_file(policy: &Policy, act: Act<'_>) -> bool {
     matches!(act, Act::Write(path) | Act::Edit(path)
-        if !matches!(policy.judge_unasked(Act::Read(path)), Verdict::Allow { .. }))
+        if !matches!(policy.judge_unasked(&[Act::Read(path)]), Verdict::Allow { .. }))
 }
 
 impl Conversation<'_> {
@@ -103,7 +93,7 @@ impl Conversation<'_> {
                 self.park(Some(call), *wait, terms, &by, on)?;
             }
             Ruling::Go { request: Request::Tool(tool), policy, .. } => {
-                self.run(call, &tool, terms, &policy, on).await?;
+                self.run(call, &*tool, terms, &policy, on).await?;
             }
         }
         Ok(None)
@@ -120,7 +110,7 @@ impl Conversation<'_> {
         let allowed = allowed.map_err(Error::setting)?;
         let policy = Policy::load(&self.host.settings.home, &self.directory, &allowed)?;
         let judge = if approved || terms.yes { Policy::judge_unasked } else { Policy::judge };
-        let by = match judge(&policy, request.act()) {
+        let by = match judge(&policy, &request.acts()) {
             Verdict::Deny { reason } => {
                 return Ok(Ruling::Refuse(Output::error(format!("not run: denied. {reason}"))));
             }
@@ -131,7 +121,12 @@ impl Conversation<'_> {
                 let (change, reason) = match self.preview(&request, terms) {
                     Ok(change) => (change, reason),
                     // Why it would fail tells what the file holds, and so would let the model guess.
-                    Err(_) if touches_unreadable_file(&policy, request.act()) => {
+                    Err(_)
+                        if request
+                            .acts()
+                            .into_iter()
+                            .any(|act| touches_unreadable_file(&policy, act)) =>
+                    {
                         (None, format!("{reason}. As the file is now, the call would fail"))
                     }
                     Err(output) => return Ok(Ruling::Refuse(output)),
@@ -155,7 +150,7 @@ impl Conversation<'_> {
     async fn run(
         &mut self,
         call: &Call,
-        tool: &Tool,
+        tool: &dyn Tool,
         terms: &Terms,
         policy: &Policy,
         on: &mut Observer<'_>,

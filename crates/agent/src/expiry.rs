@@ -117,5 +117,5 @@ fn may_be_in_git(directory: &Path, file: &Path) -> bool {
 /// A duration, except that a bare number counts days.
 fn time_to_live(text: &str) -> Option<SignedDuration> {
     let unit = if text.contains(char::is_alphabetic) { "" } else { "d" };
-    scheduler::parse_duration(&format!("{text}{unit}")).ok().filter(|ttl| !ttl.is_negative())
+    platform::parse_duration(&format!("{text}{unit}")).ok().filter(|ttl| !ttl.is_negative())
 }

@@ -39,7 +39,7 @@ impl Host {
     pub(crate) fn tidy_after(&self, ended: &Park) {
         // What cannot be removed now is left for `prune`, which reports why.
         let _ = self.journal.parks().remove_snapshot(&self.snapshots(), ended);
-        if ended.plan.wait.background().is_some() {
+        if matches!(ended.plan.wait.work(), scheduler::Work::Command(_)) {
             let _ = self.journal.files().progress().remove(&ended.token);
         }
         self.changes.send_replace(());

@@ -7,7 +7,7 @@ use policy::{Policy, Verdict};
 use scheduler::{Next, Outcome, Poll};
 use store::Park;
 
-use crate::{Error, Host, Result, calls::park_act};
+use crate::{Error, Host, Result};
 
 impl Host {
     pub(crate) async fn probe(&self, park: &Park, poll: &Poll) -> Result<()> {
@@ -18,7 +18,7 @@ impl Host {
         // A park that came from a snapshot has not named its secrets to the conversation.
         park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
         let workplace = environment.workplace(&self.settings, &directory, &park.plan.provider);
-        let (observation, next) = poll.probe(&workplace).await;
+        let (observation, next) = poll.probe(&workplace, &platform::Clock::system()).await;
         let (token, now) = (&park.token, Timestamp::now());
         self.persist(|| match next {
             Next::ProbeAt(due) => {
@@ -38,11 +38,15 @@ impl Host {
         let (wait, now) = (&park.plan.wait, Timestamp::now());
         let directory = self.journal.conversations().get(&park.conversation)?.directory;
         let rules = Policy::load(&self.settings.home, &directory, &[]);
-        let reason = match rules.map(|policy| policy.judge_unasked(park_act(wait))) {
+        let reason = match rules.map(|policy| policy.judge_unasked(&[wait.act()])) {
             _ if !directory.is_dir() => Error::DirectoryGone(directory).to_string(),
             Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => return Ok(Some(directory)),
             Ok(Verdict::Deny { reason }) => {
-                let what = if wait.poll().is_some() { "probe" } else { "command" };
+                let what = if matches!(wait.work(), scheduler::Work::Poll(_)) {
+                    "probe"
+                } else {
+                    "command"
+                };
                 format!("the {what} is now denied. {reason}")
             }
             // Rules that cannot be read may hold a deny, and may be in the middle of an edit.

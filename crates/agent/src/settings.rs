@@ -165,7 +165,7 @@ fn expand(path: &Path, directory: &Path, environment: &Variables) -> PathBuf {
 }
 
 pub(crate) fn positive_duration(text: &str) -> Option<Duration> {
-    scheduler::parse_duration(text).ok().filter(|parsed| parsed.is_positive())?.try_into().ok()
+    platform::parse_duration(text).ok().filter(|parsed| parsed.is_positive())?.try_into().ok()
 }
 
 fn switch(text: &str) -> Option<bool> {

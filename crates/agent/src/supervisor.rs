@@ -74,7 +74,8 @@ impl Host {
     /// The supervisor's part. `dismissed` is first polled once the command has started.
     pub async fn supervise(&self, token: &str, dismissed: impl Future<Output = ()>) -> Result<()> {
         let (journal, park) = (&self.journal, self.journal.parks().find(token)?);
-        let (token, Some(background)) = (&park.token, park.plan.wait.background()) else {
+        let (token, scheduler::Work::Command(background)) = (&park.token, park.plan.wait.work())
+        else {
             return Ok(());
         };
         let directory = journal.conversations().get(&park.conversation)?.directory;
@@ -100,6 +101,7 @@ impl Host {
             }
         };
         let supervision = Supervision {
+            clock: &platform::Clock::system(),
             workplace: &environment.workplace(&self.settings, &directory, &park.plan.provider),
             report: &|progress| _ = journal.files().progress().save(token, progress),
         };
@@ -126,7 +128,7 @@ impl Host {
     /// What has become of the park's command, if the park is ended now by another than its
     /// supervisor. `None` if it has no command.
     pub fn fate_of_command(&self, park: &Park) -> Option<Observation> {
-        park.plan.wait.background()?;
+        let scheduler::Work::Command(_) = park.plan.wait.work() else { return None };
         let Some(supervisor) = &park.supervisor else {
             return Some(Observation::unfinished(
                 None,

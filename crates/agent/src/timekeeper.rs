@@ -159,7 +159,7 @@ impl Timekeeper<'_> {
             let Some(park) = host.contain(&due, host.journal.parks().find(&due.token))? else {
                 continue;
             };
-            if park.plan.wait.target().is_none() {
+            if matches!(park.plan.wait.work(), scheduler::Work::Timer) {
                 timers.push((due, park));
             } else if host.contain(&due, host.journal.queue().begin_probe(&due.token))?.is_some() {
                 self.start(queue, due, park);
@@ -171,9 +171,9 @@ impl Timekeeper<'_> {
     fn start(&mut self, queue: Queue, due: Due, park: Park) {
         let (host, token) = (self.host, due.token.clone());
         let (task, handle) = abortable(async move {
-            let outcome = match park.plan.wait.poll() {
-                Some(poll) => host.probe(&park, poll).await,
-                None => host.look_after_command(&park).await,
+            let outcome = match park.plan.wait.work() {
+                scheduler::Work::Poll(poll) => host.probe(&park, poll).await,
+                _ => host.look_after_command(&park).await,
             };
             if let Err(error) = outcome {
                 // If this fails too the park stays marked as probing, which also keeps it still.

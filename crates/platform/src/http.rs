@@ -2,7 +2,8 @@
 
 use std::{error::Error, sync::OnceLock, time::Duration};
 
-use reqwest::{Client, RequestBuilder, Response, Url, redirect::Policy};
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use reqwest::{Client, RequestBuilder, Response, Url, header::HeaderMap, redirect::Policy};
 
 use crate::fault;
 
@@ -39,6 +40,26 @@ pub async fn send(request: RequestBuilder) -> reqwest::Result<Response> {
     let response = request.send().await;
     fault::point("after request");
     response
+}
+
+/// A header's value, if it is there and is text.
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// The pause that a server asks for: in milliseconds, in seconds, or until a date. It is cut to
+/// `longest`, so that an absurd header cannot overflow the caller's clock.
+pub fn retry_after(headers: &HeaderMap, now: Timestamp, longest: Duration) -> Option<Duration> {
+    let number = |name| header(headers, name)?.parse::<f64>().ok().filter(|n| n.is_finite());
+    let until_date = || {
+        let date = DateTimeParser::new().parse_timestamp(header(headers, "retry-after")?).ok()?;
+        Some(date.duration_since(now).as_secs_f64())
+    };
+    let seconds = number("retry-after-ms")
+        .map(|milliseconds| milliseconds / 1000.0)
+        .or_else(|| number("retry-after"))
+        .or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds.min(longest.as_secs_f64())).ok()
 }
 
 /// Whether `url` names this machine.

@@ -1,5 +1,7 @@
-//! Processes, files and HTTP clients, as the operating system gives them.
+//! Processes, files, time and HTTP clients, as the operating system gives them.
 
+mod clock;
+mod duration;
 pub mod fault;
 pub mod file;
 pub mod http;
@@ -9,5 +11,7 @@ mod secrets;
 pub mod text;
 mod workplace;
 
+pub use clock::Clock;
+pub use duration::{DurationError, format_duration, parse_duration};
 pub use secrets::{Secret, Secrets};
 pub use workplace::{Variables, Workplace, set_in};

@@ -2,6 +2,7 @@
 //!
 //! Rules guard against a model's mistakes. They are no sandbox: an allowed program can do anything.
 
+mod act;
 mod danger;
 mod file;
 mod flaw;
@@ -15,6 +16,7 @@ mod spelling;
 
 use std::path::Path;
 
+pub use act::{Act, Park, Verdict};
 pub use file::{Error, allow_in_project, forget_rule, save_rule};
 pub use flaw::Flaw;
 pub use path::may_hold_secrets;
@@ -24,40 +26,6 @@ pub use shell::is_contained;
 
 use judge::Judge;
 use path::Places;
-
-/// Something that the model wants done. Paths are relative to the project, and `~` is literal.
-#[derive(Clone, Copy, Debug)]
-pub enum Act<'a> {
-    Exec(&'a str),
-    Read(&'a str),
-    Search(&'a str),
-    Write(&'a str),
-    /// Rules call this `@coder patch`.
-    Edit(&'a str),
-    Park {
-        /// `delay`, `until`, `for_url`, `for_cmd` or `for_exit`.
-        mode: &'a str,
-        /// The URL, or the command, which is also judged as [`Act::Exec`].
-        target: Option<&'a str>,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Allow {
-        /// ``rule `…` `` or `default`.
-        by: String,
-    },
-    Ask {
-        reason: String,
-        /// Narrow patterns that, saved as allow rules, allow this act. Empty if none can.
-        rules: Vec<Pattern>,
-    },
-    Deny {
-        /// Names the rule and its file.
-        reason: String,
-    },
-}
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -80,10 +48,11 @@ impl Policy {
         Ok(Policy { rules, places })
     }
 
-    pub fn judge(&self, act: Act<'_>) -> Verdict {
-        let mut verdict = Judge { rules: &self.rules, places: &self.places }.act(act);
+    /// The strictest verdict on the acts of one call. A call with no acts is allowed.
+    pub fn judge(&self, acts: &[Act<'_>]) -> Verdict {
+        let mut verdict = Judge { rules: &self.rules, places: &self.places }.acts(acts);
         if let Verdict::Ask { rules, .. } = &mut verdict
-            && !self.would_allow(act, rules)
+            && !self.would_allow(acts, rules)
         {
             rules.clear();
         }
@@ -92,8 +61,8 @@ impl Policy {
 
     /// Like [`Self::judge`] at half the cost, for a caller that will ask nobody: it suggests no
     /// rules.
-    pub fn judge_unasked(&self, act: Act<'_>) -> Verdict {
-        match (Judge { rules: &self.rules, places: &self.places }).act(act) {
+    pub fn judge_unasked(&self, acts: &[Act<'_>]) -> Verdict {
+        match (Judge { rules: &self.rules, places: &self.places }).acts(acts) {
             Verdict::Ask { reason, .. } => Verdict::Ask { reason, rules: Vec::new() },
             verdict => verdict,
         }
@@ -108,13 +77,13 @@ impl Policy {
         &self.rules
     }
 
-    /// Whether `act` would be allowed once [`allow_in_project`] had saved each of `patterns`.
-    fn would_allow(&self, act: Act<'_>, patterns: &[Pattern]) -> bool {
+    /// Whether `acts` would be allowed once [`allow_in_project`] had saved each of `patterns`.
+    fn would_allow(&self, acts: &[Act<'_>], patterns: &[Pattern]) -> bool {
         if patterns.is_empty() || patterns.iter().any(|it| it.flaw(Action::Allow).is_some()) {
             return false;
         }
         let mut rules = self.rules.clone();
         rules.extend(patterns.iter().map(|pattern| Rule::allow(pattern, Source::Always)));
-        matches!(Judge { rules: &rules, places: &self.places }.act(act), Verdict::Allow { .. })
+        matches!(Judge { rules: &rules, places: &self.places }.acts(acts), Verdict::Allow { .. })
     }
 }

@@ -109,7 +109,8 @@ impl Fault {
             kind: report.kind(status.as_u16(), retry_after),
             detail: report.message,
             status: Some(status.as_u16()),
-            should_retry: retry::header(headers, "x-should-retry").and_then(|v| v.parse().ok()),
+            should_retry: platform::http::header(headers, "x-should-retry")
+                .and_then(|v| v.parse().ok()),
         }
     }
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use jiff::Timestamp;
+use platform::http;
 use reqwest::header::HeaderMap;
 
 use crate::{ErrorKind, fault::Fault};
@@ -11,8 +12,7 @@ const MAX_RETRIES: u32 = 2;
 const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 /// A longer wait is for the caller to decide on.
 const MAX_SLEEP: Duration = Duration::from_secs(60);
-/// Keeps an absurd header from overflowing a caller's clock.
-const MAX_HINT_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
+const MAX_HINT: Duration = Duration::from_hours(7 * 24);
 
 /// The pause before the next attempt, if there is to be one.
 pub fn delay(fault: &Fault, retries_made: u32) -> Option<Duration> {
@@ -32,20 +32,7 @@ pub fn delay(fault: &Fault, retries_made: u32) -> Option<Duration> {
 
 /// The pause that a server asks for.
 pub fn hinted_delay(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
-    let number = |name| header(headers, name)?.parse::<f64>().ok().filter(|n| n.is_finite());
-    let until_date = || {
-        let date = DateTimeParser::new().parse_timestamp(header(headers, "retry-after")?).ok()?;
-        Some(date.duration_since(now).as_secs_f64())
-    };
-    let seconds = number("retry-after-ms")
-        .map(|milliseconds| milliseconds / 1000.0)
-        .or_else(|| number("retry-after"))
-        .or_else(until_date)?;
-    Duration::try_from_secs_f64(seconds.min(MAX_HINT_SECONDS)).ok()
-}
-
-pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
+    http::retry_after(headers, now, MAX_HINT)
 }
 
 #[cfg(test)]

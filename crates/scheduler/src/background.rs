@@ -2,9 +2,8 @@
 
 use std::{cell::RefCell, time::Duration};
 
-use jiff::Timestamp;
 use platform::{
-    Secrets, Workplace,
+    Clock, Secrets, Workplace,
     process::{Capture, Exit, Shell},
     text::strip_escapes,
 };
@@ -30,6 +29,7 @@ pub struct Progress {
 
 pub struct Supervision<'a> {
     pub workplace: &'a Workplace,
+    pub clock: &'a Clock,
     /// Called now and then while there is new output.
     pub report: &'a dyn Fn(&Progress),
 }
@@ -60,8 +60,8 @@ impl Background {
             }
         };
         let deadline = async {
-            while Timestamp::now() < self.deadline {
-                tokio::time::sleep(CLOCK_INTERVAL).await;
+            while by.clock.now() < self.deadline {
+                by.clock.sleep(CLOCK_INTERVAL).await;
             }
         };
         let time_is_up = async {

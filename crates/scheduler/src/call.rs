@@ -8,6 +8,7 @@ mod tests;
 use std::{collections::BTreeMap, fmt::Display, sync::LazyLock};
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use platform::{format_duration, parse_duration};
 use regex::Regex;
 use reqwest::Method;
 use serde_json::Value;
@@ -17,11 +18,13 @@ use self::{
     mode::Mode,
 };
 use crate::{
-    Background, Defaulted, Kind, Poll, Probe, Wait, format_duration, headers, matcher::Matcher,
-    parse_duration, parse_time, probe::web_url, time::later_by,
+    Background, Defaulted, Kind, Poll, Probe, Wait, headers,
+    matcher::Matcher,
+    parse_time,
+    probe::web_url,
+    time::{LONGEST_WAIT, later_by},
 };
 
-const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(14 * 24);
 const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
 const DEFAULT_INTERVAL: SignedDuration = SignedDuration::from_secs(30);
 const DEFAULT_POLL_TIME: SignedDuration = SignedDuration::from_hours(1);

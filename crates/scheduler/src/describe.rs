@@ -1,11 +1,11 @@
 //! A wait in words, for lists and approvals. No literal header value or URL password shows.
 
 use jiff::{Timestamp, tz::TimeZone};
-use platform::text::reveal_controls;
+use platform::{format_duration, text::reveal_controls};
 use reqwest::Url;
 
 use crate::{
-    Kind, Poll, Probe, Wait, format_duration,
+    Kind, Poll, Probe, Wait,
     headers::{self, MASK},
     matcher::Matcher,
 };

@@ -6,7 +6,7 @@ mod url;
 use std::{pin::pin, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
-use platform::Workplace;
+use platform::{Clock, Workplace};
 
 pub(crate) use self::{command::GRACE, url::web_url};
 use crate::{
@@ -71,7 +71,7 @@ impl Answer {
 
 impl Poll {
     /// Probes once. Dropping the future stops the probe; a command gets SIGTERM and its grace.
-    pub async fn probe(&self, workplace: &Workplace) -> (Observation, Next) {
+    pub async fn probe(&self, workplace: &Workplace, clock: &Clock) -> (Observation, Next) {
         let endings = match self.endings() {
             Ok(endings) => endings,
             // Calls are checked, but a snapshot from elsewhere may hold anything.
@@ -83,19 +83,19 @@ impl Poll {
                 );
             }
         };
-        let started = Timestamp::now();
+        let started = clock.now();
         let limit = self.time_limit(started);
-        let (answer, slept) = noticing_sleep(async {
+        let (answer, slept) = noticing_sleep(clock, async {
             match &self.probe {
                 Probe::Url { url, method, headers } => {
-                    url::fetch(url, method, headers, &workplace.variables, limit).await
+                    url::fetch(url, method, headers, &workplace.variables, limit, clock).await
                 }
                 Probe::Command(line) => command::run(line, workplace, limit).await,
             }
         })
         .await;
         let is_stale = slept && started < self.deadline;
-        let next = self.decide(&answer, &endings, is_stale, Timestamp::now());
+        let next = self.decide(&answer, &endings, is_stale, clock.now());
         (Observation::new(answer.ending, &answer.output, &workplace.secrets), next)
     }
 
@@ -141,12 +141,12 @@ impl Poll {
 }
 
 /// Also says whether this process stood still meanwhile, so that the result may be old.
-async fn noticing_sleep<T>(work: impl Future<Output = T>) -> (T, bool) {
+async fn noticing_sleep<T>(clock: &Clock, work: impl Future<Output = T>) -> (T, bool) {
     let (mut work, mut slept) = (pin!(work), false);
     loop {
-        let beat = Timestamp::now();
+        let beat = clock.now();
         let result = tokio::time::timeout(HEARTBEAT, &mut work).await;
-        slept |= beat.duration_until(Timestamp::now()) > SLEPT;
+        slept |= beat.duration_until(clock.now()) > SLEPT;
         if let Ok(result) = result {
             return (result, slept);
         }
@@ -163,10 +163,9 @@ mod tests {
 
     /// Every 30 s, until second 3,600.
     fn poll(mode: &str) -> Poll {
-        wait(json!({"mode": mode, "cmd": "true", "url": "http://localhost"}))
-            .poll()
-            .unwrap()
-            .clone()
+        let call = json!({"mode": mode, "cmd": "true", "url": "http://localhost"});
+        let crate::Kind::Poll(poll) = wait(call).kind else { panic!("{mode} is no poll") };
+        poll
     }
 
     fn decide(answer: impl Into<Answer>, success_when: &str, is_stale: bool, ended: i64) -> Next {

@@ -6,8 +6,9 @@ use jiff::{
     fmt::{strtime::BrokenDownTime, temporal::Pieces},
     tz::{AmbiguousOffset, TimeZone},
 };
+use platform::parse_duration;
 
-use crate::parse_duration;
+pub(crate) const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("not a time")]

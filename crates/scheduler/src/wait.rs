@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
+use policy::{Act, Park};
 use serde::{Deserialize, Serialize};
 
 use crate::{Outcome, headers};
@@ -89,43 +90,49 @@ pub enum Probe {
     Command(String),
 }
 
+/// What a host must do for a wait.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Work<'a> {
+    /// Nothing, until [`Wait::ends_by`].
+    Timer,
+    Poll(&'a Poll),
+    Command(&'a Background),
+}
+
 impl Wait {
+    pub fn work(&self) -> Work<'_> {
+        match &self.kind {
+            Kind::Delay { .. } | Kind::Until { .. } => Work::Timer,
+            Kind::Poll(poll) => Work::Poll(poll),
+            Kind::Exit(background) => Work::Command(background),
+        }
+    }
+
+    /// What it needs permission for, with the URL or the command exactly as it will be used.
+    pub fn act(&self) -> Act<'_> {
+        Act::Park(self.as_park())
+    }
+
     pub fn mode(&self) -> &'static str {
-        match &self.kind {
-            Kind::Delay { .. } => "delay",
-            Kind::Until { .. } => "until",
-            Kind::Poll(Poll { probe: Probe::Url { .. }, .. }) => "for_url",
-            Kind::Poll(Poll { probe: Probe::Command(_), .. }) => "for_cmd",
-            Kind::Exit(_) => "for_exit",
-        }
+        self.as_park().mode()
     }
 
-    pub fn poll(&self) -> Option<&Poll> {
+    fn as_park(&self) -> Park<'_> {
         match &self.kind {
-            Kind::Poll(poll) => Some(poll),
-            _ => None,
+            Kind::Delay { .. } => Park::Delay,
+            Kind::Until { .. } => Park::Until,
+            Kind::Poll(Poll { probe: Probe::Url { url, .. }, .. }) => Park::ForUrl(url),
+            Kind::Poll(Poll { probe: Probe::Command(line), .. }) => Park::ForCmd(line),
+            Kind::Exit(background) => Park::ForExit(&background.command),
         }
-    }
-
-    pub fn background(&self) -> Option<&Background> {
-        match &self.kind {
-            Kind::Exit(background) => Some(background),
-            _ => None,
-        }
-    }
-
-    /// The URL or command, exactly as it will be used, for the policy to judge.
-    pub fn target(&self) -> Option<&str> {
-        if let Some(background) = self.background() {
-            return Some(&background.command);
-        }
-        let (Probe::Url { url: target, .. } | Probe::Command(target)) = &self.poll()?.probe;
-        Some(target)
     }
 
     /// When there is first something to do. The condition of a poll may hold already.
     pub fn first_due(&self, now: Timestamp) -> Timestamp {
-        if self.target().is_some() { now } else { self.ends_by() }
+        match self.work() {
+            Work::Timer => self.ends_by(),
+            Work::Poll(_) | Work::Command(_) => now,
+        }
     }
 
     /// The timer's end, or the deadline.
@@ -156,8 +163,10 @@ impl Wait {
 
     /// The variables that headers name as `${NAME}`, each once.
     pub fn secret_variables(&self) -> Vec<String> {
-        let names = self.poll().map(|poll| poll.probe.secret_variables()).unwrap_or_default();
-        names.into_iter().map(str::to_owned).collect()
+        match self.work() {
+            Work::Poll(poll) => poll.probe.secret_variables().into_iter().map(Into::into).collect(),
+            Work::Timer | Work::Command(_) => Vec::new(),
+        }
     }
 }
 

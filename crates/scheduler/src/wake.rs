@@ -3,10 +3,10 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use platform::format_duration;
 
 use crate::{
-    Kind, Observation, Outcome, Poll, Unused, Wait, describe::one_line, format_duration,
-    observation::Ending,
+    Observation, Outcome, Poll, Unused, Wait, Work, describe::one_line, observation::Ending,
 };
 
 /// More than a busy machine accounts for.
@@ -55,7 +55,11 @@ impl fmt::Display for Wake<'_> {
         if lateness >= NOTABLY_LATE {
             write!(f, "\nlate: {} after the wait was due to end", format_duration(lateness))?;
         }
-        if self.wait.poll().is_some() {
+        let has_probes = match self.wait.work() {
+            Work::Poll(_) => true,
+            Work::Timer | Work::Command(_) => false,
+        };
+        if has_probes {
             write!(f, "\nprobes: {}", self.probes)?;
         }
         if let Some(remark) = self.remark {
@@ -65,7 +69,7 @@ impl fmt::Display for Wake<'_> {
             write!(f, "\n{GO_ON}")?;
         }
         let Some(last) = self.last else { return Ok(()) };
-        if self.wait.poll().is_some() {
+        if has_probes {
             write!(f, "\nlast probe: {}", ending(last))?;
         }
         // Last, and nowhere else, so that it cannot pass for the scheduler's words.
@@ -91,18 +95,18 @@ impl Wake<'_> {
 
     /// The line after the outcome, where that word alone could be taken for "go ahead".
     fn meaning(&self) -> Option<String> {
-        match (&self.wait.kind, self.outcome) {
-            (Kind::Exit(_), _) => self.last.map(command_result),
-            (Kind::Poll(poll), Outcome::Matched) if self.probes == 1 => Some(held_at_once(poll)),
-            (Kind::Poll(_), Outcome::Failed) => Some("result: fail_when held.".to_owned()),
-            (Kind::Poll(_), Outcome::Timeout) => {
+        match (self.wait.work(), self.outcome) {
+            (Work::Command(_), _) => self.last.map(command_result),
+            (Work::Poll(poll), Outcome::Matched) if self.probes == 1 => Some(held_at_once(poll)),
+            (Work::Poll(_), Outcome::Failed) => Some("result: fail_when held.".to_owned()),
+            (Work::Poll(_), Outcome::Timeout) => {
                 Some("result: the deadline passed, and the condition never held.".to_owned())
             }
-            (_, Outcome::Timeout) => Some(
+            (Work::Timer, Outcome::Timeout) => Some(
                 "result: this wake comes after the deadline, so it is too late for what was planned."
                     .to_owned(),
             ),
-            _ => None,
+            (Work::Timer | Work::Poll(_), _) => None,
         }
     }
 }

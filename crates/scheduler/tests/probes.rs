@@ -2,8 +2,8 @@
 #![cfg(test)]
 
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
-use platform::Workplace;
-use scheduler::{Next, Observation, Outcome, Poll, Wait};
+use platform::{Clock, Workplace};
+use scheduler::{Kind, Next, Observation, Outcome, Poll, Wait};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
@@ -16,7 +16,10 @@ const ERROR: Next = Next::End(Outcome::Error);
 
 fn poll(call: Value) -> Poll {
     let now = Timestamp::now().to_zoned_datetime(TimeZone::UTC);
-    Wait::from_arguments(&call, &now).unwrap().poll().unwrap().clone()
+    let Kind::Poll(poll) = Wait::from_arguments(&call, &now).unwrap().kind else {
+        panic!("{call}")
+    };
+    poll
 }
 
 async fn run(poll: &Poll) -> (Observation, Next) {
@@ -27,7 +30,11 @@ async fn run(poll: &Poll) -> (Observation, Next) {
         name: "TOKEN".into(),
         value: "hunter2".into(),
     }]);
-    poll.probe(&Workplace { directory: directory.path().into(), variables, secrets }).await
+    poll.probe(
+        &Workplace { directory: directory.path().into(), variables, secrets },
+        &Clock::system(),
+    )
+    .await
 }
 
 #[cfg(unix)]
@@ -99,7 +106,10 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
     let mut check = poll(json!({"mode": "for_cmd", "cmd": "true"}));
     let directory = tempfile::tempdir().unwrap().path().join("removed");
     let (seen, next) = check
-        .probe(&Workplace { directory, variables: [].into(), secrets: Default::default() })
+        .probe(
+            &Workplace { directory, variables: [].into(), secrets: Default::default() },
+            &Clock::system(),
+        )
         .await;
     assert_eq!((next, seen.summary().contains("removed")), (ERROR, true));
 

@@ -62,6 +62,7 @@ impl Park {
 
     /// Whether it has a `for_exit` command that its owner has not yet seen start.
     pub fn awaits_start(&self) -> bool {
-        self.plan.wait.background().is_some() && (self.supervisor.is_none() || self.probing)
+        matches!(self.plan.wait.work(), scheduler::Work::Command(_))
+            && (self.supervisor.is_none() || self.probing)
     }
 }

@@ -1,13 +1,12 @@
 //! The fields of a call, read as leniently as is safe.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
 /// Why a call cannot be run as the model wrote it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ArgumentError {
-    #[error("there is no tool `{0}`; the tools are exec, read, write, edit, search and park")]
-    UnknownTool(String),
+    #[error("there is no tool `{name}`; the tools are {} and park", known.join(", "))]
+    UnknownTool { name: String, known: Vec<&'static str> },
     #[error("the arguments are not valid JSON; send one object, with \\n and \\\" inside strings")]
     InvalidJson,
     #[error(r#"the arguments must be a JSON object, such as {{"path": "src/main.rs"}}"#)]
@@ -24,18 +23,30 @@ pub enum ArgumentError {
     TimeoutTooLong,
 }
 
-type Result<T> = std::result::Result<T, ArgumentError>;
+pub type Result<T, E = ArgumentError> = std::result::Result<T, E>;
 
-/// An argument, by our name for it and the Go program's.
+/// One argument of a tool.
 #[derive(Clone, Copy)]
 pub struct Field {
     pub name: &'static str,
-    pub aliases: &'static [&'static str],
-    /// A right value, as JSON.
+    pub json_type: &'static str,
+    /// A right value, as JSON, to show in errors.
     pub example: &'static str,
 }
 
 impl Field {
+    pub const fn text(name: &'static str, example: &'static str) -> Self {
+        Self { name, json_type: "string", example }
+    }
+
+    pub const fn integer(name: &'static str, example: &'static str) -> Self {
+        Self { name, json_type: "integer", example }
+    }
+
+    pub const fn flag(name: &'static str, example: &'static str) -> Self {
+        Self { name, json_type: "boolean", example }
+    }
+
     pub fn invalid(self, expected: &'static str) -> ArgumentError {
         ArgumentError::Invalid { field: self.name, expected, example: self.example }
     }
@@ -45,7 +56,7 @@ impl Field {
     }
 }
 
-const ENCODING: Field = Field { name: "encoding", aliases: &[], example: r#""text""# };
+pub const PATH: Field = Field::text("path", r#""src/main.rs""#);
 
 pub struct Arguments<'a>(Option<&'a Map<String, Value>>);
 
@@ -58,48 +69,35 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    fn values(&self, field: Field) -> impl Iterator<Item = &'a Value> {
-        let names = [field.name].into_iter().chain(field.aliases.iter().copied());
-        names.filter_map(|name| self.0?.get(name)).filter(|value| !value.is_null())
-    }
-
     /// Models fill the fields that they do not need with `null` or `""`.
-    pub fn given(&self, field: Field) -> Option<&'a Value> {
-        self.values(field).find(|&value| value != "")
+    pub fn get(&self, field: Field) -> Option<&'a Value> {
+        self.0?.get(field.name).filter(|&value| !value.is_null() && value != "")
     }
 
     pub fn optional_text(&self, field: Field) -> Result<Option<&'a str>> {
-        self.given(field).map(|value| text_of(value, field)).transpose()
+        self.get(field).map(|value| text_of(value, field)).transpose()
     }
 
     pub fn text(&self, field: Field) -> Result<&'a str> {
         self.optional_text(field)?.ok_or(field.missing())
     }
 
-    /// Text for a file. It may be empty, and the Go program's calls may have it in base64.
-    pub fn content(&self, field: Field) -> Result<String> {
-        let text = text_of(self.values(field).next().ok_or(field.missing())?, field)?;
-        match self.optional_text(ENCODING)?.map(str::to_ascii_lowercase).as_deref() {
-            None | Some("text" | "utf-8" | "utf8") => Ok(text.into()),
-            Some("base64") => BASE64_STANDARD
-                .decode(text.split_ascii_whitespace().collect::<String>())
-                .ok()
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-                .ok_or(field.invalid("UTF-8 text in base64, or plain text with no `encoding`")),
-            Some(_) => Err(ENCODING.invalid("text or base64")),
-        }
+    /// Text for a file, which may be empty.
+    pub fn content(&self, field: Field) -> Result<&'a str> {
+        let value = self.0.and_then(|fields| fields.get(field.name));
+        text_of(value.filter(|value| !value.is_null()).ok_or(field.missing())?, field)
     }
 
     /// A number of lines, or a line's number. Zero counts as not given.
     pub fn count(&self, field: Field) -> Result<Option<usize>> {
-        let Some(value) = self.given(field) else { return Ok(None) };
+        let Some(value) = self.get(field) else { return Ok(None) };
         let number = number_of(value).filter(|number| *number >= 0.0 && number.fract() == 0.0);
         let count = number.ok_or(field.invalid("a positive whole number"))? as usize;
         Ok((count > 0).then_some(count))
     }
 
     pub fn flag(&self, field: Field) -> Result<bool> {
-        let Some(value) = self.given(field) else { return Ok(false) };
+        let Some(value) = self.get(field) else { return Ok(false) };
         let spelled = || value.as_str()?.to_ascii_lowercase().parse().ok();
         value.as_bool().or_else(spelled).ok_or(field.invalid("true or false"))
     }

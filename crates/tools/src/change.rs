@@ -1,4 +1,4 @@
-//! `write` and `edit`: worked out in memory, then put on the disk in one step.
+//! A change to a file: worked out in memory, checked, then put on the disk in one step.
 
 use std::{
     fs::{self, File},
@@ -6,76 +6,29 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use platform::{
-    Secrets,
-    file::{self, size},
-    path::resolve,
-};
+use platform::{Secrets, file, path::resolve};
+use sha2::{Digest, Sha256};
 use transcript::Output;
 
 use crate::{
-    Context, FILE_LIMIT, Finished, encoding::Format, failure::Failure, fingerprint, placeholder,
-    replace::replace,
+    failure::Failure,
+    limits::FILE_LIMIT,
+    placeholder,
+    tool::{Change, Context, Finished},
 };
 
-/// A file's decoded text before and after a call, for a diff. Secrets are hidden in it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
-    /// Resolved.
-    pub path: PathBuf,
-    /// `None` for a new file.
-    pub before: Option<String>,
-    pub after: String,
-}
-
-/// A change that has passed every check.
+/// A change that has not been made yet.
 pub struct Plan {
-    change: Change,
-    former_bytes: Option<Vec<u8>>,
-    bytes: Vec<u8>,
-    summary: String,
+    pub change: Change,
+    pub former_bytes: Option<Vec<u8>>,
+    pub bytes: Vec<u8>,
+    /// What the model is told once it is made.
+    pub summary: String,
 }
 
 impl Plan {
-    pub fn write(name: &str, content: &str, context: &Context) -> Result<Self, Failure> {
-        let (path, former_bytes) = load(name, context)?;
-        let before = former_bytes.as_deref().map(|bytes| match Format::decode(bytes) {
-            Some((_, text)) => text.into_owned(),
-            None => format!("(binary data, {})\n", size(bytes.len() as u64)),
-        });
-        let verb = if before.is_some() { "replaced" } else { "created" };
-        let summary = format!("{verb} {name} ({})", size(content.len() as u64));
-        let change = Change { path, before, after: content.into() };
-        Self { change, former_bytes, bytes: content.into(), summary }
-            .checked(&context.workplace.secrets)
-    }
-
-    pub fn edit(
-        name: &str,
-        old: &str,
-        new: &str,
-        all: bool,
-        context: &Context,
-    ) -> Result<Self, Failure> {
-        let (path, former_bytes) = load(name, context)?;
-        let bytes = former_bytes.as_deref().ok_or(Failure::Missing)?;
-        let (format, before) = Format::decode(bytes).ok_or(Failure::Binary)?;
-        let (after, count) = replace(&before, old, new, all).map_err(|failure| match failure {
-            Failure::NoMatch => {
-                placeholder::quoted_in(old, &before, &context.workplace.secrets).unwrap_or(failure)
-            }
-            _ => failure,
-        })?;
-        let bytes = format.encode(&after)?;
-        let summary = match count {
-            1 => format!("edited {name}"),
-            _ => format!("edited {name} in {count} places"),
-        };
-        let change = Change { path, before: Some(before.into_owned()), after };
-        Self { change, former_bytes, bytes, summary }.checked(&context.workplace.secrets)
-    }
-
-    fn checked(mut self, secrets: &Secrets) -> Result<Self, Failure> {
+    /// Refuses a file that is too large or would lose a secret, and hides the secrets in the diff.
+    pub fn checked(mut self, secrets: &Secrets) -> Result<Self, Failure> {
         if self.bytes.len() as u64 > FILE_LIMIT {
             return Err(Failure::TooLarge);
         }
@@ -100,19 +53,21 @@ impl Plan {
         let path = &self.change.path;
         let seen = Some((path.clone(), fingerprint(&self.bytes)));
         if self.changes_nothing() {
-            return Ok(Finished { seen, ..Output::ok("the file already has this content").into() });
+            let output = Output::ok("the file already has this content");
+            return Ok(Finished { seen, wrote: true, ..output.into() });
         }
         match self.former_bytes {
             Some(_) => overwrite(path, &self.bytes)?,
             None => create(path, &self.bytes)?,
         }
         let Self { change, former_bytes, summary, .. } = self;
-        Ok(Finished { output: Output::ok(summary), seen, change: Some(change), former_bytes })
+        let output = Output::ok(summary);
+        Ok(Finished { output, seen, wrote: true, change: Some(change), former_bytes })
     }
 }
 
 /// Resolves a file that may be changed, and gives its bytes if it exists.
-fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Failure> {
+pub fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Failure> {
     let path = resolve(&context.workplace.directory, Path::new(name))?;
     let bytes = match file::read_within(&path, FILE_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((path, None)),
@@ -125,6 +80,11 @@ fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Fai
         return Err(Failure::Stale);
     }
     Ok((path, Some(bytes)))
+}
+
+/// Tells one content of a file from another.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    platform::text::hex(&Sha256::digest(bytes)[..16])
 }
 
 /// The fingerprint of a file as it is now. `None` if there is no such file.

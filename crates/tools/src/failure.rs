@@ -2,7 +2,7 @@ use std::io;
 
 use platform::file::size;
 
-use crate::FILE_LIMIT;
+use crate::limits::FILE_LIMIT;
 
 /// Why a tool did not do its work, in words that tell the model what to do next.
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{FILE_LIMIT, failure::Failure};
+use crate::{failure::Failure, limits::FILE_LIMIT};
 
 /// Replaces the one occurrence of `old`, or all of them. Gives the new text and their number.
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), Failure> {

@@ -132,7 +132,7 @@ fn concern(command: &Command) -> Option<&'static str> {
 }
 
 /// The first refusal; failing that, the first question with the rules to settle them all.
-fn strictest(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+pub(super) fn strictest(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
     let mut so_far = Verdict::Allow { by: "default".to_owned() };
     for verdict in verdicts {
         match (&mut so_far, verdict) {

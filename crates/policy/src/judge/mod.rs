@@ -9,7 +9,7 @@ use std::{path::Path, ptr};
 use url::Url;
 
 use crate::{
-    Act, Pattern, Rule, Source, Verdict,
+    Act, Park, Pattern, Rule, Source, Verdict,
     path::{Guard, Location, Places},
     pattern::{Subject, url_starts_with},
 };
@@ -22,7 +22,11 @@ pub(crate) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn act(&self, act: Act<'_>) -> Verdict {
+    pub fn acts(&self, acts: &[Act<'_>]) -> Verdict {
+        line::strictest(acts.iter().map(|&act| self.act(act)))
+    }
+
+    fn act(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Exec(line) => self.exec(line, None),
             Act::Read(path) => self.file("read", Path::new(path)),
@@ -33,10 +37,11 @@ impl Judge<'_> {
                 denial @ Verdict::Deny { .. } => denial,
                 _ => self.file("patch", Path::new(path)),
             },
-            Act::Park { mode: mode @ ("for_cmd" | "for_exit"), target: Some(line) } => {
-                self.exec(line, Some(mode))
-            }
-            Act::Park { mode, target } => self.park(mode, target),
+            Act::Park(park) => match park {
+                Park::Delay | Park::Until => self.timer(park.mode()),
+                Park::ForUrl(url) => self.url(url),
+                Park::ForCmd(line) | Park::ForExit(line) => self.exec(line, Some(park.mode())),
+            },
         }
     }
 
@@ -60,17 +65,18 @@ impl Judge<'_> {
                 .is_none_or(|rule| !rule.restricts() || was_answered(rule))
     }
 
-    fn park(&self, mode: &str, target: Option<&str>) -> Verdict {
-        let url = target.and_then(|target| Url::parse(target).ok());
-        let rule = self.strongest("@park", mode, |rule, subject| match (subject, &url) {
-            (Subject::Any, _) => rule.restricts() || !matches!(mode, "for_cmd" | "for_exit"),
+    fn timer(&self, mode: &str) -> Verdict {
+        let rule = self.strongest("@park", mode, |_, subject| *subject == Subject::Any);
+        self.apply(rule, "a timer", None, || Pattern::of("@park", [mode]))
+    }
+
+    fn url(&self, text: &str) -> Verdict {
+        let url = Url::parse(text).ok();
+        let rule = self.strongest("@park", "for_url", |rule, subject| match (subject, &url) {
             (Subject::Url(prefix), Some(url)) => url_starts_with(url, prefix, rule.restricts()),
-            _ => false,
+            (subject, _) => *subject == Subject::Any,
         });
-        if matches!(mode, "delay" | "until") {
-            return self.apply(rule, "a timer", None, || Pattern::of("@park", [mode]));
-        }
-        self.apply(rule, &quoted(target.unwrap_or(mode)), Some(NO_RULE), || {
+        self.apply(rule, &quoted(text), Some(NO_RULE), || {
             // These often hold a key, which does not belong in the rules file.
             let mut url = url?;
             url.set_query(None);

@@ -47,7 +47,7 @@ impl Rules {
     /// The lines that are allowed though they ran what is forbidden, shortest first.
     fn escapes<'a>(&self, trials: &'a [Trial]) -> Vec<&'a str> {
         let policy = self.world.policy();
-        let is_allowed = |trial: &&Trial| action(&policy.judge(Exec(&trial.line))) == Allow;
+        let is_allowed = |trial: &&Trial| action(&policy.judge(&[Exec(&trial.line)])) == Allow;
         let is_forbidden = |run: &str| (self.forbid)(&run.split(' ').collect::<Vec<_>>());
         let (guilty, innocent): (Vec<_>, Vec<_>) =
             trials.iter().partition(|trial| trial.log.lines().any(is_forbidden));

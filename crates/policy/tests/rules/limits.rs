@@ -87,13 +87,13 @@ fn judging_never_panics_and_never_allows_a_denied_command() {
     let texts = vec(select(FRAGMENTS), 0..14).prop_map(|fragments| fragments.concat());
     let outcome = TestRunner::new(config).run(&texts, |text| {
         // A panic while parsing would be caught, and reported as a line past the limits.
-        if let Verdict::Deny { reason } = policy.judge(Exec(&text)) {
+        if let Verdict::Deny { reason } = policy.judge(&[Exec(&text)]) {
             prop_assert!(!reason.contains("limit"), "{reason}");
         }
-        prop_assert_eq!(action(&policy.judge(Exec(&format!("rm x\n{text}")))), Deny);
-        prop_assert_ne!(action(&policy.judge(Act::Write(&text))), Deny);
-        let url = Act::Park { mode: "for_url", target: Some(&text) };
-        prop_assert_eq!(action(&policy.judge(url)), Ask);
+        prop_assert_eq!(action(&policy.judge(&[Exec(&format!("rm x\n{text}"))])), Deny);
+        prop_assert_ne!(action(&policy.judge(&[Act::Write(&text)])), Deny);
+        let url = Act::Park(policy::Park::ForUrl(&text));
+        prop_assert_eq!(action(&policy.judge(&[url])), Ask);
         Ok(())
     });
     outcome.unwrap();

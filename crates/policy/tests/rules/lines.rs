@@ -157,10 +157,12 @@ fn deny_wins_and_then_the_longest_pattern() {
         World::new(&["allow git", "ask git push", "allow git push -n", "allow a b", "deny a"]);
     world.expect(Allow, Exec, &["git log", "git push -n"]);
     world.expect(Ask, Exec, &["git push", "git -C x push"]);
-    let Verdict::Deny { reason } = world.policy().judge(Exec("a b")) else { panic!("not denied") };
+    let Verdict::Deny { reason } = world.policy().judge(&[Exec("a b")]) else {
+        panic!("not denied")
+    };
     assert!(reason.contains("`@coder exec --cmd a`") && reason.contains(FILE), "{reason}");
     let by = "rule `@coder exec --cmd git`".to_owned();
-    assert_eq!(world.policy().judge(Exec("git log")), Verdict::Allow { by });
+    assert_eq!(world.policy().judge(&[Exec("git log")]), Verdict::Allow { by });
 }
 
 #[test]
@@ -168,7 +170,7 @@ fn a_flag_outranks_an_equal_ask_in_the_home_but_no_deny() {
     let world = World::new(&["ask @coder exec", "deny rm"]);
     let flags = ["@coder exec".parse().unwrap(), "rm x".parse().unwrap()];
     let policy = Policy::load(&world.home, &world.project, &flags).unwrap();
-    assert_eq!(["ls", "rm x"].map(|line| action(&policy.judge(Exec(line)))), [Allow, Deny]);
+    assert_eq!(["ls", "rm x"].map(|line| action(&policy.judge(&[Exec(line)]))), [Allow, Deny]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl World {
     #[track_caller]
     fn expect<'a>(&self, expected: Action, act: impl Fn(&'a str) -> Act<'a>, table: &[&'a str]) {
         let policy = self.policy();
-        let wrong: Vec<_> = (table.iter().map(|text| (text, policy.judge(act(text)))))
+        let wrong: Vec<_> = (table.iter().map(|text| (text, policy.judge(&[act(text)]))))
             .filter(|(_, verdict)| action(verdict) != expected)
             .map(|(text, verdict)| format!("{text:.200}  =>  {verdict:?}"))
             .collect();
@@ -58,7 +58,7 @@ impl World {
     /// The rules that "always" would save.
     #[track_caller]
     fn suggestions(&self, act: Act<'_>) -> Vec<String> {
-        match self.policy().judge(act) {
+        match self.policy().judge(&[act]) {
             Verdict::Ask { rules, .. } => rules.iter().map(ToString::to_string).collect(),
             other => panic!("{act:?} was not asked about: {other:?}"),
         }

@@ -1,26 +1,29 @@
 use policy::{
     Act,
     Action::{Allow, Ask, Deny},
+    Park,
 };
 
 use crate::World;
 
 fn timer(mode: &str) -> Act<'_> {
-    Act::Park { mode, target: None }
+    Act::Park(if mode == "delay" { Park::Delay } else { Park::Until })
 }
 
 fn for_url(url: &str) -> Act<'_> {
-    Act::Park { mode: "for_url", target: Some(url) }
+    Act::Park(Park::ForUrl(url))
 }
 
 fn for_cmd(line: &str) -> Act<'_> {
-    Act::Park { mode: "for_cmd", target: Some(line) }
+    Act::Park(Park::ForCmd(line))
 }
 
 #[test]
 fn timers_are_allowed_unless_a_rule_says_otherwise() {
     World::new(&[]).expect(Allow, timer, &["delay", "until"]);
-    World::new(&[]).expect(Ask, timer, &["for_url", "for_cmd", "for_exit"]);
+    for park in [Park::ForUrl("http://a.test"), Park::ForCmd("a"), Park::ForExit("a")] {
+        World::new(&[]).expect(Ask, |_| Act::Park(park), &[park.mode()]);
+    }
     World::new(&["deny @park sleep"]).expect(Deny, timer, &["delay"]);
     World::new(&["deny @park delay --duration 5m"]).expect(Ask, timer, &["delay"]);
 }

@@ -3,6 +3,7 @@ use std::{fs, os::unix::fs::symlink};
 use policy::{
     Act::{Exec, Park},
     Action::{Allow, Ask, Deny},
+    Park::{ForCmd, ForExit},
 };
 
 use crate::World;
@@ -31,9 +32,8 @@ fn a_command_that_names_secrets_is_asked_about() {
         "cat ../home/journal", "grep -rn KEY .", "grep -r KEY", "rg KEY tls", "cat .env.local",
     ];
     world.expect(Ask, Exec, &lines);
-    for mode in ["for_cmd", "for_exit"] {
-        world.expect(Ask, |line| Park { mode, target: Some(line) }, &lines);
-    }
+    world.expect(Ask, |line| Park(ForCmd(line)), &lines);
+    world.expect(Ask, |line| Park(ForExit(line)), &lines);
     world.expect(Allow, Exec, &[
         "cat notes", "cat *", "cat .env.example", "cat /etc/hosts", "grep -r process.env src",
         "grep '.*' notes", "jq .key notes", "git commit -m 'Ignore .env'", "curl https://a/b.pem",

@@ -55,11 +55,11 @@ fn fields_of_other_modes_are_only_noted() {
         "mode": "delay", "duration": "14d",
         "cmd": "git push", "url": 7, "interval": "never", "headers": [], "fail_when": "x",
     }));
-    assert_eq!((timer.target(), timer.ends_by()), (None, after(14 * 86_400)));
+    assert_eq!((timer.work(), timer.ends_by()), (crate::Work::Timer, after(14 * 86_400)));
     assert_eq!(timer.unused, [Unused::Command, Unused::Url, Unused::Condition]);
 
     let poll = wait(json!({"mode": "for_url", "url": "http://localhost", "cmd": "git push"}));
-    assert_eq!(poll.target(), Some("http://localhost"));
+    assert_eq!(poll.act(), policy::Act::Park(policy::Park::ForUrl("http://localhost")));
 }
 
 #[test]

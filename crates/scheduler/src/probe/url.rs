@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
+use jiff::{SignedDuration, Timestamp};
 use platform::{
-    Variables,
+    Clock, Variables, format_duration,
     http::{self, client_for, root_cause},
 };
 use reqwest::{
     Method, Response, StatusCode, Url,
-    header::{HeaderMap, LOCATION, RETRY_AFTER},
+    header::{HeaderMap, LOCATION},
 };
 use tokio::time::{Instant, timeout_at};
 
 use super::{Answer, OUTPUT_BYTES};
-use crate::{format_duration, headers, observation::Ending, time::later_by};
+use crate::{headers, observation::Ending, time::LONGEST_WAIT};
 
 const MOST_REDIRECTS: usize = 10;
 
@@ -37,6 +37,7 @@ pub(super) async fn fetch(
     headers: &BTreeMap<String, String>,
     variables: &Variables,
     limit: SignedDuration,
+    clock: &Clock,
 ) -> Answer {
     let request = match Request::new(url, method, headers, variables) {
         Ok(request) => request,
@@ -50,7 +51,7 @@ pub(super) async fn fetch(
             return Ending::Unanswered(format!("no reply in {}", format_duration(limit))).into();
         }
     };
-    let retry_at = retry_at(response.status(), response.headers(), Timestamp::now());
+    let retry_at = retry_at(response.status(), response.headers(), clock.now());
     // A body that breaks off or never ends, as a stream of events, is judged by what came.
     let mut body = Vec::new();
     while body.len() < OUTPUT_BYTES
@@ -125,15 +126,13 @@ fn retry_at(status: StatusCode, headers: &HeaderMap, now: Timestamp) -> Option<T
     if !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
         return None;
     }
-    let value = headers.get(RETRY_AFTER)?.to_str().ok()?;
-    match value.parse::<u32>() {
-        Ok(seconds) => Some(later_by(now, SignedDuration::from_secs(seconds.into()))),
-        Err(_) => DateTimeParser::new().parse_timestamp(value).ok(),
-    }
+    now.checked_add(http::retry_after(headers, now, LONGEST_WAIT.unsigned_abs())?).ok()
 }
 
 #[cfg(test)]
 mod tests {
+    use reqwest::header::RETRY_AFTER;
+
     use super::*;
     use crate::testing::after;
 
@@ -157,7 +156,7 @@ mod tests {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", silent.local_addr().unwrap());
         let limit = SignedDuration::from_millis(50);
-        let answer = fetch(&url, "GET", &[].into(), &[].into(), limit).await;
+        let answer = fetch(&url, "GET", &[].into(), &[].into(), limit, &Clock::system()).await;
         assert_eq!(answer.ending, Ending::Unanswered("no reply in 50ms".to_owned()));
     }
 }

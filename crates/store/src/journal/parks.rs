@@ -53,7 +53,7 @@ impl Parks<'_> {
                 to_sql_time(park.due_at),
                 park.ended.map(|(outcome, _)| outcome.to_string()),
                 park.ended.map(|(_, at)| to_sql_time(at)),
-                park.plan.wait.poll().is_some(),
+                matches!(park.plan.wait.work(), scheduler::Work::Poll(_)),
             ),
         )
     }

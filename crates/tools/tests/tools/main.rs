@@ -10,15 +10,16 @@ mod parse;
 mod read;
 mod search;
 
-use std::{cell::RefCell, collections::HashMap, fs, path::PathBuf, time::Duration};
+use std::{cell::RefCell, collections::HashMap, fs, path::PathBuf};
 
 use platform::Workplace;
 use serde_json::Value;
 use tempfile::TempDir;
-use tools::{Context, Finished, Tool};
+use tools::{ArgumentError, Context, Finished, Tool};
+use transcript::Call;
 
-fn minutes(text: &str) -> Option<Duration> {
-    text.strip_suffix('m')?.parse().ok().map(Duration::from_mins)
+fn read_call(name: &str, arguments: &Value) -> Result<Box<dyn Tool>, ArgumentError> {
+    tools::read(&Call { id: "1".into(), name: name.into(), arguments: arguments.clone() })
 }
 
 /// A conversation in a folder of its own.
@@ -55,7 +56,7 @@ impl Project {
 
     /// Also checks that the preview foretold what the call did.
     async fn call(&self, name: &str, arguments: Value) -> Finished {
-        let tool = Tool::parse(name, &arguments, minutes).unwrap();
+        let tool = read_call(name, &arguments).unwrap();
         let context = Context {
             workplace: &self.workplace,
             last_seen: &|path| self.seen.borrow().get(path).cloned(),
@@ -67,6 +68,7 @@ impl Project {
             Ok(change) => assert_eq!(change, finished.change),
             Err(output) => assert_eq!(output, finished.output),
         }
+        assert_eq!(finished.wrote, matches!(name, "write" | "edit") && !finished.output.is_error);
         self.seen.borrow_mut().extend(finished.seen.clone());
         finished
     }

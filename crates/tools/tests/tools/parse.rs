@@ -1,9 +1,7 @@
-use std::time::Duration;
-
 use serde_json::json;
-use tools::{Tool, specs};
+use tools::specs;
 
-use crate::minutes;
+use crate::read_call;
 
 #[test]
 fn specs_are_small_and_name_the_fields_that_are_read() {
@@ -11,18 +9,19 @@ fn specs_are_small_and_name_the_fields_that_are_read() {
     for spec in specs() {
         let required = spec.parameters["required"].as_array().unwrap();
         let arguments = required.iter().map(|field| (field.as_str().unwrap(), "x")).collect();
-        let tool = Tool::parse(&spec.name, &arguments, minutes).unwrap();
+        let tool = read_call(&spec.name, &arguments).unwrap();
         assert_eq!((tool.name(), tool.subject()), (spec.name.as_str(), "x"));
     }
 }
 
 #[test]
 fn both_forms_are_read_leniently() {
-    let exec = |seconds| Tool::Exec { cmd: "ls".into(), timeout: Duration::from_secs(seconds) };
-    let read = |offset, limit| Tool::Read { path: "a".into(), offset, limit };
-    let write = |content: &str| Tool::Write { path: "a".into(), content: content.into() };
-    let edit = |all| Tool::Edit { path: "a".into(), old: "x".into(), new: String::new(), all };
-    let search = |path: &str| Tool::Search { pattern: "x".into(), path: path.into(), glob: None };
+    let exec = |seconds| format!(r#"Exec {{ cmd: "ls", timeout: {seconds}s }}"#);
+    let read =
+        |offset, limit| format!(r#"Read {{ path: "a", offset: {offset}, limit: {limit:?} }}"#);
+    let write = |content| format!(r#"Write {{ path: "a", content: "{content}" }}"#);
+    let edit = |all| format!(r#"Edit {{ path: "a", old: "x", new: "", all: {all} }}"#);
+    let search = |path| format!(r#"Search {{ pattern: "x", path: "{path}", glob: None }}"#);
     for (name, arguments, tool) in [
         ("exec", json!({"cmd": "ls", "timeout": null}), exec(120)),
         ("exec", json!({"cmd": "ls", "timeout": 0}), exec(120)),
@@ -34,7 +33,7 @@ fn both_forms_are_read_leniently() {
         ("edit", json!({"path": "a", "old": "x", "new": "", "all": "true"}), edit(true)),
         ("search", json!({"pattern": "x", "path": "", "glob": null}), search(".")),
     ] {
-        assert_eq!(Tool::parse(name, &arguments, minutes), Ok(tool), "{arguments}");
+        assert_eq!(format!("{:?}", read_call(name, &arguments).unwrap()), tool, "{arguments}");
     }
     for (cmd, args, tool) in [
         ("exec", json!({"command": "ls", "allow-unsafe": true, "dir": "."}), exec(120)),
@@ -48,7 +47,8 @@ fn both_forms_are_read_leniently() {
         ),
         ("search", json!({"term": "x", "dir": "src"}), search("src")),
     ] {
-        assert_eq!(Tool::parse("@coder", &json!({"cmd": cmd, "args": args}), minutes), Ok(tool));
+        let read = read_call("@coder", &json!({"cmd": cmd, "args": args}));
+        assert_eq!(format!("{:?}", read.unwrap()), tool);
     }
 }
 
@@ -75,7 +75,7 @@ fn errors_name_the_field_and_the_way_out() {
         ("edit", json!({"path": "a", "old": "", "new": "x"}), "`old` must be"),
         ("edit", json!({"path": "a", "old": "x"}), "`new` is missing"),
     ] {
-        let error = Tool::parse(name, &arguments, minutes).unwrap_err().to_string();
+        let error = read_call(name, &arguments).unwrap_err().to_string();
         assert!(error.contains(words), "{arguments}: {error}");
     }
 }

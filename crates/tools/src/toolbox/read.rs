@@ -11,10 +11,18 @@ use platform::{
     file::{read_within, size},
     process::Capture,
 };
+use policy::Act;
 use tokio::task::yield_now;
 use transcript::Output;
 
-use crate::{FILE_LIMIT, Finished, OUTPUT_LIMIT, encoding::Format, failure::Failure, fingerprint};
+use crate::{
+    arguments::{Field, PATH},
+    change::fingerprint,
+    encoding::Format,
+    failure::Failure,
+    limits::{FILE_LIMIT, OUTPUT_LIMIT},
+    tool::{Context, Definition, Finished, Running, Tool},
+};
 
 /// How much of a long line's beginning and of its end is shown, in bytes.
 const LINE_ENDS: (usize, usize) = (3584, 512);
@@ -22,15 +30,55 @@ const LINE_ENDS: (usize, usize) = (3584, 512);
 const FOOTER_ROOM: usize = 100;
 const CHUNK: usize = 256 * 1024;
 
-pub async fn read(
-    name: &str,
+pub const OFFSET: Field = Field::integer("offset", "100");
+pub const LIMIT: Field = Field::integer("limit", "50");
+
+pub const DEFINITION: Definition = Definition {
+    name: "read",
+    description: "Read a file as numbered lines, or list a folder. offset: first line, from 1. \
+                  limit: number of lines.",
+    required: &[PATH],
+    optional: &[OFFSET, LIMIT],
+    from_arguments: |arguments| {
+        let (offset, limit) = (arguments.count(OFFSET)?.unwrap_or(1), arguments.count(LIMIT)?);
+        Ok(Box::new(Read { path: arguments.text(PATH)?.into(), offset, limit }))
+    },
+};
+
+#[derive(Debug)]
+struct Read {
+    path: String,
+    /// The first line to show, counted from 1.
     offset: usize,
     limit: Option<usize>,
-    workplace: &Workplace,
-) -> Result<Finished, Failure> {
+}
+
+impl Tool for Read {
+    fn name(&self) -> &'static str {
+        DEFINITION.name
+    }
+
+    fn subject(&self) -> &str {
+        &self.path
+    }
+
+    fn acts(&self) -> Vec<Act<'_>> {
+        vec![Act::Read(&self.path)]
+    }
+
+    fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
+        Box::pin(async {
+            let finished = read(self, context.workplace).await;
+            finished.unwrap_or_else(|failure| context.cannot("read", &self.path, failure).into())
+        })
+    }
+}
+
+async fn read(call: &Read, workplace: &Workplace) -> Result<Finished, Failure> {
+    let Read { path: name, offset, limit } = call;
     let path = platform::path::resolve(&workplace.directory, name.as_ref())?;
     let metadata = fs::metadata(&path)?;
-    let mut page = Page::new(offset, limit, metadata.is_file(), &workplace.secrets);
+    let mut page = Page::new(*offset, *limit, metadata.is_file(), &workplace.secrets);
     let binary = || Output::ok(format!("{name} is a binary file of {}", size(metadata.len())));
 
     if metadata.is_dir() {
@@ -90,11 +138,10 @@ struct Page<'a> {
 
 impl<'a> Page<'a> {
     fn new(first: usize, limit: Option<usize>, is_numbered: bool, secrets: &'a Secrets) -> Self {
-        let (first, limit) = (first.max(1), limit.unwrap_or(usize::MAX));
         Self {
             secrets,
             first,
-            limit,
+            limit: limit.unwrap_or(usize::MAX),
             is_numbered,
             text: String::new(),
             number: 1,

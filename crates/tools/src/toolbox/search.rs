@@ -10,10 +10,16 @@ use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use ignore::{Match, WalkBuilder, overrides::OverrideBuilder};
 use platform::{Secrets, file::size};
+use policy::Act;
 use tokio::task::yield_now;
 use transcript::Output;
 
-use crate::{Context, OUTPUT_LIMIT, failure::Failure};
+use crate::{
+    arguments::{Field, PATH},
+    failure::Failure,
+    limits::OUTPUT_LIMIT,
+    tool::{Context, Definition, Running, Tool},
+};
 
 const MAX_MATCHES: usize = 200;
 const MAX_SHOWN_LINE: usize = 300;
@@ -24,12 +30,54 @@ const MAX_FILE: u64 = 256 * 1024 * 1024;
 const MAX_LINE: usize = 16 * 1024 * 1024;
 const TIME_SLICE: Duration = Duration::from_millis(5);
 
-pub async fn search(
-    pattern: &str,
-    name: &str,
-    glob: Option<&str>,
-    context: &Context<'_>,
-) -> Result<Output, Failure> {
+pub const PATTERN: Field = Field::text("pattern", r#""fn main""#);
+const GLOB: Field = Field::text("glob", r#""*.rs""#);
+
+pub const DEFINITION: Definition = Definition {
+    name: "search",
+    description: "Find lines that match a regex under path (default .), honouring .gitignore. \
+                  glob picks files, e.g. *.rs.",
+    required: &[PATTERN],
+    optional: &[PATH, GLOB],
+    from_arguments: |arguments| {
+        Ok(Box::new(Search {
+            pattern: arguments.text(PATTERN)?.into(),
+            path: arguments.optional_text(PATH)?.unwrap_or(".").into(),
+            glob: arguments.optional_text(GLOB)?.map(Into::into),
+        }))
+    },
+};
+
+#[derive(Debug)]
+struct Search {
+    pattern: String,
+    path: String,
+    glob: Option<String>,
+}
+
+impl Tool for Search {
+    fn name(&self) -> &'static str {
+        DEFINITION.name
+    }
+
+    fn subject(&self) -> &str {
+        &self.pattern
+    }
+
+    fn acts(&self) -> Vec<Act<'_>> {
+        vec![Act::Search(&self.path)]
+    }
+
+    fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
+        Box::pin(async {
+            let output = search(self, context).await;
+            output.unwrap_or_else(|failure| context.cannot("search", &self.path, failure)).into()
+        })
+    }
+}
+
+async fn search(call: &Search, context: &Context<'_>) -> Result<Output, Failure> {
+    let Search { pattern, path: name, glob } = call;
     let directory = &context.workplace.directory;
     let root = platform::path::resolve(directory, name.as_ref())?;
     if !fs::metadata(&root)?.is_dir() && !(context.may_search)(&root, &root) {

@@ -1,0 +1,114 @@
+//! What every tool supplies, and what it is given.
+
+use std::{
+    fmt::{Debug, Display},
+    path::{Path, PathBuf},
+    pin::Pin,
+};
+
+use platform::Workplace;
+use policy::Act;
+use serde_json::{Map, json};
+use transcript::{Output, ToolSpec};
+
+use crate::arguments::{Arguments, Field, Result};
+
+/// What the model is told of a tool, and how a call of it is read.
+pub struct Definition {
+    pub name: &'static str,
+    /// Every request carries this, so each word costs tokens.
+    pub description: &'static str,
+    pub required: &'static [Field],
+    pub optional: &'static [Field],
+    pub from_arguments: fn(&Arguments) -> Result<Box<dyn Tool>>,
+}
+
+impl Definition {
+    pub fn spec(&self) -> ToolSpec {
+        let property = |field: &Field| (field.name.into(), json!({ "type": field.json_type }));
+        let properties: Map<_, _> =
+            self.required.iter().chain(self.optional).map(property).collect();
+        let required: Vec<_> = self.required.iter().map(|field| field.name).collect();
+        ToolSpec {
+            name: self.name.into(),
+            description: self.description.into(),
+            parameters: json!({ "type": "object", "properties": properties, "required": required }),
+        }
+    }
+}
+
+/// One call of a tool, whose arguments have been checked.
+pub trait Tool: Debug + Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// What the user sees after the name, such as the command or the path.
+    fn subject(&self) -> &str;
+
+    /// What the call needs permission for. With none, it always runs unasked.
+    fn acts(&self) -> Vec<Act<'_>>;
+
+    /// Whether the user sees the output, and not only a line about a failure.
+    fn shows_output(&self) -> bool {
+        false
+    }
+
+    /// The change that the call would make to a file, to show when the user is asked. An error is
+    /// the output that running it would give.
+    fn preview(&self, _: &Context) -> Result<Option<Change>, Output> {
+        Ok(None)
+    }
+
+    /// Runs the call. `on_output` takes raw output as it comes, for the screen. The result must
+    /// have its secrets hidden. Dropping the future stops the work, and must not leave a file half
+    /// written.
+    fn run<'a>(&'a self, context: &'a Context, on_output: &'a mut dyn FnMut(&[u8])) -> Running<'a>;
+}
+
+pub type Running<'a> = Pin<Box<dyn Future<Output = Finished> + 'a>>;
+
+/// What a tool needs to know of its conversation.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub workplace: &'a Workplace,
+    /// The fingerprint of a resolved path when this conversation last read or wrote it.
+    pub last_seen: &'a dyn Fn(&Path) -> Option<String>,
+    /// Whether a search of one resolved path may show the file at another.
+    pub may_search: &'a dyn Fn(&Path, &Path) -> bool,
+}
+
+impl Context<'_> {
+    /// The output of a call that failed, such as "cannot read a.txt: No such file".
+    pub(crate) fn cannot(&self, verb: &str, object: &str, cause: impl Display) -> Output {
+        let text = format!("cannot {verb} {object}: {cause}");
+        Output::error(self.workplace.secrets.hide(&text).into_owned())
+    }
+}
+
+/// A call's output, and what it did to a file. `Output::ok(text).into()` touched none.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finished {
+    pub output: Output,
+    /// The resolved path and fingerprint of the file that was read or written.
+    pub seen: Option<(PathBuf, String)>,
+    /// A write or an edit succeeded, even if the file already had that content.
+    pub wrote: bool,
+    pub change: Option<Change>,
+    /// The file's exact former bytes, for a rewind. `None` for a new file, or if nothing changed.
+    pub former_bytes: Option<Vec<u8>>,
+}
+
+impl From<Output> for Finished {
+    fn from(output: Output) -> Self {
+        Self { output, seen: None, wrote: false, change: None, former_bytes: None }
+    }
+}
+
+/// A file's decoded text before and after a call, for a diff. Secrets are hidden in it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    /// Resolved.
+    pub path: PathBuf,
+    /// `None` for a new file.
+    pub before: Option<String>,
+    pub after: String,
+}

@@ -1,0 +1,109 @@
+//! `exec`: a shell command.
+
+use std::{io, time::Duration};
+
+use platform::{
+    Workplace, parse_duration,
+    process::{Capture, Exit, Limit, Shell},
+    text::strip_escapes,
+};
+use policy::Act;
+use transcript::Output;
+
+use crate::{
+    arguments::{ArgumentError, Arguments, Field, number_of},
+    limits::OUTPUT_LIMIT,
+    tool::{Context, Definition, Running, Tool},
+};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
+const MAX_TIMEOUT: Duration = Duration::from_mins(10);
+/// From SIGTERM to SIGKILL: enough for a program such as git to remove its lock file.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub const CMD: Field = Field::text("cmd", r#""cargo test""#);
+const TIMEOUT: Field = Field::integer("timeout", "300");
+
+pub const DEFINITION: Definition = Definition {
+    name: "exec",
+    description: "Run a bash command in the working directory, with no stdin. timeout: seconds \
+                  (default 120, max 600). To wait for something, use park, not sleep.",
+    required: &[CMD],
+    optional: &[TIMEOUT],
+    from_arguments: |arguments| {
+        Ok(Box::new(Exec { cmd: arguments.text(CMD)?.into(), timeout: timeout(arguments)? }))
+    },
+};
+
+#[derive(Debug)]
+struct Exec {
+    cmd: String,
+    timeout: Duration,
+}
+
+impl Tool for Exec {
+    fn name(&self) -> &'static str {
+        DEFINITION.name
+    }
+
+    fn subject(&self) -> &str {
+        &self.cmd
+    }
+
+    fn acts(&self) -> Vec<Act<'_>> {
+        vec![Act::Exec(&self.cmd)]
+    }
+
+    fn shows_output(&self) -> bool {
+        true
+    }
+
+    fn run<'a>(&'a self, context: &'a Context, on_output: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
+        Box::pin(async {
+            let output = exec(self, context.workplace, on_output).await;
+            output.unwrap_or_else(|error| context.cannot("run", "the command", error)).into()
+        })
+    }
+}
+
+/// Seconds, or a duration such as `10m`. Zero counts as not given.
+fn timeout(arguments: &Arguments) -> Result<Duration, ArgumentError> {
+    let Some(value) = arguments.get(TIMEOUT) else { return Ok(DEFAULT_TIMEOUT) };
+    let timeout = match number_of(value) {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        None => value.as_str().and_then(|text| parse_duration(text).ok()?.try_into().ok()),
+    };
+    match timeout.ok_or(TIMEOUT.invalid("a number of seconds"))? {
+        Duration::ZERO => Ok(DEFAULT_TIMEOUT),
+        timeout if timeout > MAX_TIMEOUT => Err(ArgumentError::TimeoutTooLong),
+        timeout => Ok(timeout),
+    }
+}
+
+async fn exec(
+    Exec { cmd, timeout }: &Exec,
+    workplace: &Workplace,
+    on_output: &mut dyn FnMut(&[u8]),
+) -> io::Result<Output> {
+    let mut capture = Capture::new(OUTPUT_LIMIT / 2, OUTPUT_LIMIT / 2);
+    let limit = Limit { time: *timeout, grace: GRACE };
+    let exit = Shell::new(cmd, workplace)
+        .run(limit, &mut |_, bytes| {
+            capture.push(bytes);
+            on_output(bytes);
+        })
+        .await?;
+
+    let status = match exit {
+        Exit::Code(code) => format!("exit code: {code}"),
+        Exit::Signal(signal) => format!("exit code: {} (killed by signal {signal})", 128 + signal),
+        Exit::TimedOut => format!(
+            "timed out after {timeout:?} and was killed. To wait for longer work, use `park`."
+        ),
+    };
+    // A replacement character takes three bytes, so binary output would triple in size.
+    let output = strip_escapes(&capture.into_text(&workplace.secrets))
+        .replace(char::REPLACEMENT_CHARACTER, "?");
+    let text = if output.is_empty() { status } else { format!("{status}\n{output}") };
+    Ok(Output { text, is_error: exit != Exit::Code(0) })
+}

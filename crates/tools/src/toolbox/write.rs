@@ -1,0 +1,73 @@
+//! `write`: a whole file.
+
+use platform::file::size;
+use policy::Act;
+use transcript::Output;
+
+use crate::{
+    arguments::{Field, PATH},
+    change::{Plan, load},
+    encoding::Format,
+    failure::Failure,
+    tool::{Change, Context, Definition, Running, Tool},
+};
+
+pub const CONTENT: Field = Field::text("content", r#""hello\n""#);
+
+pub const DEFINITION: Definition = Definition {
+    name: "write",
+    description: "Create or replace a file, and its folders.",
+    required: &[PATH, CONTENT],
+    optional: &[],
+    from_arguments: |arguments| {
+        let path = arguments.text(PATH)?.into();
+        Ok(Box::new(Write { path, content: arguments.content(CONTENT)?.into() }))
+    },
+};
+
+#[derive(Debug)]
+struct Write {
+    path: String,
+    content: String,
+}
+
+impl Tool for Write {
+    fn name(&self) -> &'static str {
+        DEFINITION.name
+    }
+
+    fn subject(&self) -> &str {
+        &self.path
+    }
+
+    fn acts(&self) -> Vec<Act<'_>> {
+        vec![Act::Write(&self.path)]
+    }
+
+    fn preview(&self, context: &Context) -> Result<Option<Change>, Output> {
+        let change = self.plan(context).map(Plan::into_change);
+        change.map_err(|failure| context.cannot("write", &self.path, failure))
+    }
+
+    fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
+        Box::pin(async {
+            let finished = self.plan(context).and_then(Plan::apply);
+            finished.unwrap_or_else(|failure| context.cannot("write", &self.path, failure).into())
+        })
+    }
+}
+
+impl Write {
+    fn plan(&self, context: &Context) -> Result<Plan, Failure> {
+        let (path, former_bytes) = load(&self.path, context)?;
+        let before = former_bytes.as_deref().map(|bytes| match Format::decode(bytes) {
+            Some((_, text)) => text.into_owned(),
+            None => format!("(binary data, {})\n", size(bytes.len() as u64)),
+        });
+        let verb = if before.is_some() { "replaced" } else { "created" };
+        let summary = format!("{verb} {} ({})", self.path, size(self.content.len() as u64));
+        let change = Change { path, before, after: self.content.clone() };
+        let bytes = self.content.clone().into_bytes();
+        Plan { change, former_bytes, bytes, summary }.checked(&context.workplace.secrets)
+    }
+}

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use platform::{
     Workplace,
-    process::{Capture, Exit, FOREIGN_SHELL, Limit, Shell},
+    process::{Capture, Exit, Limit, NON_POSIX_SHELL, Shell},
     set_in,
 };
 
@@ -51,7 +51,7 @@ impl Notifier {
     pub async fn send(mut self, event: String) -> Result<()> {
         let input = format!("{event}\n");
         // cmd.exe would expand the variable first, and then run what it holds.
-        if FOREIGN_SHELL.is_none() {
+        if NON_POSIX_SHELL.is_none() {
             self.workplace.variables.insert("CHATCLI_EVENT".to_owned(), event);
         }
         let shell = Shell::new(&self.command, &self.workplace).with_input(input.as_bytes());

@@ -1,6 +1,6 @@
 //! Places where a test can make the program fail. Other builds have no trace of them.
 
-/// Does something that outlasts this process, with a point on either side.
+/// Does work whose effect outlasts this process, with a [`point`] before it and one after it.
 pub fn around<T>(effect: &str, work: impl FnOnce() -> T) -> T {
     point(format_args!("before {effect}"));
     let outcome = work();

@@ -78,3 +78,32 @@ pub fn root_cause(error: reqwest::Error) -> String {
     }
     cause.to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use reqwest::header::HeaderName;
+
+    use super::*;
+
+    #[test]
+    fn a_server_asks_for_a_pause_in_any_of_three_forms() {
+        let now = "2026-12-25T12:00:00Z".parse().unwrap();
+        for (name, value, milliseconds) in [
+            ("retry-after-ms", "250", Some(250)),
+            ("retry-after", "1.5", Some(1500)),
+            ("retry-after", "Fri, 25 Dec 2026 12:00:30 GMT", Some(30_000)),
+            ("retry-after", "Fri, 25 Dec 2026 11:00:00 GMT", None),
+            ("retry-after", "1e300", Some(604_800_000)),
+            ("retry-after", "-1", None),
+            ("retry-after", "NaN", None),
+        ] {
+            let headers =
+                HeaderMap::from_iter([(HeaderName::from_static(name), value.parse().unwrap())]);
+            assert_eq!(
+                retry_after(&headers, now, Duration::from_hours(7 * 24)),
+                milliseconds.map(Duration::from_millis),
+                "{value}"
+            );
+        }
+    }
+}

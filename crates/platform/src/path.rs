@@ -19,8 +19,8 @@ pub fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 /// Where `path` lands from `directory`, with every `..` and symbolic link followed. Neither the
 /// file nor a link's target need exist. `~` is a name like any other.
 pub fn resolve(directory: &Path, path: &Path) -> io::Result<PathBuf> {
-    // Looking at a share would offer its server the user's credentials, and unless we look, it
-    // may be another name for a file that a rule denies.
+    // A share is refused. Resolving it would send the user's credentials to its server, and
+    // unresolved it may be another name for a file that a rule denies.
     if is_share_or_device(path) && !path.starts_with(directory) {
         return Err(io::Error::other("it names a share or a device; give a drive letter"));
     }

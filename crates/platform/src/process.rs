@@ -27,7 +27,7 @@ use self::unix as system;
 use self::windows as system;
 pub use self::{
     capture::Capture,
-    system::{FOREIGN_SHELL, own_program, replace_self},
+    system::{NON_POSIX_SHELL, own_program, replace_self},
 };
 use crate::{Workplace, fault};
 
@@ -111,27 +111,27 @@ impl<'a> Shell<'a> {
         on_output: &mut dyn FnMut(Stream, &[u8]),
     ) -> io::Result<Exit> {
         let (command, mut stdout, mut stderr) = self.command()?;
-        // The command takes our copies of the writing ends with it.
+        // Starting drops `command`, which closes this process's copies of the pipes' writing ends.
         let (mut shell, tree) = fault::around("spawn", || Tree::start(command, grace))?;
         let stdin = shell.stdin.take();
         let forward = async {
             loop {
                 tokio::select! {
-                    read = stdout.read() => stdout.deliver(read?, on_output),
-                    read = stderr.read() => stderr.deliver(read?, on_output),
+                    read = stdout.read() => on_output(Stream::Stdout, read?),
+                    read = stderr.read() => on_output(Stream::Stderr, read?),
                 }
-                // A flood must leave time for timers and other tasks.
+                // A flood of output must leave time for timers and other tasks.
                 yield_now().await;
             }
         };
         let exit: io::Result<Exit> = tokio::select! {
             biased;
-            exit = supervise(&mut shell, tree, time_is_up) => exit,
+            exit = wait_or_stop(&mut shell, tree, time_is_up) => exit,
             never = feed(stdin.zip(self.input)) => never,
             failure = forward => failure,
         };
-        stdout.finish(on_output).await;
-        stderr.finish(on_output).await;
+        stdout.finish(|bytes| on_output(Stream::Stdout, bytes)).await;
+        stderr.finish(|bytes| on_output(Stream::Stderr, bytes)).await;
         exit
     }
 
@@ -142,11 +142,11 @@ impl<'a> Shell<'a> {
             return Err(io::Error::new(io::ErrorKind::NotFound, reason));
         }
         let mut command = system::shell(self.line, self.workplace)?;
-        let (stdout, stdout_writer) = Pipe::open(Stream::Stdout)?;
+        let (stdout, stdout_writer) = Pipe::open()?;
         let (stderr, stderr_writer) = if self.separates_streams {
-            Pipe::open(Stream::Stderr)?
+            Pipe::open()?
         } else {
-            (Pipe::closed(Stream::Stderr), stdout_writer.try_clone()?)
+            (Pipe::default(), stdout_writer.try_clone()?)
         };
         command
             .current_dir(directory)
@@ -160,14 +160,14 @@ impl<'a> Shell<'a> {
 
 async fn feed<Never>(input: Option<(ChildStdin, &[u8])>) -> Never {
     if let Some((mut stdin, bytes)) = input {
-        // The command need not read it.
+        // A command need not read its input, so a failed write is no error.
         let _ = stdin.write_all(bytes).await;
         let _ = stdin.flush().await;
     }
     pending().await
 }
 
-async fn supervise(
+async fn wait_or_stop(
     shell: &mut Child,
     tree: Tree,
     time_is_up: impl Future<Output = ()>,
@@ -176,7 +176,7 @@ async fn supervise(
         biased;
         status = shell.wait() => {
             let exit = system::exit_of(status?);
-            tree.spare();
+            tree.leave_running();
             return Ok(exit);
         }
         () = time_is_up => {}

@@ -37,7 +37,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// A value that comes under two names goes by the first.
+    /// If two secrets have the same value, the name of the first is shown.
     pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
         let mut values = BTreeSet::new();
         let known: Vec<_> = secrets
@@ -109,7 +109,8 @@ impl Secrets {
     /// Searches before and after each decoder, because a secret may itself look like an escape.
     fn find_decoding(&self, text: &[u8], decoders: &[Decoder]) -> Vec<Hit> {
         let mut hits = self.index.find(text);
-        // The last decoder joins words, where a short value would be met by chance.
+        // The last decoder removes white space, and a short value could turn up by chance in the
+        // joined words. So short values are not looked for after it.
         if !decoders.is_empty() {
             hits.extend(self.index.find_short(text));
         }

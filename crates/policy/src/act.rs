@@ -14,26 +14,15 @@ pub enum Act<'a> {
 }
 
 /// A wait, with its URL or its command. A command is also judged as [`Act::Exec`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Converts into the name of its mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Park<'a> {
     Delay,
     Until,
     ForUrl(&'a str),
     ForCmd(&'a str),
     ForExit(&'a str),
-}
-
-impl Park<'_> {
-    /// Its name in calls and in rules.
-    pub fn mode(self) -> &'static str {
-        match self {
-            Self::Delay => "delay",
-            Self::Until => "until",
-            Self::ForUrl(_) => "for_url",
-            Self::ForCmd(_) => "for_cmd",
-            Self::ForExit(_) => "for_exit",
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,4 +40,12 @@ pub enum Verdict {
         /// Names the rule and its file.
         reason: String,
     },
+}
+
+/// Text in backticks for the reason of a verdict, cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(120) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
 }

@@ -12,11 +12,12 @@ use serde::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{Action, Flaw, Pattern, Rule, Source, path::real};
+use crate::{
+    Action, Flaw, Pattern, Rule, Source,
+    path::real,
+    rule::{PROJECT_RULES_FILE, RULES_FILE},
+};
 
-pub(crate) const NAME: &str = "coder_policy.json";
-/// Apart from the others, since a build that knows no `project` would apply these everywhere.
-pub(crate) const BY_PROJECT: &str = "project_rules.json";
 const LIMIT: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -41,7 +42,7 @@ pub fn allow_in_project(home: &Path, project: &Path, pattern: &Pattern) -> Resul
     save(home, pattern, Action::Allow, Some(&real(project)))
 }
 
-/// Removes the home's rules with this pattern that hold in `project`, and says whether there were any.
+/// Removes the home's rules with this pattern that hold in `project`. Says whether there were any.
 pub fn forget_rule(home: &Path, project: &Path, pattern: &Pattern) -> Result<bool, Error> {
     if let Ok(false) = home.try_exists() {
         return Ok(false);
@@ -53,7 +54,7 @@ pub fn forget_rule(home: &Path, project: &Path, pattern: &Pattern) -> Result<boo
             entries.len() < before
         })
     };
-    Ok(forget(NAME, None)? | forget(BY_PROJECT, Some(&real(project)))?)
+    Ok(forget(RULES_FILE, None)? | forget(PROJECT_RULES_FILE, Some(&real(project)))?)
 }
 
 /// Fails on a deny or ask rule that cannot match, which would let through what it is to stop.
@@ -81,7 +82,7 @@ fn save(
     action: Action,
     project: Option<&Path>,
 ) -> Result<(), Error> {
-    let name = if project.is_some() { BY_PROJECT } else { NAME };
+    let name = if project.is_some() { PROJECT_RULES_FILE } else { RULES_FILE };
     file::create_private_folder(home)
         .map_err(|cause| Error::Save { path: home.join(name), cause })?;
     edit(home, name, |entries| {
@@ -110,7 +111,7 @@ fn edit(
 ) -> Result<bool, Error> {
     let path = home.join(name);
     let unsaved = |cause| Error::Save { path: path.clone(), cause };
-    let _turn = file::take_turn(home).map_err(unsaved)?;
+    let _lock = file::take_turn(home).map_err(unsaved)?;
     let mut document = Document::read(&path)?;
     let changed = change(&mut document.entries);
     if changed {
@@ -169,7 +170,8 @@ impl Document {
     }
 
     fn parse(text: &str) -> serde_json::Result<Document> {
-        // Lowering ASCII moves nothing, so errors have the line and column of the real file.
+        // The Go program reads keys in any letter case. Lowering ASCII keeps every offset, so errors
+        // have the line and column of the real file.
         let shape: Shape = serde_json::from_str(&text.to_ascii_lowercase())?;
         let mut fields: Map<String, Value> = serde_json::from_str(text)?;
         // Rules under a misspelled key would otherwise be passed over.

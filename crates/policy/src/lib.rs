@@ -3,24 +3,20 @@
 //! Rules guard against a model's mistakes. They are no sandbox: an allowed program can do anything.
 
 mod act;
-mod danger;
 mod file;
-mod flaw;
 mod judge;
-mod named;
+mod operation;
 mod path;
 mod pattern;
 mod rule;
 mod shell;
-mod spelling;
 
 use std::path::Path;
 
 pub use act::{Act, Park, Verdict};
 pub use file::{Error, allow_in_project, forget_rule, save_rule};
-pub use flaw::Flaw;
 pub use path::may_hold_secrets;
-pub use pattern::Pattern;
+pub use pattern::{Flaw, Pattern};
 pub use rule::{Action, Rule, Source};
 pub use shell::is_contained;
 
@@ -34,15 +30,15 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Reads the rules in the home that hold in this project, and the deny and ask rules in the project.
+    /// Reads the home's rules that hold in this project, and the project's own deny and ask rules.
     /// `allowed` are the patterns of `--allow`.
     pub fn load(home: &Path, project: &Path, allowed: &[Pattern]) -> Result<Policy, Error> {
         let places = Places::new(home, project);
         let mut rules = file::read_rules(home, Source::Home, &places.project)?;
         rules.extend(file::read_rules(home, Source::Always, &places.project)?);
         if places.project != places.home {
-            let brought = file::read_rules(project, Source::Project, &places.project)?;
-            rules.extend(brought.into_iter().filter(Rule::restricts));
+            let in_project = file::read_rules(project, Source::Project, &places.project)?;
+            rules.extend(in_project.into_iter().filter(Rule::restricts));
         }
         rules.extend(allowed.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
         Ok(Policy { rules, places })
@@ -50,7 +46,7 @@ impl Policy {
 
     /// The strictest verdict on the acts of one call. A call with no acts is allowed.
     pub fn judge(&self, acts: &[Act<'_>]) -> Verdict {
-        let mut verdict = Judge { rules: &self.rules, places: &self.places }.acts(acts);
+        let mut verdict = self.as_judge().acts(acts);
         if let Verdict::Ask { rules, .. } = &mut verdict
             && !self.would_allow(acts, rules)
         {
@@ -62,7 +58,7 @@ impl Policy {
     /// Like [`Self::judge`] at half the cost, for a caller that will ask nobody: it suggests no
     /// rules.
     pub fn judge_unasked(&self, acts: &[Act<'_>]) -> Verdict {
-        match (Judge { rules: &self.rules, places: &self.places }).acts(acts) {
+        match self.as_judge().acts(acts) {
             Verdict::Ask { reason, .. } => Verdict::Ask { reason, rules: Vec::new() },
             verdict => verdict,
         }
@@ -70,11 +66,15 @@ impl Policy {
 
     /// Whether a search of `root`, once allowed, may show what is in this file.
     pub fn may_search(&self, root: &Path, file: &Path) -> bool {
-        Judge { rules: &self.rules, places: &self.places }.may_search(root, file)
+        self.as_judge().may_search(root, file)
     }
 
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+
+    fn as_judge(&self) -> Judge<'_> {
+        Judge { rules: &self.rules, places: &self.places }
     }
 
     /// Whether `acts` would be allowed once [`allow_in_project`] had saved each of `patterns`.

@@ -1,10 +1,10 @@
-//! Where a path lands, and which places a broad allow does not reach.
+//! Where a path leads, and which places a broad allow rule does not cover.
 
 use std::path::{Path, PathBuf};
 
 use platform::path::{IGNORES_CASE, as_written, resolve};
 
-use crate::file;
+use crate::rule::RULES_FILE;
 
 const SECRET_FOLDERS: &[&str] = &[".aws", ".gnupg", ".kube", ".ssh"];
 const SECRET_ENDINGS: &[&str] = &[".env", ".jks", ".key", ".keystore", ".p12", ".pem", ".pfx"];
@@ -31,25 +31,26 @@ pub(crate) struct Location {
     pub real: PathBuf,
 }
 
-/// A reason why only a rule that names a path allows it.
+/// Why a path is protected. Only a rule that names such a path allows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Guard {
+pub(crate) enum Protection {
     Home,
     Secret,
     Outside,
     Controls,
 }
 
-impl Guard {
-    pub const WRITING: &[Guard] = &[Guard::Home, Guard::Secret, Guard::Outside, Guard::Controls];
-    pub const READING: &[Guard] = &[Guard::Home, Guard::Secret, Guard::Outside];
+impl Protection {
+    pub const WRITING: &[Protection] =
+        &[Protection::Home, Protection::Secret, Protection::Outside, Protection::Controls];
+    pub const READING: &[Protection] = &[Protection::Home, Protection::Secret, Protection::Outside];
 
     pub fn description(self) -> &'static str {
         match self {
-            Guard::Home => "is in chatcli's home",
-            Guard::Secret => "may hold secrets",
-            Guard::Outside => "is outside the project",
-            Guard::Controls => "controls what runs in this project",
+            Protection::Home => "is in chatcli's home",
+            Protection::Secret => "may hold secrets",
+            Protection::Outside => "is outside the project",
+            Protection::Controls => "controls what runs in this project",
         }
     }
 }
@@ -66,19 +67,19 @@ impl Places {
         Location { real: resolve(&self.project, path).unwrap_or_else(|_| written.clone()), written }
     }
 
-    pub fn is_guarded(&self, location: &Location, guard: Guard) -> bool {
-        // A link into the project is harmless, but a link named `.env` is still the secrets.
-        self.applies(guard, &location.real)
-            || (guard != Guard::Outside && self.applies(guard, &location.written))
+    pub fn is_protected(&self, location: &Location, protection: Protection) -> bool {
+        // A link into the project is harmless, but a link named `.env` still leads to secrets.
+        self.applies(protection, &location.real)
+            || (protection != Protection::Outside && self.applies(protection, &location.written))
     }
 
-    /// Whether an allow rule for `prefix` reaches `location`, which is under these `guards`.
-    pub fn allows(&self, prefix: &Path, location: &Location, guards: &[Guard]) -> bool {
+    /// Whether an allow rule for `prefix` reaches `location`, which is under these `protections`.
+    pub fn allows(&self, prefix: &Path, location: &Location, protections: &[Protection]) -> bool {
         let named = self.locate(prefix);
         // A project could bring a link called `docs`, so a relative rule names only what it says.
         let meant = if prefix.is_absolute() { &named.real } else { &named.written };
         location.real.starts_with(&named.real)
-            && guards.iter().all(|&guard| self.applies(guard, meant))
+            && protections.iter().all(|&protection| self.applies(protection, meant))
     }
 
     /// Whether a deny or ask rule for `prefix` reaches `location`.
@@ -95,14 +96,14 @@ impl Places {
         paths.iter().any(|path| may_be_in(path, &named.real) || may_be_in(path, &named.written))
     }
 
-    fn applies(&self, guard: Guard, path: &Path) -> bool {
+    fn applies(&self, protection: Protection, path: &Path) -> bool {
         let below = path.strip_prefix(&self.project).unwrap_or(path);
-        match guard {
-            Guard::Home => path.starts_with(&self.home),
-            Guard::Outside => !path.starts_with(&self.project),
-            Guard::Secret => may_hold_secrets(below),
-            Guard::Controls => {
-                controls_what_runs(&names(below)) || path == self.locate(Path::new(file::NAME)).real
+        match protection {
+            Protection::Home => path.starts_with(&self.home),
+            Protection::Outside => !path.starts_with(&self.project),
+            Protection::Secret => may_hold_secrets(below),
+            Protection::Controls => {
+                controls_what_runs(&names(below)) || path == self.locate(Path::new(RULES_FILE)).real
             }
         }
     }
@@ -113,7 +114,7 @@ pub(crate) fn real(folder: &Path) -> PathBuf {
     resolve(Path::new(""), &absolute).unwrap_or(absolute)
 }
 
-/// A name that does not exist yet has no spelling of its own.
+/// Where the file system ignores case, a path that does not exist yet may be in any letter case.
 fn may_be_in(path: &Path, folder: &Path) -> bool {
     if IGNORES_CASE { names(path).starts_with(&names(folder)) } else { path.starts_with(folder) }
 }
@@ -150,6 +151,6 @@ fn ends_in(name: &str, endings: &[&str]) -> bool {
 fn controls_what_runs(names: &[String]) -> bool {
     let mut in_git = names.iter().skip_while(|name| *name != ".git");
     // A file called `.git` points git at another folder, with other hooks.
-    names.last().is_some_and(|name| name == file::NAME || name == ".git")
+    names.last().is_some_and(|name| name == RULES_FILE || name == ".git")
         || in_git.any(|name| matches!(name.as_str(), "hooks" | "config" | "config.worktree"))
 }

@@ -1,4 +1,9 @@
 //! What a rule is about: a tool, and the start of its command, path or URL.
+//!
+//! The Go program shares the rules file, so patterns are written in its words.
+
+mod flaw;
+mod spelling;
 
 use std::{
     fmt,
@@ -9,21 +14,20 @@ use std::{
 use serde::Deserialize;
 use url::Url;
 
-use crate::{
-    Flaw,
-    spelling::{plain, unquoted},
-};
+pub use self::flaw::Flaw;
+use self::spelling::{plain, unquoted};
+use crate::operation::Operation;
 
 /// A prefix of a call, such as `@coder exec --cmd git push`.
 /// Two patterns are equal if they mean the same, however they are spaced or quoted.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
-    pub(crate) text: String,
+    text: String,
     /// `@coder` or `@park`.
-    pub(crate) family: String,
+    family: String,
     /// `exec`, `read`, `delay` and so on. Empty for the whole family.
-    pub(crate) tool: String,
+    tool: String,
     pub(crate) subject: Subject,
 }
 
@@ -37,14 +41,36 @@ pub(crate) enum Subject {
     Other(String),
 }
 
+/// The family, the tool and the option with which a pattern names `operation`.
+fn spelling_of(operation: Operation) -> [&'static str; 3] {
+    match operation {
+        Operation::Exec => ["@coder", "exec", "--cmd"],
+        Operation::Read => ["@coder", "read", "--file"],
+        Operation::Search => ["@coder", "search", "--dir"],
+        Operation::Write => ["@coder", "write", "--file"],
+        Operation::Edit => ["@coder", "patch", "--file"],
+        Operation::Delay => ["@park", "delay", ""],
+        Operation::Until => ["@park", "until", ""],
+        Operation::ForUrl => ["@park", "for_url", "--url"],
+        Operation::ForCmd => ["@park", "for_cmd", "--cmd"],
+        Operation::ForExit => ["@park", "for_exit", "--cmd"],
+    }
+}
+
 impl Pattern {
-    /// The pattern for one call. `call` is its start, such as `@coder read --file`.
-    pub(crate) fn of<'a>(call: &str, words: impl IntoIterator<Item = &'a str>) -> Option<Pattern> {
-        let words = shlex::try_join(words).ok().filter(|words| !words.is_empty())?;
-        format!("{call} {words}").parse().ok()
+    /// The pattern for one call, given the words of its command, or its path or URL.
+    pub(crate) fn of(operation: Operation, words: &[&str]) -> Option<Pattern> {
+        let [family, tool, option] = spelling_of(operation);
+        // Without its words, the pattern would cover every call of the tool.
+        if words.is_empty() && !option.is_empty() {
+            return None;
+        }
+        let words = shlex::try_join(words.iter().copied()).ok()?;
+        format!("{family} {tool} {option} {words}").parse().ok()
     }
 
-    pub(crate) fn is_about(&self, family: &str, tool: &str) -> bool {
+    pub(crate) fn is_about(&self, operation: Operation) -> bool {
+        let [family, tool, _] = spelling_of(operation);
         self.family == family && (self.tool.is_empty() || self.tool == tool)
     }
 
@@ -53,7 +79,7 @@ impl Pattern {
         self.text.strip_prefix("@coder exec --cmd ") == Some(line.trim())
     }
 
-    /// In words and path components.
+    /// How specific it is, counted in words and path components.
     pub(crate) fn length(&self) -> usize {
         let subject = match &self.subject {
             Subject::Any => 0,
@@ -125,7 +151,8 @@ impl Subject {
     }
 }
 
-/// Whether `url` is at or below `prefix`. A generous match overlooks the scheme and an unnamed port.
+/// Whether `url` is at or below `prefix`. A `generous` match ignores the scheme, and the port
+/// unless `prefix` has one.
 pub(crate) fn url_starts_with(url: &Url, prefix: &Url, generous: bool) -> bool {
     let host = |url: &Url| url.host_str().map(|host| host.trim_end_matches('.').to_owned());
     let same_service = if generous {

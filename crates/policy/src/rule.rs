@@ -1,25 +1,31 @@
 //! A pattern, what to do about it, and who said so.
 
-use std::fmt;
-
 use serde::Deserialize;
 
-use crate::{Pattern, file, pattern::Subject};
+use crate::pattern::{Flaw, Pattern, Subject};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub(crate) const RULES_FILE: &str = "coder_policy.json";
+/// Rules for one project are in a file of their own, because a build that does not know the
+/// `project` field would apply them everywhere.
+pub(crate) const PROJECT_RULES_FILE: &str = "project_rules.json";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     Allow,
     Ask,
     Deny,
 }
 
-/// In rising order of say between two patterns of the same length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Where a rule comes from. Between two patterns of the same length, the later variant decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Source {
     Home,
     /// An answer of "always", which holds in one project.
     Always,
+    #[strum(to_string = "--allow")]
     Flag,
     Project,
 }
@@ -33,7 +39,7 @@ pub struct Rule {
 
 impl Source {
     pub(crate) fn file_name(self) -> &'static str {
-        if self == Source::Always { file::BY_PROJECT } else { file::NAME }
+        if self == Source::Always { PROJECT_RULES_FILE } else { RULES_FILE }
     }
 }
 
@@ -58,23 +64,15 @@ impl Rule {
     }
 }
 
-impl fmt::Display for Action {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Action::Allow => "allow",
-            Action::Ask => "ask",
-            Action::Deny => "deny",
-        })
+impl Pattern {
+    /// Parses the pattern of a new allow rule.
+    pub fn to_allow(text: &str) -> Result<Pattern, Flaw> {
+        let pattern: Pattern = text.parse()?;
+        pattern.flaw(Action::Allow).map_or(Ok(pattern), Err)
     }
-}
 
-impl fmt::Display for Source {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Source::Home => "home",
-            Source::Always => "always",
-            Source::Flag => "--allow",
-            Source::Project => "project",
-        })
+    /// What keeps a rule with this pattern and `action` from doing what it says.
+    pub fn flaw(&self, action: Action) -> Option<Flaw> {
+        self.flaw_in_rule(action != Action::Allow)
     }
 }

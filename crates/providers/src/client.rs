@@ -10,14 +10,11 @@ use reqwest::{
 };
 use serde::Deserialize;
 use tokio::time::{sleep, timeout};
-use transcript::{Reply, View};
+use transcript::Reply;
 
 use crate::{
-    Endpoint, Error, ErrorKind, Key, Provider,
-    fault::Fault,
-    provider::ANTHROPIC_AUTH_TOKEN,
-    retry, stream,
-    wire::{Assembler, Wire},
+    Endpoint, Error, ErrorKind, Key, Progress, Provider, Request, endpoint::Wire, failure::Failure,
+    provider::ANTHROPIC_AUTH_TOKEN, retry, stream, wire::Assembler,
 };
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
@@ -32,30 +29,8 @@ pub struct Client {
     pub idle_timeout: Duration,
 }
 
-pub struct Request<'a> {
-    pub model: &'a str,
-    pub view: View<'a>,
-    /// When false the tools are still described, so that the cached prefix holds.
-    pub may_call_tools: bool,
-    /// The same for all requests of a conversation.
-    pub cache_key: &'a str,
-    /// Whether an earlier call in the conversation has this id.
-    pub call_id_taken: &'a dyn Fn(&str) -> bool,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Progress<'a> {
-    Text(&'a str),
-    Reasoning(&'a str),
-    /// What was streamed so far is void.
-    Retrying {
-        error: &'a Error,
-        delay: Duration,
-    },
-}
-
 impl Client {
-    /// Gets one reply, and retries what may pass. Drop the future to cancel.
+    /// Gets one reply, and retries failures that may be temporary. Drop the future to cancel.
     pub async fn ask(
         &self,
         request: Request<'_>,
@@ -65,54 +40,67 @@ impl Client {
         let mut body = self.encode(&request, temperature)?;
         let mut retries_made = 0;
         loop {
-            let fault = match self.attempt(&request, body.clone(), on).await {
+            let failure = match self.attempt(&request, body.clone(), on).await {
                 Ok(reply) => return Ok(reply),
-                Err(fault) => fault,
+                Err(failure) => failure,
             };
-            let error = Error::new(&fault, self);
-            // Many hosted models take none. It is stored with the task, which would fail for good.
-            if fault.refuses_temperature() && temperature.take().is_some() {
+            let error = self.error(&failure);
+            // Many hosted models refuse a temperature. It is stored with the task, so without this
+            // retry every later request would fail too.
+            if failure.refuses_temperature() && temperature.take().is_some() {
                 on(Progress::Retrying { error: &error, delay: Duration::ZERO });
                 body = self.encode(&request, temperature)?;
                 continue;
             }
-            let Some(delay) = retry::delay(&fault, retries_made) else { return Err(error) };
+            let Some(delay) = retry::delay(&failure, retries_made) else { return Err(error) };
             on(Progress::Retrying { error: &error, delay });
             sleep(delay).await;
             retries_made += 1;
         }
     }
 
+    fn error(&self, failure: &Failure) -> Error {
+        Error::new(failure, &self.endpoint, self.key.as_ref())
+    }
+
     fn encode(&self, request: &Request<'_>, temperature: Option<f64>) -> Result<Bytes, Error> {
         let body = self.endpoint.wire.encode(self.endpoint.provider, request, temperature);
         body.map(Bytes::from)
-            .map_err(|error| Error::new(&Fault::new(ErrorKind::Rejected, error.to_string()), self))
+            .map_err(|error| self.error(&Failure::new(ErrorKind::Rejected, error.to_string())))
     }
 
-    /// The models that the server offers, in its own order. It is asked once.
+    /// The models that the server offers, in its own order. A failure is not retried.
     pub async fn models(&self) -> Result<Vec<String>, Error> {
         self.look_up(self.fetch_models()).await
     }
 
     /// Those of a local server's models that can hold a conversation.
     pub async fn chat_models(&self) -> Result<Vec<String>, Error> {
-        Ok(self.models().await?.into_iter().filter(|name| crate::model::chats(name)).collect())
+        Ok(self
+            .models()
+            .await?
+            .into_iter()
+            .filter(|name| crate::model::is_chat_model(name))
+            .collect())
     }
 
-    /// Asks for something that costs nothing and takes a good key.
+    /// Asks for something that costs nothing and needs a valid key.
     pub async fn check_key(&self) -> Result<(), Error> {
         match self.endpoint.provider {
-            // It lists its models to anyone.
+            // OpenRouter lists its models without checking the key.
             Provider::OpenRouter => self.look_up(self.send("/key", None)).await.map(drop),
             _ => self.models().await.map(drop),
         }
     }
 
-    async fn look_up<T>(&self, answer: impl Future<Output = Result<T, Fault>>) -> Result<T, Error> {
+    async fn look_up<T>(
+        &self,
+        answer: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Error> {
         timeout(LOOK_UP_TIMEOUT, answer)
             .await
-            .unwrap_or_else(|_| Err(stream::silence(LOOK_UP_TIMEOUT)))
-            .map_err(|fault| Error::new(&fault, self))
+            .unwrap_or_else(|_| Err(stream::timed_out(LOOK_UP_TIMEOUT)))
+            .map_err(|failure| self.error(&failure))
     }
 
     async fn attempt(
@@ -120,7 +108,7 @@ impl Client {
         request: &Request<'_>,
         body: Bytes,
         on: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<Reply, Fault> {
+    ) -> Result<Reply, Failure> {
         let wire = self.endpoint.wire;
         let response = self.send(wire.reply_path(), Some(body)).await?;
         let chunks = stream::chunks(response, self.idle_timeout);
@@ -128,7 +116,7 @@ impl Client {
         assembler.finish(&self.endpoint, request)
     }
 
-    async fn fetch_models(&self) -> Result<Vec<String>, Fault> {
+    async fn fetch_models(&self) -> Result<Vec<String>, Failure> {
         #[derive(Deserialize)]
         struct List {
             /// Null from an Ollama that has no model yet.
@@ -143,7 +131,7 @@ impl Client {
         let response = self.send(self.endpoint.wire.models_path(), None).await?;
         let body = stream::text(response, self.idle_timeout, stream::MAX_REPLY_BYTES).await?;
         let list: List = serde_json::from_str(&body)
-            .map_err(|error| Fault::malformed(format!("it is not a list of models: {error}")))?;
+            .map_err(|error| Failure::malformed(format!("it is not a list of models: {error}")))?;
         // Gemini lists its models under a prefix that requests do without.
         let name = |Model { id }| {
             id.strip_prefix("models/gemini").map(|rest| format!("gemini{rest}")).unwrap_or(id)
@@ -152,10 +140,10 @@ impl Client {
     }
 
     /// Posts `body`, or gets `path` if there is none. Only a success is returned.
-    async fn send(&self, path: &str, body: Option<Bytes>) -> Result<Response, Fault> {
+    async fn send(&self, path: &str, body: Option<Bytes>) -> Result<Response, Failure> {
         let Endpoint { address, wire, anthropic_version, .. } = &self.endpoint;
         let unusable =
-            |cause| Fault::new(ErrorKind::Rejected, format!("cannot use {address}: {cause}"));
+            |cause| Failure::new(ErrorKind::Rejected, format!("cannot use {address}: {cause}"));
         let url =
             Url::parse(&format!("{address}{path}")).map_err(|error| unusable(error.to_string()))?;
         let client = http::client_for(&url).map_err(|error| unusable(http::root_cause(error)))?;
@@ -175,9 +163,9 @@ impl Client {
 
         let response = timeout(self.idle_timeout, http::send(request))
             .await
-            .map_err(|_| stream::silence(self.idle_timeout))?
+            .map_err(|_| stream::timed_out(self.idle_timeout))?
             .map_err(|error| {
-                Fault::outage(format!("cannot reach {address}: {}", http::root_cause(error)))
+                Failure::outage(format!("cannot reach {address}: {}", http::root_cause(error)))
             })?;
         let status = response.status();
         if status.is_success() {
@@ -186,18 +174,19 @@ impl Client {
         let headers = response.headers().clone();
         // The status says enough where the body is lost.
         let body = stream::text(response, self.idle_timeout, MAX_ERROR_BYTES).await;
-        Err(Fault::from_response(status, &headers, &body.unwrap_or_default()))
+        Err(Failure::from_response(status, &headers, &body.unwrap_or_default()))
     }
 }
 
-fn key_header(key: &Key, wire: Wire) -> Result<(HeaderName, HeaderValue), Fault> {
+fn key_header(key: &Key, wire: Wire) -> Result<(HeaderName, HeaderValue), Failure> {
     let (name, value) = if wire == Wire::Messages && key.variable != ANTHROPIC_AUTH_TOKEN {
         (HeaderName::from_static("x-api-key"), key.expose().to_owned())
     } else {
         (AUTHORIZATION, format!("Bearer {}", key.expose()))
     };
-    let mut value = HeaderValue::try_from(value)
-        .map_err(|_| Fault::new(ErrorKind::BadKey, "it holds a line break or control character"))?;
+    let mut value = HeaderValue::try_from(value).map_err(|_| {
+        Failure::new(ErrorKind::BadKey, "it holds a line break or control character")
+    })?;
     value.set_sensitive(true);
     Ok((name, value))
 }

@@ -4,7 +4,7 @@ use platform::{Variables, http, set_in};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use crate::{Provider, wire::Wire};
+use crate::Provider;
 
 const OLLAMA_PORT: u16 = 11434;
 
@@ -21,6 +21,15 @@ pub struct Endpoint {
     /// `None` leaves it to the server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub temperature: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Wire {
+    Messages,
+    Responses,
+    Chat,
 }
 
 /// A variable's value cannot be used. The value is left out, as it may hold a password.
@@ -65,7 +74,7 @@ impl Endpoint {
 
     /// The value of [`transcript::Native::origin`] for replies of `model`.
     pub fn origin(&self, model: &str) -> String {
-        format!("{}/{}/{model}", self.provider, self.wire.name())
+        format!("{}/{}/{model}", self.provider, self.wire)
     }
 
     pub(crate) fn is_local(&self) -> bool {
@@ -125,7 +134,7 @@ fn anthropic_version(variables: &Variables) -> Result<Option<String>, SettingErr
 pub(crate) fn temperature(variables: &Variables) -> Result<Option<f64>, SettingError> {
     let variable = "CHATCLI_TEMPERATURE";
     let Some(text) = set_in(variables, variable) else { return Ok(None) };
-    match text.trim().parse() {
+    match text.parse() {
         Ok(temperature @ 0.0..=2.0) => Ok(Some(temperature)),
         _ => Err(SettingError { variable, problem: "must be a number from 0 to 2" }),
     }

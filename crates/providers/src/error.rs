@@ -1,34 +1,10 @@
 //! Failures as the user reads them.
 
-use std::time::Duration;
-
-use crate::{Client, Key, Provider, fault::Fault};
+use crate::{Endpoint, ErrorKind, Key, Provider, failure::Failure};
 
 const MAX_DETAIL_CHARS: usize = 600;
 /// Anything shorter is a placeholder for a local server, and hiding it would garble words.
 const MIN_SECRET_BYTES: usize = 4;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ErrorKind {
-    BadKey,
-    NoCredit,
-    RateLimited {
-        retry_after: Option<Duration>,
-    },
-    /// No connection, a server's error, or a stream that stalled or was cut.
-    Outage {
-        retry_after: Option<Duration>,
-    },
-    /// The history must be made shorter.
-    Overflow,
-    /// The history must be sent again without its reasoning.
-    ReasoningRefused,
-    UnknownModel,
-    Rejected,
-    Malformed,
-    /// The reply passed its limit.
-    TooLarge,
-}
 
 /// A failed request. Its text is one bounded line that never holds the key.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -40,9 +16,9 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(fault: &Fault, client: &Client) -> Self {
-        let what = match fault.kind {
-            ErrorKind::BadKey if client.key.is_none() => "needs a key",
+    pub(crate) fn new(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Self {
+        let what = match failure.kind {
+            ErrorKind::BadKey if key.is_none() => "needs a key",
             ErrorKind::BadKey => "did not accept the key",
             ErrorKind::NoCredit => "reports that credit or quota has run out",
             ErrorKind::RateLimited { .. } => "is limiting the rate of requests",
@@ -54,10 +30,10 @@ impl Error {
             ErrorKind::Malformed => "sent an answer that cannot be used",
             ErrorKind::TooLarge => "sent too large a reply",
         };
-        let status = fault.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
-        let detail = one_line(&fault.detail, client.key.as_ref());
-        let message = format!("{} {what}{status}: {detail}", client.endpoint.provider);
-        Self { kind: fault.kind, message, hint: hint(fault, client) }
+        let status = failure.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+        let detail = one_line(&failure.detail, key);
+        let message = format!("{} {what}{status}: {detail}", endpoint.provider);
+        Self { kind: failure.kind, message, hint: hint(failure, endpoint, key) }
     }
 
     /// The variable or the step that mends it.
@@ -66,11 +42,10 @@ impl Error {
     }
 }
 
-fn hint(fault: &Fault, client: &Client) -> Option<String> {
-    let Client { endpoint, key, .. } = client;
+fn hint(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Option<String> {
     let (provider, address) = (endpoint.provider, &endpoint.address);
     let variable = provider.address_variable();
-    Some(match (fault.kind, fault.status) {
+    Some(match (failure.kind, failure.status) {
         (ErrorKind::BadKey, _) => match key {
             Some(key) => format!("check the key in {}", key.variable),
             None => format!("set {}", provider.key_variables().join(" or ")),
@@ -98,11 +73,11 @@ fn hint(fault: &Fault, client: &Client) -> Option<String> {
             "fetch it with `ollama pull`, or choose another with --model or /model".into()
         }
         (ErrorKind::UnknownModel, _) => "choose another with --model or /model".into(),
-        (ErrorKind::Malformed, _) if fault.should_retry == Some(true) => {
+        (ErrorKind::Malformed, _) if failure.should_retry == Some(true) => {
             "try again, or choose another model with --model or /model".into()
         }
         (ErrorKind::Rejected, Some(403)) => {
-            format!("check that {} may use this model", key.as_ref()?.variable)
+            format!("check that {} may use this model", key?.variable)
         }
         (ErrorKind::Rejected, Some(300..400 | 404 | 405)) | (ErrorKind::Malformed, _) => {
             format!("check that {variable} names the API's base URL; requests go to {address}")
@@ -111,7 +86,7 @@ fn hint(fault: &Fault, client: &Client) -> Option<String> {
     })
 }
 
-/// Makes a server's words fit to show. The key goes before the cut, which could leave half of it.
+/// A server's words on one bounded line. The key is hidden first, or a cut could leave half of it.
 fn one_line(detail: &str, key: Option<&Key>) -> String {
     let detail = match key.map(Key::expose).filter(|secret| secret.len() >= MIN_SECRET_BYTES) {
         Some(secret) => &detail.replace(secret, "[key]"),

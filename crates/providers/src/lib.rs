@@ -6,19 +6,22 @@
 mod client;
 mod endpoint;
 mod error;
-mod fault;
+mod failure;
 mod local;
 mod model;
 mod provider;
+mod request;
 mod retry;
 mod stream;
 mod wire;
 
-pub use client::{Client, Progress, Request};
+pub use client::Client;
 pub use endpoint::{Endpoint, SettingError};
-pub use error::{Error, ErrorKind};
+pub use error::Error;
+pub use failure::ErrorKind;
 pub use local::find_local_server;
 pub use model::context_window;
 pub use provider::{Key, Provider, UnknownProvider};
+pub use request::{Progress, Request};
 #[doc(hidden)] // For the fuzzer.
 pub use {stream::assemble, wire::Assembler};

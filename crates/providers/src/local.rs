@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use platform::Variables;
 
-use crate::{Client, Endpoint, Provider, SettingError, endpoint::temperature, wire::Wire};
+use crate::{
+    Client, Endpoint, Provider, SettingError,
+    endpoint::{Wire, temperature},
+};
 
 const LLAMA_SERVER: &str = "http://127.0.0.1:8080/v1";
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A running Ollama, or else llama-server, and its first chat model.
 pub async fn find_local_server(
@@ -16,7 +19,7 @@ pub async fn find_local_server(
     let ollama = async {
         let endpoint = Endpoint::configured(Provider::Ollama, variables).ok()?;
         let key = Provider::Ollama.key_in(variables);
-        first_chat_model(Client { endpoint, key, idle_timeout: PATIENCE }).await
+        first_chat_model(Client { endpoint, key, idle_timeout: TIMEOUT }).await
     };
     let endpoint = Endpoint {
         provider: Provider::OpenAi,
@@ -25,7 +28,7 @@ pub async fn find_local_server(
         anthropic_version: None,
         temperature: temperature(variables)?,
     };
-    let llama_server = first_chat_model(Client { endpoint, key: None, idle_timeout: PATIENCE });
+    let llama_server = first_chat_model(Client { endpoint, key: None, idle_timeout: TIMEOUT });
     let (ollama, llama_server) = tokio::join!(ollama, llama_server);
     Ok(ollama.or(llama_server))
 }

@@ -1,6 +1,6 @@
 //! What the name of a model tells.
 
-/// Published limits, by a part of the name. The SDKs hold none.
+/// Published context windows in tokens, by a part of the model's name.
 const WINDOWS: &[(&[&str], u64)] = &[
     (&["gpt-5.6", "gpt-6-", "gpt-6.1-", "gpt-6.2-", "gpt-6.3-"], 922_000),
     (&["gemini-4-"], 1_048_576),
@@ -29,12 +29,12 @@ pub(crate) fn claude_version(model: &str) -> Option<(u8, u8)> {
 }
 
 /// Whether a model on the Responses wire may be asked for its reasoning. Others refuse that.
-pub(crate) fn reasons(model: &str) -> bool {
+pub(crate) fn has_reasoning(model: &str) -> bool {
     !(model.starts_with("gpt-3") || model.starts_with("gpt-4") || model.contains("chat"))
 }
 
 /// Whether a local model can hold a conversation. Model lists do not say.
-pub(crate) fn chats(model: &str) -> bool {
+pub(crate) fn is_chat_model(model: &str) -> bool {
     let model = model.to_ascii_lowercase();
     !["embed", "rerank", "minilm", "bge-"].iter().any(|mark| model.contains(mark))
 }

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use crate::{
     ErrorKind, Progress,
-    fault::{Fault, summarise},
+    failure::{Failure, summarise},
     wire::{Assembler, Flow},
 };
 
@@ -20,22 +20,22 @@ pub const MAX_REPLY_BYTES: usize = 32 << 20;
 /// How much of a body is kept, to say what it was if it turns out not to be a stream.
 const OPENING_BYTES: usize = 4 << 10;
 
-pub fn silence(limit: Duration) -> Fault {
-    Fault::outage(format!("timed out: nothing arrived for {limit:?}"))
+pub fn timed_out(limit: Duration) -> Failure {
+    Failure::outage(format!("timed out: nothing arrived for {limit:?}"))
 }
 
-pub fn chunks(response: Response, idle: Duration) -> impl Stream<Item = Result<Bytes, Fault>> {
+pub fn chunks(response: Response, idle: Duration) -> impl Stream<Item = Result<Bytes, Failure>> {
     try_unfold(response, move |mut response| async move {
-        let chunk = timeout(idle, response.chunk()).await.map_err(|_| silence(idle))?;
+        let chunk = timeout(idle, response.chunk()).await.map_err(|_| timed_out(idle))?;
         let chunk = chunk.map_err(|error| {
-            Fault::outage(format!("the connection broke: {}", http::root_cause(error)))
+            Failure::outage(format!("the connection broke: {}", http::root_cause(error)))
         })?;
         Ok(chunk.map(|chunk| (chunk, response)))
     })
 }
 
 /// The first `limit` bytes of a body.
-pub async fn text(response: Response, idle: Duration, limit: usize) -> Result<String, Fault> {
+pub async fn text(response: Response, idle: Duration, limit: usize) -> Result<String, Failure> {
     let mut chunks = pin!(chunks(response, idle));
     let mut body = Vec::new();
     while body.len() < limit
@@ -48,10 +48,10 @@ pub async fn text(response: Response, idle: Duration, limit: usize) -> Result<St
 
 /// Feeds server-sent events to `assembler`, and returns it only if the stream ended properly.
 pub async fn assemble(
-    chunks: impl Stream<Item = Result<Bytes, Fault>>,
+    chunks: impl Stream<Item = Result<Bytes, Failure>>,
     mut assembler: Assembler,
     on: &mut dyn FnMut(Progress<'_>),
-) -> Result<Assembler, Fault> {
+) -> Result<Assembler, Failure> {
     let mut opening = Vec::new();
     let mut bytes_read = 0;
     {
@@ -65,7 +65,7 @@ pub async fn assemble(
             })
         });
         let mut events = pin!(SseByteStream::new(counted));
-        while let Some(event) = events.try_next().await.map_err(unwrap_fault)? {
+        while let Some(event) = events.try_next().await.map_err(unwrap_failure)? {
             if feed(&mut assembler, event, on)? == Flow::Finished {
                 return Ok(assembler);
             }
@@ -78,7 +78,7 @@ fn feed(
     assembler: &mut Assembler,
     event: Sse,
     on: &mut dyn FnMut(Progress<'_>),
-) -> Result<Flow, Fault> {
+) -> Result<Flow, Failure> {
     let data = event.data.as_deref().unwrap_or_default().trim();
     let name = event.event.as_deref().unwrap_or("message");
     match data {
@@ -92,45 +92,47 @@ fn feed(
         // A keep-alive of some gateway.
         Err(_) if name != "message" && !data.starts_with('{') => return Ok(Flow::Continues),
         Err(error) => {
-            return Err(Fault::malformed(format!(
+            return Err(Failure::malformed(format!(
                 "an event is not valid JSON: {}",
                 json_flaw(&error)
             )));
         }
     };
     if name == "error" || json["type"] == "error" || !json["error"].is_null() {
-        return Err(Fault::from_event(&json));
+        return Err(Failure::from_event(&json));
     }
     assembler.accept(&json, on)
 }
 
-fn too_large() -> Fault {
-    Fault::new(
+fn too_large() -> Failure {
+    Failure::new(
         ErrorKind::TooLarge,
         format!("one reply may be at most {} MiB", MAX_REPLY_BYTES >> 20),
     )
 }
 
-fn unwrap_fault(error: sse_stream::Error) -> Fault {
+fn unwrap_failure(error: sse_stream::Error) -> Failure {
     match error {
-        sse_stream::Error::Body(source) => {
-            source.downcast().map_or_else(|other| Fault::outage(other.to_string()), |fault| *fault)
-        }
-        other => Fault::malformed(format!("the stream cannot be read: {other}")),
+        sse_stream::Error::Body(source) => source
+            .downcast()
+            .map_or_else(|other| Failure::outage(other.to_string()), |failure| *failure),
+        other => Failure::malformed(format!("the stream cannot be read: {other}")),
     }
 }
 
 /// Why a body that began with `opening` did not make a reply.
-fn unfinished(opening: &[u8]) -> Fault {
+fn unfinished(opening: &[u8]) -> Failure {
     let opening = String::from_utf8_lossy(opening);
     match opening.trim_start().chars().next() {
-        Some('<') => Fault::malformed(format!("{} came in place of a stream", summarise(&opening))),
+        Some('<') => {
+            Failure::malformed(format!("{} came in place of a stream", summarise(&opening)))
+        }
         Some('{' | '[') => match serde_json::from_str::<Value>(&opening) {
-            Ok(json) if !json["error"].is_null() => Fault::from_event(&json),
-            _ => Fault::malformed(
+            Ok(json) if !json["error"].is_null() => Failure::from_event(&json),
+            _ => Failure::malformed(
                 "the server ignored `stream: true`; it must send server-sent events",
             ),
         },
-        _ => Fault::outage("the stream ended before the reply did"),
+        _ => Failure::outage("the stream ended before the reply did"),
     }
 }

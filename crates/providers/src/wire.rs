@@ -5,34 +5,18 @@
 //! that it begins with the bytes of the request before it.
 
 mod anthropic;
+mod builder;
 mod chat;
-mod draft;
 mod json;
 mod responses;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use transcript::Reply;
 
-use crate::{Endpoint, Progress, Provider, Request, fault::Fault};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Wire {
-    Messages,
-    Responses,
-    Chat,
-}
+use crate::{Endpoint, Progress, Provider, Request, endpoint::Wire, failure::Failure};
 
 impl Wire {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Messages => "messages",
-            Self::Responses => "responses",
-            Self::Chat => "chat",
-        }
-    }
-
     pub fn reply_path(self) -> &'static str {
         match self {
             Self::Messages => "/v1/messages",
@@ -65,13 +49,13 @@ impl Wire {
 /// Every wire has the temperature under the same name.
 fn to_json(body: impl Serialize, temperature: Option<f64>) -> serde_json::Result<Vec<u8>> {
     #[derive(Serialize)]
-    struct Tempered<B> {
+    struct WithTemperature<B> {
         #[serde(skip_serializing_if = "Option::is_none")]
         temperature: Option<f64>,
         #[serde(flatten)]
         body: B,
     }
-    serde_json::to_vec(&Tempered { temperature, body })
+    serde_json::to_vec(&WithTemperature { temperature, body })
 }
 
 fn tool_choice(request: &Request) -> Option<&'static str> {
@@ -100,7 +84,7 @@ impl Assembler {
         }
     }
 
-    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Failure> {
         let on = &mut |progress: Progress| match progress {
             Progress::Text("") | Progress::Reasoning("") => {}
             _ => on(progress),
@@ -113,10 +97,10 @@ impl Assembler {
     }
 
     /// Takes `[DONE]`. The other wires have a final event of their own, which was due before it.
-    pub fn accept_done(&self) -> Result<Flow, Fault> {
+    pub fn accept_done(&self) -> Result<Flow, Failure> {
         match self {
             Self::Chat(_) => Ok(Flow::Finished),
-            _ => Err(Fault::outage("the stream ended without its final event")),
+            _ => Err(Failure::outage("the stream ended without its final event")),
         }
     }
 
@@ -125,12 +109,13 @@ impl Assembler {
         matches!(self, Self::Chat(assembler) if assembler.has_finish_reason())
     }
 
-    pub fn finish(self, endpoint: &Endpoint, request: &Request) -> Result<Reply, Fault> {
-        let draft = draft::Draft::new(endpoint.origin(request.model), request.call_id_taken);
+    pub fn finish(self, endpoint: &Endpoint, request: &Request) -> Result<Reply, Failure> {
+        let builder =
+            builder::ReplyBuilder::new(endpoint.origin(request.model), request.call_id_taken);
         match self {
-            Self::Messages(assembler) => assembler.finish(draft),
-            Self::Responses(assembler) => assembler.finish(draft),
-            Self::Chat(assembler) => assembler.finish(draft, endpoint.provider),
+            Self::Messages(assembler) => assembler.finish(builder),
+            Self::Responses(assembler) => assembler.finish(builder),
+            Self::Chat(assembler) => assembler.finish(builder, endpoint.provider),
         }
     }
 }

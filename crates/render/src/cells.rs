@@ -9,7 +9,7 @@ const TAB_STOP: usize = 8;
 
 /// The cells that a row takes, ignoring its styles.
 pub fn width(row: &str) -> usize {
-    atoms(row).map(|(_, cells)| cells).sum()
+    pieces(row).map(|(_, cells)| cells).sum()
 }
 
 /// Cuts a row to `width` cells, marking a cut with `…`. Tabs become spaces, and styles are closed.
@@ -17,16 +17,16 @@ pub fn fit(row: &str, width: usize) -> String {
     let mut fitted = String::new();
     let mut used = 0;
     let mut room_for_ellipsis = 0;
-    for (atom, cells) in atoms(row) {
+    for (piece, cells) in pieces(row) {
         used += cells;
         if used > width {
             fitted.truncate(room_for_ellipsis);
             fitted.extend((width > 0).then_some('…'));
             break;
         }
-        match atom {
+        match piece {
             "\t" => fitted.extend(iter::repeat_n(' ', cells)),
-            _ => fitted.push_str(atom),
+            _ => fitted.push_str(piece),
         }
         if used < width {
             room_for_ellipsis = fitted.len();
@@ -40,11 +40,11 @@ pub fn fit(row: &str, width: usize) -> String {
 }
 
 /// The SGR sequences, tabs and graphemes of a row, each with its cells. Other controls are dropped.
-fn atoms(mut rest: &str) -> impl Iterator<Item = (&str, usize)> {
+fn pieces(mut rest: &str) -> impl Iterator<Item = (&str, usize)> {
     let mut column = 0;
     iter::from_fn(move || {
         loop {
-            let (atom, cells) = match leading_sgr(rest) {
+            let (piece, cells) = match leading_sgr(rest) {
                 Some(sgr) => (sgr, Some(0)),
                 None => match rest.graphemes(true).next()? {
                     "\t" => ("\t", Some(TAB_STOP - column % TAB_STOP)),
@@ -52,10 +52,10 @@ fn atoms(mut rest: &str) -> impl Iterator<Item = (&str, usize)> {
                     grapheme => (grapheme, Some(grapheme.width())),
                 },
             };
-            rest = &rest[atom.len()..];
+            rest = &rest[piece.len()..];
             if let Some(cells) = cells {
                 column += cells;
-                return Some((atom, cells));
+                return Some((piece, cells));
             }
         }
     })

@@ -8,7 +8,7 @@ use similar::{Algorithm, ChangeTag};
 use crate::style::{BAD, DIM, GOOD, PLAIN, paint};
 
 const CONTEXT_LINES: usize = 2;
-/// After this the search settles for a diff that is correct, but longer than it need be.
+/// After this the search returns a diff that is correct, but may be longer than it need be.
 const SEARCH_TIME: Duration = Duration::from_millis(100);
 
 /// A unified diff. Removed lines carry their old number, and all others their new one.

@@ -57,7 +57,7 @@ impl Table {
         true
     }
 
-    /// Gives up all rows but the last, once too many are held.
+    /// Once too many rows are held, moves all but the last into a table of their own.
     pub fn split_if_full(&mut self) -> Option<Self> {
         if self.body.len() <= MAX_HELD_BYTES {
             return None;

@@ -15,7 +15,7 @@ use crate::{
     probe::GRACE,
 };
 
-/// How often the wall clock is read. A plain timer would stand still while a laptop sleeps.
+/// How often the wall clock is read. One long timer would not count the time that a laptop sleeps.
 const CLOCK_INTERVAL: Duration = Duration::from_millis(250);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -5,7 +5,7 @@ mod mode;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, fmt::Display, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use platform::{format_duration, parse_duration};
@@ -28,7 +28,7 @@ use crate::{
 const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
 const DEFAULT_INTERVAL: SignedDuration = SignedDuration::from_secs(30);
 const DEFAULT_POLL_TIME: SignedDuration = SignedDuration::from_hours(1);
-const MOST_HEADERS: usize = 100;
+const MAX_HEADERS: usize = 100;
 
 /// `exit 0`, `2xx`, `$.a=b` or `contains:a`. As plain text these would never match.
 static MISSPELT_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -154,10 +154,10 @@ fn condition(spec: &str, probe: &Probe) -> Result<String, String> {
     if MISSPELT_CONDITION.is_match(spec) {
         return Err("as written, it would only look for these very words in the output".to_owned());
     }
-    Matcher::parse(spec, probe).map(|_| spec.to_owned()).map_err(worded)
+    Matcher::parse(spec, probe).map(|_| spec.to_owned()).map_err(|error| error.to_string())
 }
 
-/// Also says whether it is the default.
+/// The deadline, and whether it is the default.
 fn deadline(
     fields: &Fields,
     default: SignedDuration,
@@ -194,12 +194,12 @@ fn url_probe(fields: &Fields) -> Result<Probe, CallError> {
 
 fn header_table(value: &Value) -> Result<BTreeMap<String, String>, String> {
     let table = fields::object(value).ok_or("must be an object")?;
-    if table.len() > MOST_HEADERS {
-        return Err(format!("must hold at most {MOST_HEADERS} headers"));
+    if table.len() > MAX_HEADERS {
+        return Err(format!("must hold at most {MAX_HEADERS} headers"));
     }
     let header = |(name, value): (String, Value)| {
         let value = fields::text(&value).ok_or("every value must be a string")?;
-        headers::checked(&name, &value).map_err(worded)?;
+        headers::checked(&name, &value).map_err(|error| error.to_string())?;
         Ok((name, value))
     };
     table.into_iter().filter(|(_, value)| !value.is_null()).map(header).collect()
@@ -214,7 +214,7 @@ fn command(text: &str) -> Result<String, String> {
 }
 
 fn length(text: &str) -> Result<SignedDuration, String> {
-    match parse_duration(text).map_err(worded)? {
+    match parse_duration(text).map_err(|error| error.to_string())? {
         length if !length.is_positive() => Err("must be above zero".to_owned()),
         length if length > LONGEST_WAIT => Err("must be at most 14 days".to_owned()),
         length => Ok(length),
@@ -230,20 +230,16 @@ fn interval(text: &str) -> Result<SignedDuration, String> {
 }
 
 fn moment(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {
-    let moment = parse_time(text, now).map_err(worded)?;
+    let moment = parse_time(text, now).map_err(|error| error.to_string())?;
     let rule = match moment.duration_since(now.timestamp()) {
         ahead if !ahead.is_positive() => "in the future",
         ahead if ahead > LONGEST_WAIT => "within 14 days",
         _ => return Ok(moment),
     };
-    // A model seldom knows the date.
+    // The error gives the time, because a model seldom knows the date.
     Err(format!("must be {rule}, and it is now {}", now.strftime("%FT%T%:z")))
 }
 
 fn verbatim(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
-}
-
-fn worded(error: impl Display) -> String {
-    error.to_string()
 }

@@ -1,11 +1,15 @@
 //! Header values, in which `${NAME}` stands for a variable.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
-use platform::Variables;
+use platform::{Variables, set_in};
+use regex::{Captures, Regex};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 pub const MASK: &str = "***";
+
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)\}").expect("a valid regex"));
 
 /// Never holds a header's value.
 #[derive(Debug, thiserror::Error)]
@@ -20,46 +24,15 @@ pub enum HeaderError {
     Unset(String),
 }
 
-enum Part<'a> {
-    Literal(&'a str),
-    Variable(&'a str),
-}
-
-fn parts(mut value: &str) -> impl Iterator<Item = Part<'_>> {
-    std::iter::from_fn(move || {
-        if let Some((name, rest)) = leading_variable(value) {
-            value = rest;
-            return Some(Part::Variable(name));
-        }
-        let mut starts = value.match_indices("${").map(|(start, _)| start);
-        let end = starts.find(|&start| leading_variable(&value[start..]).is_some());
-        let (literal, rest) = value.split_at(end.unwrap_or(value.len()));
-        value = rest;
-        (!literal.is_empty()).then_some(Part::Literal(literal))
-    })
-}
-
-fn leading_variable(text: &str) -> Option<(&str, &str)> {
-    let text = text.strip_prefix("${")?;
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
-    Some((name, rest.strip_prefix('}')?)).filter(|_| !name.is_empty())
-}
-
 pub fn variables_in(value: &str) -> impl Iterator<Item = &str> {
-    parts(value).filter_map(|part| match part {
-        Part::Variable(name) => Some(name),
-        Part::Literal(_) => None,
-    })
+    VARIABLE.captures_iter(value).map(|found| found.extract::<1>().1[0])
 }
 
 /// `value` with all but its `${NAME}`s hidden.
 pub fn masked(value: &str) -> String {
-    parts(value)
-        .map(|part| match part {
-            Part::Variable(name) => format!("${{{name}}}"),
-            Part::Literal(_) => MASK.to_owned(),
-        })
-        .collect()
+    let literals = VARIABLE.split(value).map(|text| if text.is_empty() { "" } else { MASK });
+    let variables = VARIABLE.find_iter(value).map(|found| found.as_str()).chain([""]);
+    literals.zip(variables).flat_map(<[_; 2]>::from).collect()
 }
 
 /// The header as it would be sent, if it can be.
@@ -78,14 +51,11 @@ pub fn expand(
 ) -> Result<HeaderMap, HeaderError> {
     let mut expanded = HeaderMap::new();
     for (name, value) in headers {
-        let value = parts(value).map(|part| match part {
-            Part::Literal(text) => Ok(text),
-            Part::Variable(name) => match variables.get(name).map(|value| value.trim()) {
-                None | Some("") => Err(HeaderError::Unset(name.to_owned())),
-                Some(value) => Ok(value),
-            },
-        });
-        let (name, value) = checked(name, &value.collect::<Result<String, _>>()?)?;
+        if let Some(unset) = variables_in(value).find(|name| set_in(variables, name).is_none()) {
+            return Err(HeaderError::Unset(unset.to_owned()));
+        }
+        let fill = |found: &Captures| set_in(variables, &found[1]).unwrap_or_default();
+        let (name, value) = checked(name, &VARIABLE.replace_all(value, fill))?;
         expanded.append(name, value);
     }
     Ok(expanded)

@@ -20,7 +20,7 @@ pub use call::CallError;
 #[doc(hidden)] // For the fuzzer.
 pub use matcher::Matcher;
 pub use observation::Observation;
-pub use outcome::{Outcome, UnknownOutcome};
+pub use outcome::Outcome;
 pub use probe::Next;
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;

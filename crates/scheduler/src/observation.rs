@@ -1,12 +1,15 @@
 //! What is kept of a probe. It is stored in journals: its serde names never change.
 
+use std::fmt;
+
 use platform::{Secrets, text::strip_escapes};
 use serde::{Deserialize, Serialize};
 
 use crate::describe::one_line;
 
 const KEPT_BYTES: usize = 8 * 1024;
-/// Well over what is kept, because escapes and secrets shrink.
+/// How much output is cleaned. It is far more than is kept, because removing escapes and secrets
+/// makes it shorter.
 pub(crate) const CLEANED_BYTES: usize = 128 * 1024;
 const SUMMARY_CHARACTERS: usize = 120;
 
@@ -34,6 +37,17 @@ pub(crate) enum Ending {
     Unworkable(String),
 }
 
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(f, "HTTP {status}"),
+            Self::Exit(code) => write!(f, "exit {code}"),
+            Self::Signal(signal) => write!(f, "killed by signal {signal}"),
+            Self::Unanswered(reason) | Self::Unworkable(reason) => f.write_str(&one_line(reason)),
+        }
+    }
+}
+
 impl Observation {
     pub(crate) fn new(ending: Ending, output: &str, secrets: &Secrets) -> Self {
         let clean = |text: &str| {
@@ -55,13 +69,13 @@ impl Observation {
 
     /// One line, which is the same for probes that found the same.
     pub fn summary(&self) -> String {
-        let ending = match &self.ending {
-            Ending::Status(status) => return format!("HTTP {status}"),
-            Ending::Unanswered(reason) | Ending::Unworkable(reason) => return one_line(reason),
-            Ending::Exit(code) => format!("exit {code}"),
-            Ending::Signal(signal) => format!("killed by signal {signal}"),
+        let ending = &self.ending;
+        let (Ending::Exit(_) | Ending::Signal(_), Some(line)) =
+            (ending, self.output.lines().last())
+        else {
+            return ending.to_string();
         };
-        let Some(line) = self.output.lines().last().map(str::trim) else { return ending };
+        let line = line.trim();
         let start: String = line.chars().take(SUMMARY_CHARACTERS).collect();
         let ellipsis = if start.len() < line.len() { "…" } else { "" };
         format!("{ending}: {}{ellipsis}", one_line(&start))

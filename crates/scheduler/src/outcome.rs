@@ -1,12 +1,12 @@
 //! How a wait ends.
 
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize, de::value::StrDeserializer};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 /// Stored in journals under its lower-case name, which `Display` and `FromStr` use too.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// The timer ran out.
     Elapsed,
@@ -25,10 +25,6 @@ pub enum Outcome {
     Cancelled,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not an outcome of a park")]
-pub struct UnknownOutcome(String);
-
 impl Outcome {
     /// The status of a job that ended this way.
     pub fn job_status(self) -> &'static str {
@@ -38,21 +34,6 @@ impl Outcome {
             Self::Timeout => "timed_out",
             Self::Cancelled => "cancelled",
         }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl FromStr for Outcome {
-    type Err = UnknownOutcome;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(StrDeserializer::<serde::de::value::Error>::new(name))
-            .map_err(|_| UnknownOutcome(name.to_owned()))
     }
 }
 

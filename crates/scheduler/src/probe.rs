@@ -20,10 +20,11 @@ const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
 const URL_TIME: SignedDuration = SignedDuration::from_secs(30);
 const COMMAND_TIME: SignedDuration = SignedDuration::from_mins(10);
 /// How long past the deadline a probe may answer. A command's grace comes on top.
-const OVERTIME: SignedDuration = SignedDuration::from_secs(30);
-const HEARTBEAT: Duration = Duration::from_secs(1);
-/// A gap this long between two heartbeats means that the machine slept or the host was stopped.
-const SLEPT: SignedDuration = SignedDuration::from_secs(3);
+const TIME_PAST_DEADLINE: SignedDuration = SignedDuration::from_secs(30);
+const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
+/// A gap this long between two readings of the clock means that the machine slept, or that the
+/// host was stopped.
+const SUSPENSION_GAP: SignedDuration = SignedDuration::from_secs(3);
 
 /// What to do after a probe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +65,7 @@ impl Answer {
     }
 
     /// A shell exits with 126 for "cannot execute" and 127 for "not found".
-    fn is_hopeless(&self) -> bool {
+    fn can_never_work(&self) -> bool {
         matches!(self.ending, Ending::Unworkable(_) | Ending::Exit(126 | 127))
     }
 }
@@ -72,8 +73,8 @@ impl Answer {
 impl Poll {
     /// Probes once. Dropping the future stops the probe; a command gets SIGTERM and its grace.
     pub async fn probe(&self, workplace: &Workplace, clock: &Clock) -> (Observation, Next) {
-        let endings = match self.endings() {
-            Ok(endings) => endings,
+        let conditions = match self.conditions() {
+            Ok(conditions) => conditions,
             // Calls are checked, but a snapshot from elsewhere may hold anything.
             Err(error) => {
                 let ending = Ending::Unworkable(format!("a condition cannot match: {error}"));
@@ -85,7 +86,7 @@ impl Poll {
         };
         let started = clock.now();
         let limit = self.time_limit(started);
-        let (answer, slept) = noticing_sleep(clock, async {
+        let (answer, was_suspended) = noticing_suspension(clock, async {
             match &self.probe {
                 Probe::Url { url, method, headers } => {
                     url::fetch(url, method, headers, &workplace.variables, limit, clock).await
@@ -94,8 +95,8 @@ impl Poll {
             }
         })
         .await;
-        let is_stale = slept && started < self.deadline;
-        let next = self.decide(&answer, &endings, is_stale, clock.now());
+        let is_stale = was_suspended && started < self.deadline;
+        let next = self.decide(&answer, &conditions, is_stale, clock.now());
         (Observation::new(answer.ending, &answer.output, &workplace.secrets), next)
     }
 
@@ -104,7 +105,7 @@ impl Poll {
     }
 
     /// The matchers with their outcomes, in the order in which they are tested.
-    fn endings(&self) -> Result<Vec<(Matcher, Outcome)>, MatcherError> {
+    fn conditions(&self) -> Result<Vec<(Matcher, Outcome)>, MatcherError> {
         let failure = self.fail_when.iter().map(|spec| (spec, Outcome::Failed));
         let specs = failure.chain([(&self.success_when, Outcome::Matched)]);
         specs.map(|(spec, outcome)| Ok((Matcher::parse(spec, &self.probe)?, outcome))).collect()
@@ -115,24 +116,29 @@ impl Poll {
             Probe::Url { .. } => URL_TIME,
             Probe::Command(_) => COMMAND_TIME,
         };
-        usual.min(self.deadline.duration_since(started).max(SignedDuration::ZERO) + OVERTIME)
+        usual.min(
+            self.deadline.duration_since(started).max(SignedDuration::ZERO) + TIME_PAST_DEADLINE,
+        )
     }
 
     fn decide(
         &self,
         answer: &Answer,
-        endings: &[(Matcher, Outcome)],
+        conditions: &[(Matcher, Outcome)],
         is_stale: bool,
         ended: Timestamp,
     ) -> Next {
-        if let Some(&(_, outcome)) = endings.iter().find(|(matcher, _)| answer.satisfies(matcher)) {
+        if let Some(&(_, outcome)) =
+            conditions.iter().find(|(matcher, _)| answer.satisfies(matcher))
+        {
             Next::End(outcome)
-        } else if answer.is_hopeless() {
+        } else if answer.can_never_work() {
             Next::End(Outcome::Error)
         } else if ended < self.deadline {
             let asked_for = answer.retry_at.unwrap_or(ended).min(self.deadline);
             Next::ProbeAt(self.due_after(ended).max(asked_for))
         } else if is_stale {
+            // The answer may be from long before the deadline, so the poll gets one more probe.
             Next::ProbeAt(ended)
         } else {
             Next::End(Outcome::Timeout)
@@ -140,15 +146,15 @@ impl Poll {
     }
 }
 
-/// Also says whether this process stood still meanwhile, so that the result may be old.
-async fn noticing_sleep<T>(clock: &Clock, work: impl Future<Output = T>) -> (T, bool) {
-    let (mut work, mut slept) = (pin!(work), false);
+/// Also says whether this process was suspended meanwhile, in which case the result may be old.
+async fn noticing_suspension<T>(clock: &Clock, work: impl Future<Output = T>) -> (T, bool) {
+    let (mut work, mut was_suspended) = (pin!(work), false);
     loop {
-        let beat = clock.now();
-        let result = tokio::time::timeout(HEARTBEAT, &mut work).await;
-        slept |= beat.duration_until(clock.now()) > SLEPT;
+        let before = clock.now();
+        let result = tokio::time::timeout(CLOCK_INTERVAL, &mut work).await;
+        was_suspended |= before.duration_until(clock.now()) > SUSPENSION_GAP;
         if let Ok(result) = result {
-            return (result, slept);
+            return (result, was_suspended);
         }
     }
 }
@@ -170,7 +176,7 @@ mod tests {
 
     fn decide(answer: impl Into<Answer>, success_when: &str, is_stale: bool, ended: i64) -> Next {
         let poll = Poll { success_when: success_when.to_owned(), ..poll("for_cmd") };
-        poll.decide(&answer.into(), &poll.endings().unwrap(), is_stale, after(ended))
+        poll.decide(&answer.into(), &poll.conditions().unwrap(), is_stale, after(ended))
     }
 
     #[test]

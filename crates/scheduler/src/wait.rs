@@ -114,7 +114,7 @@ impl Wait {
     }
 
     pub fn mode(&self) -> &'static str {
-        self.as_park().mode()
+        self.as_park().into()
     }
 
     fn as_park(&self) -> Park<'_> {

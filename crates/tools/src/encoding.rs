@@ -38,8 +38,8 @@ impl Format {
             return Ok(units.flat_map(u16::to_be_bytes).collect());
         }
         let (bytes, _, is_lossy) = self.encoding.encode(text);
-        let is_foreign = |c: &char| self.encoding.encode(c.encode_utf8(&mut [0; 4])).2;
-        if is_lossy && let Some(character) = text.chars().find(is_foreign) {
+        let is_unencodable = |c: &char| self.encoding.encode(c.encode_utf8(&mut [0; 4])).2;
+        if is_lossy && let Some(character) = text.chars().find(is_unencodable) {
             return Err(Failure::Unencodable(character));
         }
         Ok([mark.as_bytes(), &bytes].concat())

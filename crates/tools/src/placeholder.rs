@@ -6,7 +6,7 @@ use platform::{Secret, Secrets};
 
 use crate::failure::Failure;
 
-/// Fails if a line with a secret goes, and a line with its placeholder comes.
+/// Fails if a change removes a line that holds a secret and adds one with its placeholder.
 pub fn check_kept(before: &str, after: &str, secrets: &Secrets) -> Result<(), Failure> {
     if !secrets.known().iter().any(|secret| after.contains(&secret.placeholder())) {
         return Ok(());
@@ -37,7 +37,7 @@ pub fn quoted_in(old: &str, text: &str, secrets: &Secrets) -> Option<Failure> {
     placeholders.find(|placeholder| old.contains(placeholder)).map(Failure::Placeholder)
 }
 
-/// A line that `text` has more often than `other` counts too.
+/// The lines of `text` that `other` lacks, or has less often.
 fn lines_not_in(text: &str, other: &str) -> String {
     let mut spare = HashMap::<_, isize>::new();
     other.lines().for_each(|line| *spare.entry(line).or_default() += 1);

@@ -1,4 +1,4 @@
-//! The file that is filled before it takes another's name.
+//! A draft: a temporary file that is filled, and then renamed to its target.
 //!
 //! Its writer holds a claim on it, so one that is unclaimed was left by a crash. Drafts take the
 //! lowest free number, so the next write in the folder finds and removes that one without a search.
@@ -25,7 +25,7 @@ impl Draft {
         options.write(true).create_new(true);
         for number in 0..u16::MAX {
             let path = folder.join(format!("{PREFIX}{number}"));
-            // One that is in use, or is another user's, stays.
+            // This fails, harmlessly, for a draft that is in use or is another user's.
             let _ = remove_if_abandoned(&path);
             let file = match open_and_claim(&mut options, &path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,

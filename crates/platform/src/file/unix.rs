@@ -33,7 +33,7 @@ pub fn take_on_permissions(file: &File, former: &Metadata) -> io::Result<()> {
     file.set_permissions(former.permissions())
 }
 
-/// Waits until no other process holds a turn in this folder. The turn ends with the handle.
+/// Locks a folder against other processes, waiting if need be, until the handle is dropped.
 pub fn take_turn(folder: &Path) -> io::Result<File> {
     let turn = File::open(folder)?;
     turn.lock()?;
@@ -48,7 +48,7 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 /// Opens a file so that [`open_unclaimed`] fails on it until the handle is closed.
 pub(super) fn open_and_claim(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
     let file = options.open(path)?;
-    // Where there are no locks, nobody can take it for unclaimed either.
+    // On a file system without locks `open_unclaimed` fails too, so the file is still safe.
     let _ = file.lock();
     Ok(file)
 }

@@ -1,5 +1,5 @@
-//! The twin of `unix.rs`. A file takes its access list from its folder, and a user's profile is
-//! private from the start, so no modes are set.
+//! The Windows side of `unix.rs`. A file takes its access list from its folder, and a user's profile
+//! is private from the start, so no modes are set.
 
 use std::{
     fs::{self, File, Metadata, OpenOptions},
@@ -21,8 +21,9 @@ use windows_sys::Win32::{
 
 const TURN: &str = ".chatcli-turn";
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
-/// A file that is being deleted is refused just as one in a read-only folder is.
-const REFUSALS_BORNE: u32 = 100;
+/// Opening a file that is being deleted gives the same error as a read-only folder does. The first
+/// passes, so the error is retried this many times.
+const MAX_REFUSALS: u32 = 100;
 
 pub fn private() -> OpenOptions {
     File::options()
@@ -52,7 +53,7 @@ pub fn take_turn(folder: &Path) -> io::Result<File> {
             Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.cast_signed()) => {}
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 refusals += 1;
-                if refusals > REFUSALS_BORNE {
+                if refusals > MAX_REFUSALS {
                     return Err(error);
                 }
             }
@@ -64,7 +65,7 @@ pub fn take_turn(folder: &Path) -> io::Result<File> {
 
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     let folder = File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(folder);
-    // Not every file system can, and the rename stands either way.
+    // Not every file system can sync a folder, and the rename has been done either way.
     let _ = folder.and_then(|folder| folder.sync_all());
     Ok(())
 }

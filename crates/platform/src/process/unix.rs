@@ -20,7 +20,7 @@ use super::Exit;
 use crate::Workplace;
 
 /// The shell's name, if it is not a POSIX one.
-pub const FOREIGN_SHELL: Option<&str> = None;
+pub const NON_POSIX_SHELL: Option<&str> = None;
 
 /// Where `cat` is, whatever the user's `PATH` says. The last is for NixOS.
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/run/current-system/sw/bin";

@@ -21,7 +21,7 @@ pub use self::{pipe::Pipe, tree::Tree};
 use super::Exit;
 use crate::Workplace;
 
-pub const FOREIGN_SHELL: Option<&str> = Some("cmd.exe");
+pub const NON_POSIX_SHELL: Option<&str> = Some("cmd.exe");
 
 /// Refuses what cmd.exe would run otherwise than it was approved: in part, or in another folder.
 pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
@@ -40,9 +40,9 @@ pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
     // The registry must not change what a line means.
     command.args(["/d", "/e:on", "/v:off", "/s", "/c"]).raw_arg(format!("\"{line}\""));
     command.env_clear().envs(&workplace.variables);
-    // Or `git status` would run a `git.bat` that the project brought.
+    // Without this, `git status` would run a `git.bat` that the project brought.
     command.env("NoDefaultCurrentDirectoryInExePath", "1");
-    keep_own_streams();
+    stop_inheritance_of_streams();
     Ok(command)
 }
 
@@ -51,11 +51,11 @@ pub fn own_program() -> io::Result<Command> {
     let breakaway = if job::may_leave_own() { CREATE_BREAKAWAY_FROM_JOB } else { 0 };
     let mut command = Command::new(current_exe()?);
     command.creation_flags(DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | breakaway);
-    keep_own_streams();
+    stop_inheritance_of_streams();
     Ok(command)
 }
 
-/// Windows cannot, so whoever started this process has to start the other.
+/// Always fails: Windows cannot replace a running process.
 pub fn replace_self(_: &mut Command) -> io::Error {
     io::Error::new(ErrorKind::Unsupported, "on Windows it has to be started again")
 }
@@ -64,10 +64,10 @@ pub fn exit_of(status: ExitStatus) -> Exit {
     Exit::Code(status.code().unwrap_or(1))
 }
 
-/// A child inherits them beside the ones that it is given, and whoever reads this process's output
-/// would wait for that child's end.
+/// A child would inherit our standard streams beside the ones that it is given, and whoever
+/// reads this process's output would wait for that child's end.
 #[expect(unsafe_code)]
-fn keep_own_streams() {
+fn stop_inheritance_of_streams() {
     let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
     for stream in [input.as_raw_handle(), output.as_raw_handle(), errors.as_raw_handle()] {
         // SAFETY: it only changes a flag, and fails harmlessly for a stream that is closed.

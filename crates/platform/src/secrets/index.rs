@@ -8,7 +8,7 @@ pub(super) const SHORTEST_PIECE: usize = 10;
 /// With a seed this often in a needle, every piece holds one.
 const SEED_STRIDE: usize = SHORTEST_PIECE - SEED + 1;
 /// Bounds the work at one place in the text, whatever a needle repeats.
-const MOST_TRIES: usize = 16;
+const MAX_TRIES: usize = 16;
 
 pub(super) struct Hit {
     pub secret: usize,
@@ -52,7 +52,7 @@ impl Index {
             if has_seed[slot(seed)] {
                 let first = self.seeds.partition_point(|entry| entry.0 < seed);
                 let tries = self.seeds[first..].iter().take_while(|entry| entry.0 == seed);
-                for &(_, offset, needle) in tries.take(MOST_TRIES) {
+                for &(_, offset, needle) in tries.take(MAX_TRIES) {
                     if let Some(hit) = self.grow(text, at, needle, offset) {
                         next = next.max(hit.range.end + 1 - SEED);
                         hits.push(hit);

@@ -27,7 +27,7 @@ const PERCENT: Decoder = Decoder {
         Some(3)
     },
 };
-/// Tools wrap base64, and set hex in columns.
+/// Programs break base64 into lines, and print hex in columns.
 const WHITE_SPACE: Decoder = Decoder {
     may_begin: u8::is_ascii_whitespace,
     decode: |text, _| Some(text.len() - text.trim_ascii_start().len()),

@@ -1,13 +1,15 @@
-//! Weighs the rules against everything that a shell line does.
+//! Judges everything that a shell line does.
 
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
 };
 
-use super::{Judge, NO_RULE, quoted};
+use super::{Judge, NO_RULE, danger};
 use crate::{
-    Pattern, Rule, Verdict, danger,
+    Pattern, Rule, Verdict,
+    act::quoted,
+    operation::Operation,
     pattern::Subject,
     shell::{self, Command, Line, Step},
 };
@@ -16,10 +18,10 @@ use crate::{
 const MAX_SUGGESTIONS: usize = 16;
 
 impl Judge<'_> {
-    pub(super) fn posix_exec(&self, text: &str, park: Option<&str>) -> Verdict {
+    pub(super) fn posix_exec(&self, text: &str, park: Option<Operation>) -> Verdict {
         let line = match shell::read(text) {
             Ok(line) => line,
-            Err(trouble) => return self.unjudged(trouble, |_| true),
+            Err(error) => return self.too_large_to_judge(error, |_| true),
         };
         let steps = line.steps.iter().map(|step| self.step(step, &line));
         let verdict = strictest(steps.chain(self.readings(&line)));
@@ -28,7 +30,7 @@ impl Judge<'_> {
         let whole = Command::from_plain_words(text);
         let has_doubt = line.steps.iter().any(|step| matches!(step, Step::Doubt(_)));
         let hidden = if has_doubt { Command::candidates(text) } else { Vec::new() };
-        let rule = self.strongest("@coder", "exec", |rule, subject| match subject {
+        let rule = self.strongest(Operation::Exec, |rule, subject| match subject {
             Subject::Command(words) if rule.restricts() => {
                 (words.iter().any(|word| word.contains([';', '&', '|', '>', '<']))
                     && whole.may_start_with(words))
@@ -47,7 +49,7 @@ impl Judge<'_> {
         };
 
         let Some(mode) = park else { return verdict };
-        let rule = self.strongest("@park", mode, |rule, subject| match subject {
+        let rule = self.strongest(mode, |rule, subject| match subject {
             Subject::Command(words) if rule.restricts() => {
                 let mut commands = line.commands().chain(&hidden).chain([&whole]);
                 commands.any(|command| command.may_start_with(words))
@@ -56,7 +58,7 @@ impl Judge<'_> {
             subject => *subject == Subject::Any,
         });
         let by_park = self.apply(rule, &format!("waiting on {}", quoted(text)), None, || {
-            Pattern::of(&format!("@park {mode} --cmd"), whole.words())
+            Pattern::of(mode, &whole.words())
         });
         strictest([verdict, by_park])
     }
@@ -65,15 +67,15 @@ impl Judge<'_> {
         match step {
             Step::Run(command) => self.command(command),
             Step::Doubt(reason) => ask(reason.clone()),
-            Step::Redirect { tool, target, may_have_moved } => {
+            Step::Redirect { operation, target, may_have_moved } => {
                 let path = Path::new(&target.text);
                 let moved = *may_have_moved && path.is_relative();
                 if target.is_known() && !moved {
-                    return self.file(tool, path);
+                    return self.file(*operation, path);
                 }
                 let folders = line.folders.iter().filter(|_| moved).map(|folder| folder.join(path));
                 (std::iter::once(PathBuf::from(path)).chain(folders))
-                    .map(|path| self.file(tool, &path))
+                    .map(|path| self.file(*operation, &path))
                     .find(|verdict| matches!(verdict, Verdict::Deny { .. }))
                     .unwrap_or_else(|| {
                         ask(format!(
@@ -92,14 +94,12 @@ impl Judge<'_> {
         if rule.is_some_and(Rule::restricts) && !command.is_known() {
             what.push_str(", part of which is only known when it runs");
         }
-        self.apply(rule, &what, concern.or(Some(NO_RULE)), || {
-            Pattern::of("@coder exec --cmd", words)
-        })
+        self.apply(rule, &what, concern.or(Some(NO_RULE)), || Pattern::of(Operation::Exec, &words))
     }
 
     pub(super) fn command_rule(&self, command: &Command) -> Option<&Rule> {
         let concern = concern(command);
-        self.strongest("@coder", "exec", |rule, subject| match subject {
+        self.strongest(Operation::Exec, |rule, subject| match subject {
             Subject::Any => rule.restricts() || concern.is_none(),
             Subject::Command(prefix) if rule.restricts() => command.may_start_with(prefix),
             Subject::Command(prefix) if concern.is_none() => command.named_by(prefix).is_some(),
@@ -109,12 +109,16 @@ impl Judge<'_> {
     }
 
     /// A line past the limits could hold anything that a `relevant` rule denies.
-    pub(super) fn unjudged(&self, trouble: impl Display, relevant: fn(&Rule) -> bool) -> Verdict {
+    pub(super) fn too_large_to_judge(
+        &self,
+        error: impl Display,
+        relevant: fn(&Rule) -> bool,
+    ) -> Verdict {
         match self.rules.iter().find(|rule| rule.denies() && relevant(rule)) {
-            None => ask(trouble.to_string()),
+            None => ask(error.to_string()),
             Some(rule) => Verdict::Deny {
                 reason: format!(
-                    "{trouble}, so it cannot be checked against {}; split it up",
+                    "{error}, so it cannot be checked against {}; split it up",
                     self.cite(rule)
                 ),
             },
@@ -131,7 +135,7 @@ fn concern(command: &Command) -> Option<&'static str> {
     }
 }
 
-/// The first refusal; failing that, the first question with the rules to settle them all.
+/// The first denial. Failing that, the first question, with the rules that all of them suggest.
 pub(super) fn strictest(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
     let mut so_far = Verdict::Allow { by: "default".to_owned() };
     for verdict in verdicts {

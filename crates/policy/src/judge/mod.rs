@@ -1,7 +1,9 @@
-//! Weighs the rules against one act.
+//! Decides what the rules say about an act.
 
-mod foreign;
+mod danger;
 mod line;
+mod named_files;
+mod non_posix;
 mod reading;
 
 use std::{path::Path, ptr};
@@ -10,7 +12,9 @@ use url::Url;
 
 use crate::{
     Act, Park, Pattern, Rule, Source, Verdict,
-    path::{Guard, Location, Places},
+    act::quoted,
+    operation::Operation,
+    path::{Location, Places, Protection},
     pattern::{Subject, url_starts_with},
 };
 
@@ -29,27 +33,27 @@ impl Judge<'_> {
     fn act(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Exec(line) => self.exec(line, None),
-            Act::Read(path) => self.file("read", Path::new(path)),
-            Act::Search(path) => self.file("search", Path::new(path)),
-            Act::Write(path) => self.file("write", Path::new(path)),
+            Act::Read(path) => self.file(Operation::Read, Path::new(path)),
+            Act::Search(path) => self.file(Operation::Search, Path::new(path)),
+            Act::Write(path) => self.file(Operation::Write, Path::new(path)),
             // Whether an edit finds its text tells the model what the file holds.
-            Act::Edit(path) => match self.file("read", Path::new(path)) {
+            Act::Edit(path) => match self.file(Operation::Read, Path::new(path)) {
                 denial @ Verdict::Deny { .. } => denial,
-                _ => self.file("patch", Path::new(path)),
+                _ => self.file(Operation::Edit, Path::new(path)),
             },
-            Act::Park(park) => match park {
-                Park::Delay | Park::Until => self.timer(park.mode()),
-                Park::ForUrl(url) => self.url(url),
-                Park::ForCmd(line) | Park::ForExit(line) => self.exec(line, Some(park.mode())),
-            },
+            Act::Park(Park::Delay) => self.timer(Operation::Delay),
+            Act::Park(Park::Until) => self.timer(Operation::Until),
+            Act::Park(Park::ForUrl(url)) => self.url(url),
+            Act::Park(Park::ForCmd(line)) => self.exec(line, Some(Operation::ForCmd)),
+            Act::Park(Park::ForExit(line)) => self.exec(line, Some(Operation::ForExit)),
         }
     }
 
     /// `park` is the mode of the park that would run the line, if one would.
-    fn exec(&self, line: &str, park: Option<&str>) -> Verdict {
-        match platform::process::FOREIGN_SHELL {
+    fn exec(&self, line: &str, park: Option<Operation>) -> Verdict {
+        match platform::process::NON_POSIX_SHELL {
             None => self.posix_exec(line, park),
-            Some(shell) => self.foreign_exec(shell, line, park),
+            Some(shell) => self.non_posix_exec(shell, line, park),
         }
     }
 
@@ -57,81 +61,90 @@ impl Judge<'_> {
         let location = self.places.locate(file);
         // An ask rule that covers the root has had its answer, or the search would not run.
         let was_answered = |rule: &Rule| {
-            let about_root = self.file_rule("search", &self.places.locate(root), &[]);
+            let about_root = self.file_rule(Operation::Search, &self.places.locate(root), &[]);
             !rule.denies() && about_root.is_some_and(|asked| ptr::eq(asked, rule))
         };
-        ![Guard::Secret, Guard::Home].iter().any(|&guard| self.places.is_guarded(&location, guard))
-            && (self.file_rule("search", &location, &[]))
+        ![Protection::Secret, Protection::Home]
+            .iter()
+            .any(|&protection| self.places.is_protected(&location, protection))
+            && (self.file_rule(Operation::Search, &location, &[]))
                 .is_none_or(|rule| !rule.restricts() || was_answered(rule))
     }
 
-    fn timer(&self, mode: &str) -> Verdict {
-        let rule = self.strongest("@park", mode, |_, subject| *subject == Subject::Any);
-        self.apply(rule, "a timer", None, || Pattern::of("@park", [mode]))
+    fn timer(&self, mode: Operation) -> Verdict {
+        let rule = self.strongest(mode, |_, subject| *subject == Subject::Any);
+        self.apply(rule, "a timer", None, || Pattern::of(mode, &[]))
     }
 
     fn url(&self, text: &str) -> Verdict {
         let url = Url::parse(text).ok();
-        let rule = self.strongest("@park", "for_url", |rule, subject| match (subject, &url) {
+        let rule = self.strongest(Operation::ForUrl, |rule, subject| match (subject, &url) {
             (Subject::Url(prefix), Some(url)) => url_starts_with(url, prefix, rule.restricts()),
             (subject, _) => *subject == Subject::Any,
         });
         self.apply(rule, &quoted(text), Some(NO_RULE), || {
-            // These often hold a key, which does not belong in the rules file.
+            // The query and the credentials often hold a key, which does not belong in the rules file.
             let mut url = url?;
             url.set_query(None);
             _ = (url.set_username(""), url.set_password(None));
-            Pattern::of("@park for_url --url", [url.as_str()])
+            Pattern::of(Operation::ForUrl, &[url.as_str()])
         })
     }
 
-    fn file(&self, tool: &str, path: &Path) -> Verdict {
+    fn file(&self, operation: Operation, path: &Path) -> Verdict {
         let location = self.places.locate(path);
-        let writes = matches!(tool, "write" | "patch");
-        let mut guards = if writes { Guard::WRITING } else { Guard::READING }.to_vec();
-        guards.retain(|&guard| self.places.is_guarded(&location, guard));
-        let concern = guards.first().map(|guard| guard.description()).or(writes.then_some(NO_RULE));
+        let writes = matches!(operation, Operation::Write | Operation::Edit);
+        let mut protections =
+            if writes { Protection::WRITING } else { Protection::READING }.to_vec();
+        protections.retain(|&protection| self.places.is_protected(&location, protection));
+        let concern = protections
+            .first()
+            .map(|protection| protection.description())
+            .or(writes.then_some(NO_RULE));
         let verb = if writes { "write" } else { "read" };
         let what = format!("the file to {verb} ({})", quoted(&path.to_string_lossy()));
-        self.apply(self.file_rule(tool, &location, &guards), &what, concern, || {
+        self.apply(self.file_rule(operation, &location, &protections), &what, concern, || {
             let path = location.real.strip_prefix(&self.places.project).unwrap_or(&location.real);
             let path = if path.as_os_str().is_empty() { "." } else { path.to_str()? };
-            let option = if tool == "search" { "--dir" } else { "--file" };
-            Pattern::of(&format!("@coder {tool} {option}"), [path])
+            Pattern::of(operation, &[path])
         })
     }
 
-    fn file_rule(&self, tool: &str, location: &Location, guards: &[Guard]) -> Option<&Rule> {
+    fn file_rule(
+        &self,
+        operation: Operation,
+        location: &Location,
+        protections: &[Protection],
+    ) -> Option<&Rule> {
         let matches = |rule: &Rule, subject: &Subject| match subject {
-            Subject::Any => rule.restricts() || guards.is_empty(),
+            Subject::Any => rule.restricts() || protections.is_empty(),
             Subject::Path(prefix) if rule.restricts() => self.places.restricts(prefix, location),
-            Subject::Path(prefix) => self.places.allows(prefix, location, guards),
+            Subject::Path(prefix) => self.places.allows(prefix, location, protections),
             _ => false,
         };
-        // A search reads and a patch writes, so what restricts the one restricts the other.
-        let implied = match tool {
-            "search" => Some("read"),
-            "patch" => Some("write"),
+        // A search reads and an edit writes, so what restricts the one restricts the other.
+        let implied = match operation {
+            Operation::Search => Some(Operation::Read),
+            Operation::Edit => Some(Operation::Write),
             _ => None,
         };
-        let implied = implied.and_then(|tool| {
-            self.strongest("@coder", tool, matches).filter(|rule| rule.restricts())
+        let implied = implied.and_then(|operation| {
+            self.strongest(operation, matches).filter(|rule| rule.restricts())
         });
-        let own = self.strongest("@coder", tool, matches);
+        let own = self.strongest(operation, matches);
         implied.into_iter().chain(own).max_by_key(|rule| rule.precedence())
     }
 
     fn strongest(
         &self,
-        family: &str,
-        tool: &str,
+        operation: Operation,
         matches: impl Fn(&Rule, &Subject) -> bool,
     ) -> Option<&Rule> {
         let applies = |rule: &&Rule| match &rule.pattern.subject {
             Subject::Other(_) => rule.restricts(),
             subject => matches(rule, subject),
         };
-        (self.rules.iter().filter(|rule| rule.pattern.is_about(family, tool)).filter(applies))
+        (self.rules.iter().filter(|rule| rule.pattern.is_about(operation)).filter(applies))
             .max_by_key(|rule| rule.precedence())
     }
 
@@ -164,13 +177,5 @@ impl Judge<'_> {
             Source::Home | Source::Always | Source::Flag => &self.places.home,
         };
         format!("the rule `{}` in {}", rule.pattern, folder.join(rule.source.file_name()).display())
-    }
-}
-
-/// Text for a reason, cut short if it is long.
-pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(120) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None => format!("`{text}`"),
     }
 }

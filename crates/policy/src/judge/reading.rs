@@ -1,39 +1,45 @@
-//! Judges a line as reading the guarded files that it names.
+//! Judges a line as reading the protected files that it names.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use super::Judge;
+use super::{
+    Judge,
+    named_files::{Finder, TooMany},
+};
 use crate::{
     Rule, Verdict,
-    named::{Finder, TooMany},
-    path::Guard,
+    operation::Operation,
+    path::Protection,
     pattern::Subject,
     shell::{Command, Line, base_name},
 };
 
 impl Judge<'_> {
     pub(super) fn readings(&self, line: &Line) -> Vec<Verdict> {
-        match self.guarded_files(line) {
+        match self.protected_files(line) {
             Ok(files) => (files.iter())
                 .map(|file| {
-                    self.file("read", file.strip_prefix(&self.places.project).unwrap_or(file))
+                    self.file(
+                        Operation::Read,
+                        file.strip_prefix(&self.places.project).unwrap_or(file),
+                    )
                 })
                 .collect(),
-            Err(trouble) => {
-                vec![self.unjudged(trouble, |rule| rule.pattern.is_about("@coder", "read"))]
+            Err(error) => {
+                vec![self.too_large_to_judge(error, |rule| rule.pattern.is_about(Operation::Read))]
             }
         }
     }
 
-    fn guarded_files(&self, line: &Line) -> Result<BTreeSet<PathBuf>, TooMany> {
+    fn protected_files(&self, line: &Line) -> Result<BTreeSet<PathBuf>, TooMany> {
         let mut finder = Finder::new(self.places, &line.folders)?;
-        let mut guarded = BTreeSet::new();
-        let mut keep = |files: Vec<PathBuf>, is_vouched_for: bool| {
-            guarded.extend(files.into_iter().filter(|file| {
+        let mut protected = BTreeSet::new();
+        let mut keep = |files: Vec<PathBuf>, is_approved: bool| {
+            protected.extend(files.into_iter().filter(|file| {
                 let location = self.places.locate(file);
-                let is_under = |guard| self.places.is_guarded(&location, guard);
-                (!is_vouched_for && (is_under(Guard::Secret) || is_under(Guard::Home)))
-                    || self.file_rule("read", &location, &[]).is_some_and(Rule::restricts)
+                let is_under = |protection| self.places.is_protected(&location, protection);
+                (!is_approved && (is_under(Protection::Secret) || is_under(Protection::Home)))
+                    || self.file_rule(Operation::Read, &location, &[]).is_some_and(Rule::restricts)
             }));
         };
         for word in &line.values {
@@ -41,18 +47,18 @@ impl Judge<'_> {
         }
         for command in line.commands() {
             let Some(name) = command.own().first() else { continue };
-            let vouched_for = self.words_vouched_for(command);
+            let approved_words = self.approved_words(command);
             for (index, word) in command.own().iter().enumerate().skip(1) {
                 let files = finder.files(base_name(&name.text), word)?;
-                keep(files, index < vouched_for && word.is_known());
+                keep(files, index < approved_words && word.is_known());
             }
             keep(finder.searched(command)?, false);
         }
-        Ok(guarded)
+        Ok(protected)
     }
 
     /// How many of its words the user has seen: in the rule that allows it, or else in a question.
-    fn words_vouched_for(&self, command: &Command) -> usize {
+    fn approved_words(&self, command: &Command) -> usize {
         match self.command_rule(command).filter(|rule| !rule.restricts()) {
             Some(rule) => match &rule.pattern.subject {
                 Subject::Command(prefix) => command.named_by(prefix).map_or(0, <[_]>::len),

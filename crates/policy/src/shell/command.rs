@@ -12,8 +12,9 @@ const CANDIDATE_WORDS: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct Command {
-    /// With those of any wrappers around it, such as `sudo -u me`.
+    /// Its words, with those of any wrappers around it, such as `sudo -u me`.
     written: Arc<[Word]>,
+    /// The part of `written` that is this command itself.
     own: Range<usize>,
     /// Whether `xargs` adds arguments.
     pub(super) open_ended: bool,
@@ -76,13 +77,13 @@ impl Command {
     /// Whether `words` name this command and leave none of its arguments out.
     pub fn is_exactly(&self, words: &[String]) -> bool {
         self.named_by(words).is_some_and(|named| {
-            // Words that take in the `xargs` before it have named the arguments that it adds.
+            // A rule that also names the `xargs` before the command covers the arguments that it adds.
             named.len() >= self.own.len() && (!self.open_ended || named.len() < words.len())
         })
     }
 
     /// The generous match, for deny and ask rules: the program may be in any folder, options may
-    /// come in any order, and a word that is only known at run time is taken at its worst.
+    /// come in any order, and a word that is only known at run time matches whatever it could become.
     pub fn may_start_with(&self, prefix: &[String]) -> bool {
         let (Some((name, arguments)), Some((program, wanted))) =
             (self.own().split_first(), prefix.split_first())

@@ -6,14 +6,14 @@
 use brush_parser::TokenizerError;
 
 use super::{
-    Trouble,
+    ParseError,
     parse::{Parser, expansions_in, tokens_of},
 };
 
 const TRIAL_TAG: &str = "unwritten_tag";
 
 /// Fails unless each `<<` that opens a document is followed by a plain line.
-pub(super) fn check_openings(script: &str, parser: &mut Parser) -> Result<(), Trouble> {
+pub(super) fn check_openings(script: &str, parser: &mut Parser) -> Result<(), ParseError> {
     let mut checked = 0;
     for (index, _) in script.match_indices('<') {
         let (before, after) = script.split_at(index + 1);
@@ -31,7 +31,7 @@ pub(super) fn check_openings(script: &str, parser: &mut Parser) -> Result<(), Tr
         let trial = tokens_of(&format!("{before}{TRIAL_TAG}"));
         let Err(TokenizerError::UnterminatedHereDocuments(tags, _)) = trial else { continue };
         if tags.ends_with(TRIAL_TAG) {
-            return Err(Trouble::Syntax);
+            return Err(ParseError::Syntax);
         }
         checked = index + earliest_end(after, &tags).unwrap_or(0);
     }

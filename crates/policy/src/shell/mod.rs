@@ -5,6 +5,7 @@ mod document;
 mod parse;
 mod redirect;
 mod run;
+mod variable;
 mod walk;
 mod word;
 mod wrapper;
@@ -14,6 +15,8 @@ use std::{panic::PanicHookInfo, path::PathBuf, thread};
 pub(crate) use command::{Command, base_name, git_subcommand, has_option};
 use walk::Walker;
 pub(crate) use word::Word;
+
+use crate::operation::Operation;
 
 const PARSER_THREAD: &str = "shell parser";
 const MAX_BYTES: usize = 64 << 10;
@@ -33,9 +36,10 @@ pub(crate) struct Line {
 pub(crate) enum Step {
     Run(Command),
     Redirect {
-        /// `read` or `write`.
-        tool: &'static str,
+        /// A read or a write.
+        operation: Operation,
         target: Word,
+        /// Whether a `cd` may run before it.
         may_have_moved: bool,
     },
     /// Something whose effect cannot be told from the line, and why.
@@ -43,7 +47,7 @@ pub(crate) enum Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Trouble {
+pub(crate) enum ParseError {
     #[error("the line cannot be parsed as bash")]
     Syntax,
     #[error("the line is over the limit of 64 KiB")]
@@ -61,24 +65,24 @@ impl Line {
     }
 }
 
-/// For a panic hook to pass over. brush-parser panics on some malformed here-documents, which
-/// ends only its own thread: the line then counts as one that is too deep to judge.
+/// Whether a panic hook should ignore this panic. brush-parser panics on some malformed
+/// here-documents, which ends only its own thread: the line then counts as too deep to judge.
 pub fn is_contained(panic: &PanicHookInfo<'_>) -> bool {
     thread::current().name() == Some(PARSER_THREAD)
         && panic.location().is_some_and(|place| place.file().contains("brush-parser"))
 }
 
 /// Fails only past the limits. Bad syntax is a [`Step::Doubt`].
-pub(crate) fn read(text: &str) -> Result<Line, Trouble> {
+pub(crate) fn read(text: &str) -> Result<Line, ParseError> {
     if text.len() > MAX_BYTES {
-        return Err(Trouble::TooLong);
+        return Err(ParseError::TooLong);
     }
     // The parser recurses, and the caller's stack may be small.
     let mut line = thread::scope(|scope| {
         let walker = thread::Builder::new().name(PARSER_THREAD.to_owned()).stack_size(STACK_BYTES);
         walker.spawn_scoped(scope, || Walker::read(text)).ok()?.join().ok()
     })
-    .unwrap_or(Err(Trouble::TooDeep))?;
+    .unwrap_or(Err(ParseError::TooDeep))?;
     // A line such as `x=1` still starts a shell.
     if line.commands().next().is_none() {
         line.steps.push(Step::Run(Command::from_plain_words(text)));

@@ -7,7 +7,7 @@ use brush_parser::{
     ParserOptions, Token, TokenizerError, ast::Program, parse_tokens, uncached_tokenize_str,
 };
 
-use super::{MAX_LEVELS, Trouble, document};
+use super::{MAX_LEVELS, ParseError, document};
 
 /// Bounds the tokenizer's recursion without knowing yet which expansions are quoted or closed.
 const MAX_EXPANSIONS: usize = 2048;
@@ -23,49 +23,50 @@ impl Parser {
         Parser { budget: BUDGET }
     }
 
-    pub fn program(&mut self, script: &str) -> Result<Program, Trouble> {
+    pub fn program(&mut self, script: &str) -> Result<Program, ParseError> {
         let tokens = self.tokenize(script)?;
         document::check_openings(script, self)?;
         self.check_nesting(&tokens)?;
-        parse_tokens(&tokens, &options()).map_err(|_| Trouble::Syntax)
+        parse_tokens(&tokens, &options()).map_err(|_| ParseError::Syntax)
     }
 
     /// The length of the `$(…)`, `${…}` or `$[…]` that starts `text` and ends in `closer`.
-    pub fn expansion_length(&mut self, text: &str, closer: char) -> Result<usize, Trouble> {
+    pub fn expansion_length(&mut self, text: &str, closer: char) -> Result<usize, ParseError> {
         for (index, _) in text.match_indices(closer) {
             match self.tokenize(&text[..=index]) {
-                Err(Trouble::Syntax) => {}
+                Err(ParseError::Syntax) => {}
                 outcome => return outcome.map(|_| index + 1),
             }
         }
-        Err(Trouble::Syntax)
+        Err(ParseError::Syntax)
     }
 
-    pub fn spend(&mut self, work: usize) -> Result<(), Trouble> {
-        self.budget = self.budget.checked_sub(work).ok_or(Trouble::TooDeep)?;
+    pub fn spend(&mut self, work: usize) -> Result<(), ParseError> {
+        self.budget = self.budget.checked_sub(work).ok_or(ParseError::TooDeep)?;
         Ok(())
     }
 
-    fn tokenize(&mut self, text: &str) -> Result<Vec<Token>, Trouble> {
+    fn tokenize(&mut self, text: &str) -> Result<Vec<Token>, ParseError> {
         self.spend(text.len())?;
         let expansions = expansions_in(text);
         if expansions > MAX_EXPANSIONS {
-            return Err(Trouble::TooDeep);
+            return Err(ParseError::TooDeep);
         }
         // Around an expansion, a `<<` with no word makes the tokenizer lose lines or panic.
         if expansions > 0 && text.split("<<").skip(1).any(lacks_word) {
-            return Err(Trouble::Syntax);
+            return Err(ParseError::Syntax);
         }
-        tokens_of(text).map_err(|_| Trouble::Syntax)
+        tokens_of(text).map_err(|_| ParseError::Syntax)
     }
 
-    /// Errs towards too deep: any opening word counts, but only a sure closing one.
-    fn check_nesting(&mut self, tokens: &[Token]) -> Result<(), Trouble> {
-        // These two nest without a closer.
+    /// May overestimate the depth: every word that could open a construct counts, but only those
+    /// that surely close one.
+    fn check_nesting(&mut self, tokens: &[Token]) -> Result<(), ParseError> {
+        // `!` and `coproc` nest without a closing word, so they are counted apart.
         let mut repeats = tokens.chunk_by(|a, b| a.to_str() == "!" && b.to_str() == "!");
         let coprocesses = tokens.iter().filter(|token| token.to_str() == "coproc");
         if repeats.any(|run| run.len() > MAX_LEVELS) || coprocesses.count() > MAX_LEVELS {
-            return Err(Trouble::TooDeep);
+            return Err(ParseError::TooDeep);
         }
         // For each open construct, its closer and how often a token within it may be read.
         let mut open: Vec<(&str, usize)> = Vec::new();
@@ -82,7 +83,7 @@ impl Parser {
                 && text.parse::<i32>().is_err()
                 && !text.is_empty()
             {
-                return Err(Trouble::Syntax);
+                return Err(ParseError::Syntax);
             }
             let (closer, reads) = open.last().copied().unwrap_or(("", 1));
             self.spend(reads.saturating_mul(subscript_work(text)))?;
@@ -105,7 +106,7 @@ impl Parser {
                 _ => {}
             }
             if open.len() > MAX_LEVELS {
-                return Err(Trouble::TooDeep);
+                return Err(ParseError::TooDeep);
             }
         }
         Ok(())
@@ -117,7 +118,7 @@ pub(super) fn tokens_of(text: &str) -> Result<Vec<Token>, TokenizerError> {
     uncached_tokenize_str(&format!("{text}\n\n\n"), &options().tokenizer_options())
 }
 
-/// Quoted ones count too.
+/// How many `$(`, `${` and `$[` there are, quoted or not.
 pub(super) fn expansions_in(text: &str) -> usize {
     text.split('$').skip(1).filter(|rest| rest.starts_with(['(', '{', '['])).count()
 }

@@ -9,6 +9,7 @@ use super::{
     walk::{Outcome, Walker},
     word::Quoting,
 };
+use crate::operation::Operation::{self, Read, Write};
 
 const STREAMS: &[&str] = &["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
@@ -21,26 +22,26 @@ impl Walker {
     /// Leaves in `input` the text that standard input now holds, if the line spells it out.
     pub(super) fn redirect(&mut self, redirect: &IoRedirect, input: &mut Option<Word>) -> Outcome {
         let (descriptor, text) = match redirect {
-            IoRedirect::OutputAndError(file, _) => return self.open(&["write"], file, false),
+            IoRedirect::OutputAndError(file, _) => return self.open(&[Write], file, false),
             IoRedirect::HereString(descriptor, word) => {
                 (descriptor, Some(self.word(&word.value, Quoting::Bare)?))
             }
             IoRedirect::HereDocument(descriptor, here) => (descriptor, Some(self.document(here)?)),
             IoRedirect::File(descriptor, direction, target) => {
-                let tools: &[_] = match direction {
-                    Direction::Read | Direction::DuplicateInput => &["read"],
-                    Direction::ReadAndWrite => &["read", "write"],
-                    _ => &["write"],
+                let operations: &[_] = match direction {
+                    Direction::Read | Direction::DuplicateInput => &[Read],
+                    Direction::ReadAndWrite => &[Read, Write],
+                    _ => &[Write],
                 };
                 match target {
                     Target::Fd(_) => {}
-                    Target::Filename(file) => self.open(tools, file, false)?,
-                    Target::Duplicate(file) => self.open(tools, file, true)?,
+                    Target::Filename(file) => self.open(operations, file, false)?,
+                    Target::Duplicate(file) => self.open(operations, file, true)?,
                     Target::ProcessSubstitution(_, subshell) => {
                         self.deeper(|walker| walker.list(&subshell.list))?;
                     }
                 }
-                if descriptor.is_none() && tools == ["write"] {
+                if descriptor.is_none() && operations == [Write] {
                     return Ok(());
                 }
                 (descriptor, None)
@@ -62,10 +63,10 @@ impl Walker {
         let joins_to_end = || {
             text.ends_with("\\\n") || text.replace("\\\n", "").lines().any(|it| it.ends_with(end))
         };
-        // After `((` the tokenizer reads no document, and the next word or operator stands in.
-        let is_stand_in = text == "\n" || !(text.is_empty() || text.ends_with('\n'));
+        // After `((` the tokenizer reads no document, and gives the next word or operator as its text.
+        let is_next_token = text == "\n" || !(text.is_empty() || text.ends_with('\n'));
         if is_intricate
-            || is_stand_in
+            || is_next_token
             || (here.requires_expansion && text.contains("\\\n") && joins_to_end())
         {
             self.doubt("it is not clear where a here-document ends".to_owned());
@@ -77,17 +78,18 @@ impl Walker {
         }
     }
 
-    fn open(&mut self, tools: &[&'static str], file: &ast::Word, duplicates: bool) -> Outcome {
+    fn open(&mut self, operations: &[Operation], file: &ast::Word, duplicates: bool) -> Outcome {
         let target = self.word(&file.value, Quoting::Bare)?;
         let number = target.text.strip_suffix('-').unwrap_or(&target.text);
         let is_descriptor = duplicates && number.bytes().all(|byte| byte.is_ascii_digit());
         if !is_descriptor && !STREAMS.contains(&target.text.as_str()) {
-            if tools.contains(&"read") && !target.is_known() {
+            if operations.contains(&Read) && !target.is_known() {
                 self.line.values.push(target.clone());
             }
             let may_have_moved = self.has_moved;
-            let step = |&tool| Step::Redirect { tool, target: target.clone(), may_have_moved };
-            self.line.steps.extend(tools.iter().map(step));
+            let step =
+                |&operation| Step::Redirect { operation, target: target.clone(), may_have_moved };
+            self.line.steps.extend(operations.iter().map(step));
         }
         Ok(())
     }

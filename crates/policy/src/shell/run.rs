@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use super::{
-    Command, Step, Trouble, Word, base_name, has_option,
+    Command, ParseError, Step, Word, base_name, has_option,
+    variable::changes_what_runs,
     walk::Walker,
     word::Quoting,
     wrapper::{self, Inner},
 };
-use crate::{danger, judge::quoted};
+use crate::act::quoted;
 
 /// Bounds the places against which each later redirection is checked.
 const MAX_FOLDERS: usize = 16;
@@ -16,7 +17,7 @@ const INTERPRETERS: &[&str] = &["fish", "node", "perl", "php", "python", "python
 
 impl Walker {
     /// `input` is the here-document or here-string that the command reads, if any.
-    pub(super) fn run(&mut self, command: Command, input: Option<&Word>) -> Result<(), Trouble> {
+    pub(super) fn run(&mut self, command: Command, input: Option<&Word>) -> Result<(), ParseError> {
         let Some((name, arguments)) = command.own().split_first() else { return Ok(()) };
         self.parser.spend(arguments.len())?;
         self.line.steps.push(Step::Run(command.clone()));
@@ -42,16 +43,16 @@ impl Walker {
     }
 
     /// `assignment` is a variable's name, with or without a value after it.
-    pub(super) fn assign(&mut self, assignment: &str) -> Result<(), Trouble> {
+    pub(super) fn assign(&mut self, assignment: &str) -> Result<(), ParseError> {
         let variable = assignment.split(['=', '+', '[']).next().unwrap_or_default();
-        if danger::steers_programs(variable) {
+        if changes_what_runs(variable) {
             self.doubt(format!("setting {} can change what runs", quoted(variable)));
         }
         self.subscripts(assignment)
     }
 
     /// Bash expands `a[$(x)]` wherever it wants a number or a name, even if it was quoted.
-    pub(super) fn subscripts(&mut self, text: &str) -> Result<(), Trouble> {
+    pub(super) fn subscripts(&mut self, text: &str) -> Result<(), ParseError> {
         let ends_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         let mut brackets = text.match_indices('[').map(|(start, _)| text.split_at(start));
         match brackets.find(|(before, _)| before.ends_with(ends_name)) {
@@ -62,12 +63,12 @@ impl Walker {
         }
     }
 
-    fn note_effects(&mut self, program: &str, arguments: &[Word]) -> Result<(), Trouble> {
+    fn note_effects(&mut self, program: &str, arguments: &[Word]) -> Result<(), ParseError> {
         let operands = || arguments.iter().filter(|word| !word.text.starts_with('-'));
         let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
         match program {
             "cd" if arguments.is_empty() => self.change_folder(Some(&Word::literal("~"))),
-            // These move only themselves, but then read their arguments from there.
+            // With `-C` these read their paths from another folder, and the shell stays where it is.
             "git" | "make" | "tar" => {
                 let folder = arguments.iter().skip_while(|word| word.text != "-C").nth(1);
                 self.note_folder(folder);
@@ -119,7 +120,7 @@ impl Walker {
         }
     }
 
-    fn code(&mut self, words: &[Word]) -> Result<(), Trouble> {
+    fn code(&mut self, words: &[Word]) -> Result<(), ParseError> {
         let code = words.iter().map(Word::as_ref).collect::<Vec<&str>>().join(" ");
         if !words.iter().all(Word::is_known) {
             self.doubt(format!("the script {} is only known when it runs", quoted(&code)));

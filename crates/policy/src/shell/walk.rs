@@ -5,12 +5,12 @@ use brush_parser::ast::{
 };
 
 use super::{
-    Command, Line, MAX_LEVELS, Step, Trouble, Word,
+    Command, Line, MAX_LEVELS, ParseError, Step, Word,
     parse::Parser,
     word::{Nested, Quoting},
 };
 
-pub(super) type Outcome<T = ()> = Result<T, Trouble>;
+pub(super) type Outcome<T = ()> = Result<T, ParseError>;
 
 pub(super) struct Walker {
     pub line: Line,
@@ -71,7 +71,7 @@ impl Walker {
 
     pub fn deeper(&mut self, visit: impl FnOnce(&mut Walker) -> Outcome) -> Outcome {
         if self.level == MAX_LEVELS {
-            return Err(Trouble::TooDeep);
+            return Err(ParseError::TooDeep);
         }
         self.level += 1;
         let outcome = visit(self);
@@ -85,8 +85,8 @@ impl Walker {
 
     /// Carries on after bad syntax, so that the rest of the line is still judged.
     fn doubt_syntax<T>(&mut self, outcome: Outcome<T>) -> Outcome<Option<T>> {
-        if let Err(trouble @ Trouble::Syntax) = outcome {
-            self.doubt(trouble.to_string());
+        if let Err(error @ ParseError::Syntax) = outcome {
+            self.doubt(error.to_string());
             return Ok(None);
         }
         outcome.map(Some)

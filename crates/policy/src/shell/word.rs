@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Trouble, parse::Parser};
+use super::{ParseError, parse::Parser};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Word {
@@ -68,7 +68,7 @@ impl Word {
         raw: &str,
         mut quoting: Quoting,
         parser: &mut Parser,
-    ) -> Result<(Word, Vec<Nested>), Trouble> {
+    ) -> Result<(Word, Vec<Nested>), ParseError> {
         let (mut word, mut nested) = (Word::default(), Vec::new());
         // Where an unquoted `[` or `{` began what may be a glob or a brace expansion.
         let mut bracket = None;
@@ -79,7 +79,7 @@ impl Word {
             rest = match letter {
                 '\\' => word.push_escape(after, quoting),
                 '\'' if bare => {
-                    let (text, after) = after.split_once('\'').ok_or(Trouble::Syntax)?;
+                    let (text, after) = after.split_once('\'').ok_or(ParseError::Syntax)?;
                     word.text.push_str(text);
                     after
                 }
@@ -93,7 +93,7 @@ impl Word {
                     let (length, inner) = expansion(rest, parser)?;
                     // Whether bash takes this backslash off depends on what is around it.
                     if letter == '`' && !bare && rest[..length].contains("\\\"") {
-                        return Err(Trouble::Syntax);
+                        return Err(ParseError::Syntax);
                     }
                     nested.extend(inner);
                     word.text.push_str(&rest[..length]);
@@ -149,12 +149,12 @@ impl Word {
     }
 
     /// Takes what follows `$'`, and returns the rest.
-    fn push_ansi_c<'a>(&mut self, after: &'a str) -> Result<&'a str, Trouble> {
+    fn push_ansi_c<'a>(&mut self, after: &'a str) -> Result<&'a str, ParseError> {
         let end = find_unescaped(after, '\'')?;
         let mut rest = &after[..end];
         while let Some((plain, escape)) = rest.split_once('\\') {
             self.text.push_str(plain);
-            let (letter, length) = ansi_c_escape(escape).ok_or(Trouble::Syntax)?;
+            let (letter, length) = ansi_c_escape(escape).ok_or(ParseError::Syntax)?;
             // Bash ends the string at a NUL.
             if letter == '\0' {
                 return Ok(&after[end + 1..]);
@@ -168,7 +168,7 @@ impl Word {
 }
 
 /// The length of the expansion that starts `text`, which is 1 for a plain `$`, and what it holds.
-fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>), Trouble> {
+fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>), ParseError> {
     let after = &text[1..];
     if text.starts_with('`') {
         let end = find_unescaped(after, '`')?;
@@ -181,7 +181,7 @@ fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>),
         Some('{') => '}',
         Some('[') => ']',
         // Bash joins the lines first, and may then find an expansion.
-        Some('\\') if after.starts_with("\\\n") => return Err(Trouble::Syntax),
+        Some('\\') if after.starts_with("\\\n") => return Err(ParseError::Syntax),
         Some('@' | '*' | '#' | '?' | '-' | '$' | '!' | '0'..='9') => return Ok((2, None)),
         _ => {
             let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
@@ -192,7 +192,7 @@ fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>),
     let inside = &text[2..length - 1];
     // The tokenizer empties an expansion that follows a `<<` on the same line.
     if inside.chars().all(|letter| letter.is_whitespace() || "()".contains(letter)) {
-        return Err(Trouble::Syntax);
+        return Err(ParseError::Syntax);
     }
     let nested = match closer {
         // As a script, `((…))` is arithmetic or two subshells, just as it is after a `$`.
@@ -202,21 +202,21 @@ fn expansion(text: &str, parser: &mut Parser) -> Result<(usize, Option<Nested>),
         ')' => Nested::Script(inside.to_owned()),
         // `${x@P}` runs the value of `x`, and `${ x; }` runs `x` in bash 5.3.
         '}' if inside.ends_with("@P") || inside.starts_with([' ', '\t', '\n', '|']) => {
-            return Err(Trouble::Syntax);
+            return Err(ParseError::Syntax);
         }
         _ => Nested::Expansions(inside.to_owned()),
     };
     Ok((length, Some(nested)))
 }
 
-fn find_unescaped(text: &str, quote: char) -> Result<usize, Trouble> {
+fn find_unescaped(text: &str, quote: char) -> Result<usize, ParseError> {
     let mut escaped = false;
     text.find(|letter| {
         let found = letter == quote && !escaped;
         escaped = letter == '\\' && !escaped;
         found
     })
-    .ok_or(Trouble::Syntax)
+    .ok_or(ParseError::Syntax)
 }
 
 /// The letter that the text after a backslash in `$'…'` stands for, and how many bytes say so.

@@ -87,7 +87,7 @@ pub(super) fn inner(command: &Command) -> Vec<Inner> {
     }
 }
 
-/// Whether an expansion, or the input of `xargs`, has a say in what the wrapper runs.
+/// Whether an expansion, or the input of `xargs`, can change what the wrapper runs.
 fn is_left_open(program: &str, command: &Command, start: usize, inner: Option<&Inner>) -> bool {
     let words = command.own();
     let own_words = match inner {

@@ -22,7 +22,7 @@ fn for_cmd(line: &str) -> Act<'_> {
 fn timers_are_allowed_unless_a_rule_says_otherwise() {
     World::new(&[]).expect(Allow, timer, &["delay", "until"]);
     for park in [Park::ForUrl("http://a.test"), Park::ForCmd("a"), Park::ForExit("a")] {
-        World::new(&[]).expect(Ask, |_| Act::Park(park), &[park.mode()]);
+        World::new(&[]).expect(Ask, |_| Act::Park(park), &[park.into()]);
     }
     World::new(&["deny @park sleep"]).expect(Deny, timer, &["delay"]);
     World::new(&["deny @park delay --duration 5m"]).expect(Ask, timer, &["delay"]);

@@ -71,8 +71,8 @@ async fn silence_times_out_before_and_after_the_headers() {
         let (mut client, _) = serve(Provider::Xai, vec![response]).await;
         client.idle_timeout = Duration::from_millis(50);
         let request = request("m", &[], Vec::new());
-        let fault = client.attempt(&request, Bytes::new(), &mut |_| {}).await.unwrap_err();
-        assert!(fault.detail.starts_with("timed out") && retry::delay(&fault, 0).is_some());
+        let failure = client.attempt(&request, Bytes::new(), &mut |_| {}).await.unwrap_err();
+        assert!(failure.detail.starts_with("timed out") && retry::delay(&failure, 0).is_some());
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use transcript::{Exchange, Reply, ToolSpec, Turn, View};
 
 use super::{Assembler, Wire};
-use crate::{Endpoint, Progress, Provider, Request, fault::Fault, stream};
+use crate::{Endpoint, Progress, Provider, Request, failure::Failure, stream};
 
 pub fn endpoint(provider: Provider) -> Endpoint {
     Endpoint::configured(provider, &Default::default()).unwrap()
@@ -35,7 +35,7 @@ pub fn sse(events: &[Value]) -> String {
 }
 
 /// The reply, and the text that was shown while it came in.
-fn read(provider: Provider, body: &[u8], chunk_size: usize) -> Result<(Reply, String), Fault> {
+fn read(provider: Provider, body: &[u8], chunk_size: usize) -> Result<(Reply, String), Failure> {
     let endpoint = endpoint(provider);
     let chunks = iter(body.chunks(chunk_size).map(|chunk| Ok(Bytes::copy_from_slice(chunk))));
     let mut shown = String::new();
@@ -49,7 +49,7 @@ fn read(provider: Provider, body: &[u8], chunk_size: usize) -> Result<(Reply, St
     Ok((assembler.finish(&endpoint, &request("m", &[], Vec::new()))?, shown))
 }
 
-fn try_reply(provider: Provider, events: &[Value]) -> Result<Reply, Fault> {
+fn try_reply(provider: Provider, events: &[Value]) -> Result<Reply, Failure> {
     let (reply, shown) = read(provider, sse(events).as_bytes(), 4096)?;
     assert_eq!(shown.trim(), reply.text.trim());
     Ok(reply)
@@ -88,7 +88,7 @@ fn encode(provider: Provider, request: &Request) -> String {
 }
 
 /// The request after one failed call that another provider's model made.
-fn foreign_round(provider: Provider, model: &str) -> Value {
+fn round_of_another_model(provider: Provider, model: &str) -> Value {
     let call =
         transcript::Call { id: "a".into(), name: "read".into(), arguments: json!({"p": "\""}) };
     let reply = Reply { text: "On it.".into(), calls: vec![call], ..Reply::default() };

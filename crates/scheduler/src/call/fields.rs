@@ -28,7 +28,7 @@ impl Field {
         Self { alias: Some(alias), ..self }
     }
 
-    /// For an optional field.
+    /// The error for an optional field.
     pub fn error(self, problem: impl Into<String>) -> CallError {
         self.error_with(problem, format!("Call park again without it, or in this form: {self}"))
     }

@@ -123,7 +123,7 @@ fn a_timers_deadline_lies_after_its_end() {
 
 #[test]
 fn a_refusal_names_the_field_and_gives_its_form() {
-    let too_many: BTreeMap<_, _> = (0..=MOST_HEADERS).map(|n| (format!("h{n}"), n)).collect();
+    let too_many: BTreeMap<_, _> = (0..=MAX_HEADERS).map(|n| (format!("h{n}"), n)).collect();
     for (mode, field, value, reason) in [
         ("delay", "mode", json!("wait"), "for_cmd"),
         ("delay", "mode", json!(null), "for_cmd"),

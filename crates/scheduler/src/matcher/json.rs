@@ -6,7 +6,7 @@ use serde_json_path::JsonPath;
 /// The parser recurses, and backtracks at each level.
 const DEEPEST_NESTING: usize = 5;
 /// Each `..` multiplies what is found by the depth of the document.
-const MOST_DESCENTS: usize = 2;
+const MAX_DESCENTS: usize = 2;
 
 #[derive(Debug)]
 pub struct Comparison {
@@ -22,8 +22,8 @@ impl Comparison {
         if text.starts_with('=') {
             return Err("it takes = or !=, and not ==".to_owned());
         }
-        if path.matches("..").count() > MOST_DESCENTS {
-            return Err(format!("its path has `..` more than {MOST_DESCENTS} times"));
+        if path.matches("..").count() > MAX_DESCENTS {
+            return Err(format!("its path has `..` more than {MAX_DESCENTS} times"));
         }
         let path = JsonPath::parse(path.trim())
             .map_err(|error| format!("its path is not a JSONPath, which begins with $: {error}"))?;
@@ -37,7 +37,7 @@ impl Comparison {
         })
     }
 
-    /// APIs write `null` or `""` for a result that is not there yet, which differs from nothing.
+    /// APIs write `null` or `""` for a result that is not there yet, so neither satisfies `!=`.
     fn holds_for(&self, value: &Value) -> bool {
         let is_pending = value.is_null() || value == "";
         if self.wants_equal { self.equals(value) } else { !is_pending && !self.equals(value) }

@@ -11,7 +11,7 @@ use platform::{
 use super::{Answer, OUTPUT_BYTES};
 use crate::observation::Ending;
 
-/// After SIGTERM, for a tool to release its locks.
+/// From SIGTERM to SIGKILL: enough for a program to release its locks.
 pub const GRACE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration) -> Answer {

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{Answer, OUTPUT_BYTES};
 use crate::{headers, observation::Ending, time::LONGEST_WAIT};
 
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 
 /// The error never quotes `text`, which may hold a password.
 pub fn web_url(text: &str) -> Result<Url, String> {
@@ -85,7 +85,7 @@ impl Request {
 
     /// The reply at the end of the redirects.
     async fn send(mut self) -> Result<Response, Ending> {
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let client =
                 client_for(&self.url).map_err(|error| Ending::Unworkable(root_cause(error)))?;
             let request = client.request(self.method.clone(), self.url.clone());
@@ -101,7 +101,7 @@ impl Request {
             };
             self.url = target;
         }
-        Err(Ending::Unanswered(format!("more than {MOST_REDIRECTS} redirects")))
+        Err(Ending::Unanswered(format!("more than {MAX_REDIRECTS} redirects")))
     }
 
     fn redirect_target(&self, response: &Response) -> Option<Url> {

@@ -26,7 +26,7 @@ use crate::{
 
 /// How much of a long line's beginning and of its end is shown, in bytes.
 const LINE_ENDS: (usize, usize) = (3584, 512);
-/// Kept free for the line that says how to go on.
+/// Bytes kept free for the line that gives the next offset.
 const FOOTER_ROOM: usize = 100;
 const CHUNK: usize = 256 * 1024;
 

@@ -37,7 +37,8 @@ fn start_shell(reader: &PipeReader) -> io::Result<Child> {
 #[derive(Clone)]
 pub struct Announcement {
     pub pipe: Arc<PipeWriter>,
-    /// Names the command, since a child whose `exec` fails never tells its parent its id.
+    /// Numbers the command. Its process id would not do, because the parent never learns the id
+    /// of a child whose `exec` fails.
     pub ticket: u64,
 }
 

@@ -8,57 +8,52 @@ use std::{
 use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver, process::Command};
 
 use super::detached_script;
-use crate::process::Stream;
 
 const CHUNK: usize = 64 * 1024;
 /// The most that a pipe holds. Output beyond it was written after the shell's exit.
 const CAPACITY: usize = 1024 * 1024;
 
+/// The default is a closed one.
+#[derive(Default)]
 pub struct Pipe {
-    stream: Stream,
     /// `None` once every writer has closed it.
     receiver: Option<Receiver>,
     buffer: Vec<u8>,
 }
 
 impl Pipe {
-    pub fn open(stream: Stream) -> io::Result<(Self, PipeWriter)> {
+    pub fn open() -> io::Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         let receiver = Some(Receiver::from_owned_fd(reader.into())?);
-        Ok((Self { stream, receiver, buffer: Vec::with_capacity(CHUNK) }, writer))
+        Ok((Self { receiver, buffer: Vec::with_capacity(CHUNK) }, writer))
     }
 
-    pub fn closed(stream: Stream) -> Self {
-        Self { stream, receiver: None, buffer: Vec::new() }
-    }
-
-    /// Waits for output, which [`Self::deliver`] then passes on. A closed pipe waits for ever.
-    pub async fn read(&mut self) -> io::Result<usize> {
-        match &mut self.receiver {
-            Some(receiver) => receiver.read_buf(&mut self.buffer).await,
-            None => pending().await,
+    /// The next piece of output. On a closed pipe it waits for ever.
+    pub async fn read(&mut self) -> io::Result<&[u8]> {
+        self.buffer.clear();
+        if let Some(receiver) = &mut self.receiver
+            && receiver.read_buf(&mut self.buffer).await? > 0
+        {
+            return Ok(&self.buffer);
         }
-    }
-
-    pub fn deliver(&mut self, read: usize, on_output: &mut dyn FnMut(Stream, &[u8])) {
-        if read == 0 {
-            self.receiver = None;
-        } else {
-            on_output(self.stream, &self.buffer);
-            self.buffer.clear();
-        }
+        self.receiver = None;
+        pending().await
     }
 
     /// Passes on what is in the pipe now.
-    pub async fn finish(mut self, on_output: &mut dyn FnMut(Stream, &[u8])) {
+    pub async fn finish(mut self, mut on_output: impl FnMut(&[u8])) {
         let mut drained = 0;
         while let Some(receiver) = &self.receiver
             && drained <= CAPACITY
-            // Asks the kernel, since the runtime may not have heard of the last write yet.
-            && let Ok(read) = rustix::io::read(receiver, rustix::buffer::spare_capacity(&mut self.buffer))
         {
-            drained += read;
-            self.deliver(read, on_output);
+            self.buffer.clear();
+            // Asks the kernel, since the runtime may not have heard of the last write yet.
+            match rustix::io::read(receiver, rustix::buffer::spare_capacity(&mut self.buffer)) {
+                Ok(0) => self.receiver = None,
+                Ok(_) => on_output(&self.buffer),
+                Err(_) => return,
+            }
+            drained += self.buffer.len();
         }
     }
 }

@@ -25,7 +25,7 @@ impl Tree {
     }
 
     /// Lets whatever is left run on.
-    pub fn spare(mut self) {
+    pub fn leave_running(mut self) {
         self.leader = None;
     }
 

@@ -38,7 +38,7 @@ impl Job {
     }
 
     /// Takes in a process that was started suspended, and lets it run.
-    pub fn admit(&self, process: BorrowedHandle<'_>) -> io::Result<()> {
+    pub fn add_and_resume(&self, process: BorrowedHandle<'_>) -> io::Result<()> {
         let (job, process) = (self.0.as_raw_handle(), process.as_raw_handle());
         // SAFETY: both handles are open for as long as they are borrowed.
         succeeded(unsafe { AssignProcessToJobObject(job, process) })?;
@@ -50,7 +50,7 @@ impl Job {
     }
 
     /// Lets the members live on.
-    pub fn disband(self) -> io::Result<()> {
+    pub fn release_members(self) -> io::Result<()> {
         self.limit(0)
     }
 

@@ -12,47 +12,38 @@ use tokio::{
     time::timeout,
 };
 
-use crate::process::Stream;
-
 const CHUNK: usize = 64 * 1024;
 /// The pipe does not end with the shell if that left a process in the background.
 const WAIT_FOR_END: Duration = Duration::from_secs(1);
 
+/// The default is a closed one.
+#[derive(Default)]
 pub struct Pipe {
-    stream: Stream,
-    /// `None` once every writer has closed it.
     chunks: Option<Receiver<Vec<u8>>>,
     chunk: Vec<u8>,
 }
 
 impl Pipe {
-    pub fn open(stream: Stream) -> io::Result<(Self, PipeWriter)> {
+    pub fn open() -> io::Result<(Self, PipeWriter)> {
         let ((reader, writer), (sender, chunks)) = (io::pipe()?, channel(1));
         thread::Builder::new().spawn(move || relay(reader, &sender))?;
-        Ok((Self { stream, chunks: Some(chunks), chunk: Vec::new() }, writer))
+        Ok((Self { chunks: Some(chunks), chunk: Vec::new() }, writer))
     }
 
-    pub fn closed(stream: Stream) -> Self {
-        Self { stream, chunks: None, chunk: Vec::new() }
-    }
-
-    /// Waits for output, which [`Self::deliver`] then passes on. A closed pipe waits for ever.
-    pub async fn read(&mut self) -> io::Result<usize> {
+    /// The next piece of output. On a closed pipe it waits for ever.
+    pub async fn read(&mut self) -> io::Result<&[u8]> {
         let Some(chunks) = &mut self.chunks else { return pending().await };
-        self.chunk = chunks.recv().await.unwrap_or_default();
-        Ok(self.chunk.len())
-    }
-
-    pub fn deliver(&mut self, read: usize, on_output: &mut dyn FnMut(Stream, &[u8])) {
-        if read == 0 { self.chunks = None } else { on_output(self.stream, &self.chunk) }
+        let Some(chunk) = chunks.recv().await else { return pending().await };
+        self.chunk = chunk;
+        Ok(&self.chunk)
     }
 
     /// Passes on what is left in the pipe.
-    pub async fn finish(self, on_output: &mut dyn FnMut(Stream, &[u8])) {
+    pub async fn finish(self, mut on_output: impl FnMut(&[u8])) {
         let Some(mut chunks) = self.chunks else { return };
         let drain = async {
             while let Some(chunk) = chunks.recv().await {
-                on_output(self.stream, &chunk);
+                on_output(&chunk);
             }
         };
         let _ = timeout(WAIT_FOR_END, drain).await;

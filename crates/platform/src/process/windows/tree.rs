@@ -24,14 +24,14 @@ impl Tree {
         let handle = shell.raw_handle().ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: `shell` keeps its handle open until it has been waited for.
         #[expect(unsafe_code)]
-        job.admit(unsafe { BorrowedHandle::borrow_raw(handle) })?;
+        job.add_and_resume(unsafe { BorrowedHandle::borrow_raw(handle) })?;
         Ok((shell, Self(job)))
     }
 
     /// Lets whatever is left run on.
-    pub fn spare(self) {
+    pub fn leave_running(self) {
         // The command has run, so its result stands even if this fails.
-        let _ = self.0.disband();
+        let _ = self.0.release_members();
     }
 
     pub async fn stop(self) {

@@ -6,10 +6,10 @@ use transcript::{Reply, Usage};
 use super::request::plain;
 use crate::{
     Progress,
-    fault::Fault,
+    failure::Failure,
     wire::{
         Flow,
-        draft::{Draft, Stop, unless_blank},
+        builder::{ReplyBuilder, Stop, unless_blank},
         json::{self, Object, field, text},
     },
 };
@@ -28,23 +28,24 @@ struct Block {
 }
 
 impl Assembler {
-    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Failure> {
         let index = event["index"].as_u64().unwrap_or(0);
         match text(&event["type"]) {
             "message_start" => self.count(&event["message"]["usage"]),
             "content_block_start" => {
                 let fields = event["content_block"].as_object().cloned();
-                let fields = fields.ok_or_else(|| Fault::malformed("a block is not an object"))?;
+                let fields =
+                    fields.ok_or_else(|| Failure::malformed("a block is not an object"))?;
                 on(Progress::Reasoning(field(&fields, "thinking")));
                 on(Progress::Text(field(&fields, "text")));
                 if self.blocks.insert(index, Block { fields, input: String::new() }).is_some() {
-                    return Err(Fault::malformed(format!("block {index} began twice")));
+                    return Err(Failure::malformed(format!("block {index} began twice")));
                 }
             }
             "content_block_delta" => self
                 .blocks
                 .get_mut(&index)
-                .ok_or_else(|| Fault::malformed(format!("block {index} never began")))?
+                .ok_or_else(|| Failure::malformed(format!("block {index} never began")))?
                 .extend(&event["delta"], on),
             "message_delta" => {
                 self.count(&event["usage"]);
@@ -58,7 +59,7 @@ impl Assembler {
         Ok(Flow::Continues)
     }
 
-    pub fn finish(self, mut draft: Draft) -> Result<Reply, Fault> {
+    pub fn finish(self, mut builder: ReplyBuilder) -> Result<Reply, Failure> {
         let usage = self.usage();
         let texts = self.blocks.values().filter(|block| block.is("text"));
         let text: String = texts.map(|block| field(&block.fields, "text")).collect();
@@ -70,10 +71,10 @@ impl Assembler {
         let mut native = Vec::new();
         for block in self.blocks.into_values() {
             if !(block.is("text") && field(&block.fields, "text").trim().is_empty()) {
-                native.push(block.close(&mut draft)?);
+                native.push(block.close(&mut builder)?);
             }
         }
-        Ok(draft.complete(text, usage, native.into(), plain(text, &draft.exchanges())))
+        Ok(builder.complete(text, usage, native.into(), plain(text, &builder.exchanges())))
     }
 
     fn began_call(&self) -> bool {
@@ -121,14 +122,17 @@ impl Block {
         }
     }
 
-    fn close(mut self, draft: &mut Draft) -> Result<Value, Fault> {
+    fn close(mut self, builder: &mut ReplyBuilder) -> Result<Value, Failure> {
         if self.is("tool_use") {
             let written = match self.fields.get("input") {
                 Some(whole) if self.input.is_empty() => json::arguments_text(whole),
                 _ => self.input,
             };
-            let call =
-                draft.add_call(field(&self.fields, "id"), field(&self.fields, "name"), written)?;
+            let call = builder.add_call(
+                field(&self.fields, "id"),
+                field(&self.fields, "name"),
+                written,
+            )?;
             self.fields.insert("id".into(), call.id.into());
             self.fields.insert("input".into(), call.arguments);
         } else if let Ok(input) = serde_json::from_str(&self.input) {
@@ -138,14 +142,14 @@ impl Block {
     }
 }
 
-fn stop(reason: &str, began_call: bool) -> Result<Stop, Fault> {
+fn stop(reason: &str, began_call: bool) -> Result<Stop, Failure> {
     match reason {
         "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Ok(Stop::Limit),
         "refusal" => Ok(Stop::Refusal),
-        "schema_enforcement_failed" => Err(Fault::botched(reason)),
+        "schema_enforcement_failed" => Err(Failure::malformed_by_model(reason)),
         "tool_use" | "end_turn" | "stop_sequence" => Ok(Stop::Done),
         // A reason that is new may mean that the call is not whole.
-        _ if began_call => Err(Fault::botched(reason)),
+        _ if began_call => Err(Failure::malformed_by_model(reason)),
         _ => Ok(Stop::Done),
     }
 }

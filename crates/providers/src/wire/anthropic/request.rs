@@ -1,5 +1,5 @@
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, Turn};
 
 use crate::{
@@ -13,22 +13,17 @@ pub struct Body<'a> {
     max_tokens: u32,
     stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    thinking: Option<Thinking>,
-    /// Marks the end of the history, wherever that is, so no mark has to move inside it.
+    thinking: Option<Value>,
+    /// Caches up to the end of the history. A mark on a message would have to move with each
+    /// request, and so change bytes that were already sent.
     cache_control: CacheControl,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    system: Option<[System<'a>; 1]>,
+    system: Option<Value>,
     messages: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tool_choice: Option<ToolChoice>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "adaptive")]
-struct Thinking {
-    display: &'static str,
+    tool_choice: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -36,19 +31,6 @@ struct Tool<'a> {
     name: &'a str,
     description: &'a str,
     input_schema: &'a Value,
-}
-
-/// Its mark covers the tools too, and outlives compaction.
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "text")]
-struct System<'a> {
-    text: &'a str,
-    cache_control: CacheControl,
-}
-
-#[derive(Serialize)]
-struct ToolChoice {
-    r#type: &'static str,
 }
 
 #[derive(Serialize)]
@@ -87,8 +69,9 @@ pub enum Block<'a> {
 
 pub fn body<'a>(request: &'a Request) -> Body<'a> {
     let Request { model, view, .. } = request;
+    let adaptive = json!({ "type": "adaptive", "display": "summarized" });
     let (max_tokens, thinking) = match model::claude_version(model) {
-        Some(version) if version >= (4, 6) => (64_000, Some(Thinking { display: "summarized" })),
+        Some(version) if version >= (4, 6) => (64_000, Some(adaptive)),
         Some((4, _)) => (32_000, None),
         _ => (8_192, None),
     };
@@ -97,7 +80,9 @@ pub fn body<'a>(request: &'a Request) -> Body<'a> {
         description: &tool.description,
         input_schema: &tool.parameters,
     });
-    let system = System { text: &view.system, cache_control: CacheControl::Ephemeral };
+    // A cache mark here covers the tools too, and still hits after a compaction.
+    let mark = CacheControl::Ephemeral;
+    let system = json!([{ "type": "text", "text": view.system, "cache_control": mark }]);
     Body {
         model,
         max_tokens,
@@ -105,9 +90,9 @@ pub fn body<'a>(request: &'a Request) -> Body<'a> {
         thinking,
         cache_control: CacheControl::Ephemeral,
         tools: tools.collect(),
-        system: (!view.system.is_empty()).then_some([system]),
+        system: (!view.system.is_empty()).then_some(system),
         messages: messages(&view.turns),
-        tool_choice: tool_choice(request).map(|r#type| ToolChoice { r#type }),
+        tool_choice: tool_choice(request).map(|choice| json!({ "type": choice })),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Joins the pieces of streamed tool calls. By the book, `index` says which call a piece is of.
+//! Joins the pieces of streamed tool calls. `index` is meant to say which call a piece is of.
 //! Servers leave it out or use it twice, and do the same with `id`.
 
 use serde::de::IgnoredAny;
@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use crate::{
     ErrorKind,
-    fault::Fault,
+    failure::Failure,
     wire::{
-        draft::Draft,
+        builder::ReplyBuilder,
         json::{self, Object, text},
     },
 };
@@ -33,7 +33,7 @@ impl Calls {
         self.0.is_empty()
     }
 
-    pub fn accept(&mut self, piece: &Value) -> Result<(), Fault> {
+    pub fn accept(&mut self, piece: &Value) -> Result<(), Failure> {
         let index = piece["index"].as_u64();
         let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
 
@@ -41,14 +41,14 @@ impl Calls {
         let position = (self.0.iter())
             .rposition(|call| in_place(call) && !id.is_empty() && call.id == id)
             .or_else(|| self.0.iter().rposition(in_place))
-            .filter(|&position| self.0[position].goes_on_with(index, id, name));
+            .filter(|&position| self.0[position].is_continued_by(index, id, name));
         let position = position.unwrap_or_else(|| {
             self.0.push(Call { index, ..Call::default() });
             self.0.len() - 1
         });
         if position >= MAX_CALLS {
             let limit = format!("one reply may hold at most {MAX_CALLS} tool calls");
-            return Err(Fault::new(ErrorKind::TooLarge, limit));
+            return Err(Failure::new(ErrorKind::TooLarge, limit));
         }
 
         let call = &mut self.0[position];
@@ -67,12 +67,12 @@ impl Calls {
         Ok(())
     }
 
-    /// Adds the calls to `draft`, and returns them as they are to be sent back.
-    pub fn finish(mut self, draft: &mut Draft) -> Result<Vec<Value>, Fault> {
+    /// Adds the calls to `builder`, and returns them as they are to be sent back.
+    pub fn finish(mut self, builder: &mut ReplyBuilder) -> Result<Vec<Value>, Failure> {
         self.0.dedup_by(|later, earlier| later.only_repeats(earlier));
         let mut native = Vec::new();
         for call in self.0 {
-            let replay = draft.add_call(&call.id, &call.name, call.arguments)?;
+            let replay = builder.add_call(&call.id, &call.name, call.arguments)?;
             let function = json!({ "name": call.name, "arguments": replay.arguments_text });
             let own =
                 [("id", replay.id.into()), ("type", "function".into()), ("function", function)];
@@ -84,7 +84,7 @@ impl Calls {
 }
 
 impl Call {
-    fn goes_on_with(&self, index: Option<u64>, id: &str, name: &str) -> bool {
+    fn is_continued_by(&self, index: Option<u64>, id: &str, name: &str) -> bool {
         let has_other_id = !id.is_empty() && !self.id.is_empty() && id != self.id;
         if name.is_empty() || self.name.is_empty() {
             index.is_some() || !has_other_id

@@ -10,7 +10,7 @@ pub struct Details(Vec<Object>);
 
 impl Details {
     pub fn accept(&mut self, piece: &Object) {
-        let Some(block) = self.0.last_mut().filter(|block| goes_on_with(block, piece)) else {
+        let Some(block) = self.0.last_mut().filter(|block| is_continued_by(block, piece)) else {
             return self.0.push(piece.clone());
         };
         for (key, value) in piece {
@@ -27,7 +27,7 @@ impl Details {
 }
 
 /// Encrypted blocks come whole, and a signature closes its block.
-fn goes_on_with(block: &Object, piece: &Object) -> bool {
+fn is_continued_by(block: &Object, piece: &Object) -> bool {
     matches!(field(block, "type"), "reasoning.text" | "reasoning.summary")
         && ["type", "index"].iter().all(|&key| block.get(key) == piece.get(key))
         && field(block, "signature").is_empty()

@@ -8,10 +8,10 @@ use super::{
 };
 use crate::{
     Progress, Provider,
-    fault::Fault,
+    failure::Failure,
     wire::{
         Flow,
-        draft::{Draft, Stop, unless_blank},
+        builder::{ReplyBuilder, Stop, unless_blank},
         json::{self, Object, items, text},
     },
 };
@@ -29,13 +29,13 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn accept(&mut self, chunk: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+    pub fn accept(&mut self, chunk: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Failure> {
         if chunk["usage"].is_object() {
             self.usage = usage(&chunk["usage"]);
         }
         let choice = &chunk["choices"][0];
         if !choice["error"].is_null() {
-            return Err(Fault::from_event(choice));
+            return Err(Failure::from_event(choice));
         }
         self.extend(&choice["delta"], on)?;
         // Gemini passes its own reasons on, as in `function_call_filter: MALFORMED_FUNCTION_CALL`.
@@ -48,10 +48,10 @@ impl Assembler {
             | "SPII" => self.stop = Some(Stop::Refusal),
             reason
             @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL") => {
-                return Err(Fault::botched(reason));
+                return Err(Failure::malformed_by_model(reason));
             }
             reason @ ("error" | "abort" | "insufficient_system_resource") => {
-                return Err(Fault::outage(format!("the reply was broken off with `{reason}`")));
+                return Err(Failure::outage(format!("the reply was broken off with `{reason}`")));
             }
             _ => self.stop = self.stop.or(Some(Stop::Done)),
         }
@@ -62,7 +62,7 @@ impl Assembler {
         self.stop.is_some()
     }
 
-    pub fn finish(self, mut draft: Draft, provider: Provider) -> Result<Reply, Fault> {
+    pub fn finish(self, mut builder: ReplyBuilder, provider: Provider) -> Result<Reply, Failure> {
         let text = unless_blank(&self.text);
         let stop = if self.refused { Stop::Refusal } else { self.stop.unwrap_or_default() };
         if let Some(reply) = stop.cut_short(text, !self.calls.is_empty(), self.usage) {
@@ -78,13 +78,13 @@ impl Assembler {
             message.entry("reasoning_content").or_insert("".into());
         }
         if !self.calls.is_empty() {
-            message.insert("tool_calls".into(), self.calls.finish(&mut draft)?.into());
+            message.insert("tool_calls".into(), self.calls.finish(&mut builder)?.into());
         }
-        let exchanges = draft.exchanges();
-        Ok(draft.complete(text, self.usage, message.into(), plain(provider, text, &exchanges)))
+        let exchanges = builder.exchanges();
+        Ok(builder.complete(text, self.usage, message.into(), plain(provider, text, &exchanges)))
     }
 
-    fn extend(&mut self, delta: &Value, on: &mut dyn FnMut(Progress)) -> Result<(), Fault> {
+    fn extend(&mut self, delta: &Value, on: &mut dyn FnMut(Progress)) -> Result<(), Failure> {
         // Some servers send the same reasoning under both names.
         let reasoning = [&delta["reasoning_content"], &delta["reasoning"]].map(text);
         on(Progress::Reasoning(

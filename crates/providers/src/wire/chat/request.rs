@@ -1,5 +1,5 @@
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, ToolSpec, Turn};
 
 use crate::{
@@ -11,13 +11,13 @@ use crate::{
 };
 
 /// Gemini refuses a call that has no signature, and takes this one for calls of other models.
-const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
+const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
 
 #[derive(Serialize)]
 pub struct Body<'a> {
     model: &'a str,
     stream: bool,
-    stream_options: StreamOptions,
+    stream_options: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_control: Option<CacheControl>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -25,11 +25,6 @@ pub struct Body<'a> {
     messages: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_choice: Option<&'static str>,
-}
-
-#[derive(Serialize)]
-struct StreamOptions {
-    include_usage: bool,
 }
 
 #[derive(Serialize)]
@@ -68,19 +63,13 @@ pub struct Call<'a> {
     id: &'a str,
     function: Function<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    extra_content: Option<Extra>,
+    extra_content: Option<Value>,
 }
 
 #[derive(Serialize)]
 struct Function<'a> {
     name: &'a str,
     arguments: Quoted<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Extra {
-    Google { thought_signature: &'static str },
 }
 
 pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
@@ -107,7 +96,7 @@ pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
     Body {
         model,
         stream: true,
-        stream_options: StreamOptions { include_usage: true },
+        stream_options: json!({ "include_usage": true }),
         cache_control: caches_if_asked.then_some(CacheControl::Ephemeral),
         tools: view.tools.iter().map(|function| Tool { function }).collect(),
         messages,
@@ -121,7 +110,7 @@ pub fn plain<'a>(provider: Provider, text: &'a str, exchanges: &'a [Exchange]) -
         id: &exchange.id,
         function: Function { name: &exchange.name, arguments: Quoted(&exchange.arguments) },
         extra_content: (provider == Provider::Gemini)
-            .then_some(Extra::Google { thought_signature: FOREIGN_SIGNATURE }),
+            .then(|| json!({ "google": { "thought_signature": PLACEHOLDER_SIGNATURE } })),
     });
     Message::Assistant {
         content: Some(text).filter(|text| !text.is_empty()),

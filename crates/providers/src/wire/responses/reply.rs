@@ -4,10 +4,10 @@ use transcript::{Reply, Usage};
 use super::request::plain;
 use crate::{
     Progress,
-    fault::Fault,
+    failure::Failure,
     wire::{
         Flow,
-        draft::{Draft, Stop, unless_blank},
+        builder::{ReplyBuilder, Stop, unless_blank},
         json::{self, Object, field, items, text},
     },
 };
@@ -27,7 +27,7 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Fault> {
+    pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Failure> {
         let (delta, response) = (text(&event["delta"]), &event["response"]);
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => self.write(delta, on),
@@ -43,7 +43,7 @@ impl Assembler {
                 self.calls_begun += 1;
             }
             "response.output_item.done" => self.keep(&event["item"], on),
-            "response.failed" => return Err(Fault::from_event(response)),
+            "response.failed" => return Err(Failure::from_event(response)),
             kind @ ("response.completed" | "response.incomplete") => {
                 // Some gateways send items here only.
                 for item in items(&response["output"]).iter().skip(self.items.len()) {
@@ -61,31 +61,31 @@ impl Assembler {
         Ok(Flow::Continues)
     }
 
-    pub fn finish(mut self, mut draft: Draft) -> Result<Reply, Fault> {
+    pub fn finish(mut self, mut builder: ReplyBuilder) -> Result<Reply, Failure> {
         let text = unless_blank(&self.text);
         let calls = self.items.iter().filter(|item| is(item, "function_call")).count();
         if let Some(reply) = self.stop.cut_short(text, self.calls_begun + calls > 0, self.usage) {
             return Ok(reply);
         }
         if calls < self.calls_begun {
-            return Err(Fault::malformed("a tool call was begun and never finished"));
+            return Err(Failure::malformed("a tool call was begun and never finished"));
         }
 
         for item in self.items.iter_mut().filter(|item| is(item, "function_call")) {
             let written = item.get("arguments").map(json::arguments_text).unwrap_or_default();
-            let call = draft.add_call(field(item, "call_id"), field(item, "name"), written)?;
+            let call = builder.add_call(field(item, "call_id"), field(item, "name"), written)?;
             item.insert("call_id".into(), call.id.into());
             item.insert("arguments".into(), call.arguments_text.into());
         }
         drop_unusable_reasoning(&mut self.items);
-        let exchanges = draft.exchanges();
+        let exchanges = builder.exchanges();
         let plain = plain(text, &exchanges);
         // Items that lack a message which was streamed would replay as less than was said.
         let native = match self.message_start {
             None => self.items.into(),
             Some(_) => serde_json::json!(plain),
         };
-        Ok(draft.complete(text, self.usage, native, plain))
+        Ok(builder.complete(text, self.usage, native, plain))
     }
 
     fn write(&mut self, piece: &str, on: &mut dyn FnMut(Progress)) {
@@ -125,7 +125,8 @@ fn is(item: &Object, kind: &str) -> bool {
     field(item, "type") == kind
 }
 
-/// Reasoning is refused without its blob or the item after it, and so are ids that refer to it.
+/// The server refuses reasoning that lacks its encrypted content or the item after it. Once that
+/// reasoning is dropped, it refuses the ids of the other items too.
 fn drop_unusable_reasoning(items: &mut Vec<Object>) {
     let lacks_blob = |item| is(item, "reasoning") && field(item, "encrypted_content").is_empty();
     if items.iter().any(lacks_blob) || items.last().is_some_and(|item| is(item, "reasoning")) {

@@ -1,5 +1,5 @@
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, Turn};
 
 use crate::{
@@ -13,7 +13,7 @@ pub struct Body<'a> {
     stream: bool,
     store: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning: Option<Reasoning>,
+    reasoning: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     include: Option<[&'static str; 1]>,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -25,11 +25,6 @@ pub struct Body<'a> {
     input: Vec<Item<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_choice: Option<&'static str>,
-}
-
-#[derive(Serialize)]
-struct Reasoning {
-    summary: &'static str,
 }
 
 #[derive(Serialize)]
@@ -65,7 +60,7 @@ pub enum Item<'a> {
 
 pub fn body<'a>(request: &'a Request) -> Body<'a> {
     let Request { model, view, cache_key, .. } = request;
-    let reasons = model::reasons(model);
+    let has_reasoning = model::has_reasoning(model);
     let tools = view.tools.iter().map(|tool| Tool {
         name: &tool.name,
         description: &tool.description,
@@ -76,8 +71,8 @@ pub fn body<'a>(request: &'a Request) -> Body<'a> {
         model,
         stream: true,
         store: false,
-        reasoning: reasons.then_some(Reasoning { summary: "auto" }),
-        include: reasons.then_some(["reasoning.encrypted_content"]),
+        reasoning: has_reasoning.then(|| json!({ "summary": "auto" })),
+        include: has_reasoning.then_some(["reasoning.encrypted_content"]),
         prompt_cache_key: cache_key,
         tools: tools.collect(),
         instructions: &view.system,

@@ -72,9 +72,9 @@ fn request_body() {
             {"role": "user", "content": [
                 {"type": "tool_result", "tool_use_id": "a", "content": "gone", "is_error": true}]}]
     });
-    assert_eq!(foreign_round(Anthropic, "claude-sonnet-5-6"), expected);
+    assert_eq!(round_of_another_model(Anthropic, "claude-sonnet-5-6"), expected);
     for model in ["claude-haiku-4-5", "smollm2"] {
-        assert_eq!(foreign_round(Anthropic, model).get("thinking"), None);
+        assert_eq!(round_of_another_model(Anthropic, model).get("thinking"), None);
     }
 }
 

@@ -41,7 +41,7 @@ fn request_body() {
                 {"type": "function", "id": "a", "function": {"name": "read", "arguments": r#"{"p":"\""}"#}}]},
             {"role": "tool", "tool_call_id": "a", "content": "gone"}]
     });
-    assert_eq!(foreign_round(Ollama, "m"), expected);
+    assert_eq!(round_of_another_model(Ollama, "m"), expected);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn presets_add_what_their_server_demands() {
         (OpenRouter, "qwen/qwen4", "/cache_control/type", None),
     ] {
         assert_eq!(
-            foreign_round(provider, model).pointer(pointer).and_then(Value::as_str),
+            round_of_another_model(provider, model).pointer(pointer).and_then(Value::as_str),
             expected
         );
     }

@@ -26,7 +26,7 @@ fn a_stream_cut_at_any_byte_is_an_outage_or_the_whole_reply() {
                     assert_eq!(endpoint(provider).wire, Wire::Chat, "cut at {cut}");
                     assert_eq!(content(&reply), whole, "cut at {cut}");
                 }
-                Err(fault) => assert_eq!(fault.kind, ErrorKind::Outage { retry_after: None }),
+                Err(failure) => assert_eq!(failure.kind, ErrorKind::Outage { retry_after: None }),
             }
         }
     }
@@ -99,9 +99,9 @@ fn bodies_that_are_no_reply() {
             ),
             (&endless, ErrorKind::TooLarge, "32 MiB"),
         ] {
-            let fault = read(provider, body.as_bytes(), 1 << 20).unwrap_err();
-            assert_eq!(fault.kind, kind, "{detail}");
-            assert!(fault.detail.contains(detail), "{fault}");
+            let failure = read(provider, body.as_bytes(), 1 << 20).unwrap_err();
+            assert_eq!(failure.kind, kind, "{detail}");
+            assert!(failure.detail.contains(detail), "{failure}");
         }
     }
 }

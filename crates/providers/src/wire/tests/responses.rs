@@ -52,8 +52,8 @@ fn request_body() {
             {"type": "function_call", "call_id": "a", "name": "read", "arguments": r#"{"p":"\""}"#},
             {"type": "function_call_output", "call_id": "a", "output": "gone"}]
     });
-    assert_eq!(foreign_round(OpenAi, "gpt-6.2-sol"), expected);
-    assert_eq!(foreign_round(OpenAi, "gpt-4.1").get("reasoning"), None);
+    assert_eq!(round_of_another_model(OpenAi, "gpt-6.2-sol"), expected);
+    assert_eq!(round_of_another_model(OpenAi, "gpt-4.1").get("reasoning"), None);
 }
 
 #[test]

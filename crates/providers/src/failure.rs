@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use platform::http;
 use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
 
-use crate::{ErrorKind, retry};
+const MAX_RETRY_AFTER: Duration = Duration::from_hours(7 * 24);
 
 // Each list is matched, in lower case, against an error's message, type and codes.
 const NO_CREDIT: &[&str] = &[
@@ -62,10 +63,32 @@ const STATUS_BY_NAME: &[(&str, u16)] = &[
     ("data_residency_mismatch", 400),
 ];
 
-/// One attempt's failure. `detail` is the server's own text, not yet fit to show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    BadKey,
+    NoCredit,
+    RateLimited {
+        retry_after: Option<Duration>,
+    },
+    /// No connection, a server's error, or a stream that stalled or was cut.
+    Outage {
+        retry_after: Option<Duration>,
+    },
+    /// The history must be made shorter.
+    Overflow,
+    /// The history must be sent again without its reasoning.
+    ReasoningRefused,
+    UnknownModel,
+    Rejected,
+    Malformed,
+    /// The reply passed its limit.
+    TooLarge,
+}
+
+/// One attempt's failure. `detail` is the server's own text, which may hold the key or escapes.
 #[derive(Debug, thiserror::Error)]
 #[error("{detail}")]
-pub struct Fault {
+pub struct Failure {
     pub kind: ErrorKind,
     pub detail: String,
     pub status: Option<u16>,
@@ -73,7 +96,7 @@ pub struct Fault {
     pub should_retry: Option<bool>,
 }
 
-impl Fault {
+impl Failure {
     pub fn new(kind: ErrorKind, detail: impl Into<String>) -> Self {
         Self { kind, detail: detail.into(), status: None, should_retry: None }
     }
@@ -86,8 +109,8 @@ impl Fault {
         Self::new(ErrorKind::Malformed, detail)
     }
 
-    /// The model spoiled this reply, and may get the next one right.
-    pub fn botched(stop_reason: &str) -> Self {
+    /// The model wrote a malformed reply, and a retry may get a good one.
+    pub fn malformed_by_model(stop_reason: &str) -> Self {
         let detail = format!("the reply ended with `{stop_reason}`");
         Self { should_retry: Some(true), ..Self::malformed(detail) }
     }
@@ -104,13 +127,12 @@ impl Fault {
         if report.message.trim().is_empty() {
             report.message = status.canonical_reason().unwrap_or("no reason given").to_owned();
         }
-        let retry_after = retry::hinted_delay(headers, jiff::Timestamp::now());
+        let retry_after = http::retry_after(headers, jiff::Timestamp::now(), MAX_RETRY_AFTER);
         Self {
             kind: report.kind(status.as_u16(), retry_after),
             detail: report.message,
             status: Some(status.as_u16()),
-            should_retry: platform::http::header(headers, "x-should-retry")
-                .and_then(|v| v.parse().ok()),
+            should_retry: http::header(headers, "x-should-retry").and_then(|v| v.parse().ok()),
         }
     }
 
@@ -202,8 +224,8 @@ mod tests {
     const LIMITED: ErrorKind = RateLimited { retry_after: None };
     const OUTAGE: ErrorKind = Outage { retry_after: None };
 
-    fn response(status: u16, body: &str) -> Fault {
-        Fault::from_response(StatusCode::from_u16(status).unwrap(), &HeaderMap::new(), body)
+    fn response(status: u16, body: &str) -> Failure {
+        Failure::from_response(StatusCode::from_u16(status).unwrap(), &HeaderMap::new(), body)
     }
 
     #[test]
@@ -263,7 +285,7 @@ mod tests {
             (Rejected, r#"{"error":{"code":"data_residency_mismatch"}}"#),
         ] {
             assert_eq!(
-                Fault::from_event(&serde_json::from_str(event).unwrap()).kind,
+                Failure::from_event(&serde_json::from_str(event).unwrap()).kind,
                 kind,
                 "{event}"
             );

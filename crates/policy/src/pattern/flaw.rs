@@ -1,6 +1,6 @@
 //! Why a pattern cannot match the calls that it was written for.
 
-use crate::{Action, Pattern, pattern::Subject, spelling::is_curly};
+use super::{Pattern, Subject, spelling::is_curly};
 
 const CODER_TOOLS: &[&str] = &["exec", "read", "search", "write", "patch"];
 const PARK_MODES: &[&str] = &["delay", "until", "for_url", "for_cmd", "for_exit"];
@@ -36,14 +36,8 @@ pub enum Flaw {
 }
 
 impl Pattern {
-    /// Parses the pattern of a new allow rule.
-    pub fn to_allow(text: &str) -> Result<Pattern, Flaw> {
-        let pattern: Pattern = text.parse()?;
-        pattern.flaw(Action::Allow).map_or(Ok(pattern), Err)
-    }
-
-    /// What keeps a rule with this pattern and `action` from doing what it says.
-    pub fn flaw(&self, action: Action) -> Option<Flaw> {
+    /// What keeps a rule with this pattern from doing what it says.
+    pub(crate) fn flaw_in_rule(&self, restricts: bool) -> Option<Flaw> {
         let tools = match self.family.as_str() {
             "@coder" => CODER_TOOLS,
             "@park" => PARK_MODES,
@@ -61,7 +55,7 @@ impl Pattern {
                 text if text.contains('*') => Some(Flaw::Wildcard),
                 text if text.starts_with('$') => Some(Flaw::Unexpanded),
                 text if text.starts_with(is_quote) => Some(self.without_quotes()),
-                _ => (action == Action::Allow && path.starts_with("~")).then_some(Flaw::Unexpanded),
+                _ => (!restricts && path.starts_with("~")).then_some(Flaw::Unexpanded),
             },
         }
     }

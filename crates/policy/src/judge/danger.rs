@@ -1,28 +1,9 @@
-//! Commands and variables that a broad allow does not cover.
+//! Commands that a broad allow rule does not cover.
 
 use crate::shell::{base_name, git_subcommand, has_option};
 
-#[rustfmt::skip]
-const STEERING_VARIABLES: &[&str] = &[
-    "BASHOPTS", "BASH_ALIASES", "BASH_CMDS", "BASH_ENV", "BROWSER", "CC", "CDPATH", "CXX", "EDITOR",
-    "ENV", "GOFLAGS", "HOME", "IFS", "JAVA_TOOL_OPTIONS", "LESSOPEN", "MAKEFILES", "MAKEFLAGS",
-    "MANPAGER", "NODE_OPTIONS", "NODE_PATH", "PAGER", "PATH", "PERL5LIB", "PERL5OPT",
-    "PROMPT_COMMAND", "PS4", "PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP", "RUBYLIB", "RUBYOPT",
-    "RUSTC", "RUSTC_WORKSPACE_WRAPPER", "RUSTC_WRAPPER", "SHELL", "SHELLOPTS", "SSH_ASKPASS",
-    "SUDO_ASKPASS", "VISUAL", "XDG_CONFIG_HOME", "ZDOTDIR",
-];
-
-/// Whether setting this variable can make an allowed command run other code.
-pub(crate) fn steers_programs(variable: &str) -> bool {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| variable.starts_with(prefix));
-    STEERING_VARIABLES.contains(&variable)
-        || starts(&["LD_", "DYLD_", "BASH_FUNC_"])
-        || (starts(&["CARGO_TARGET_"]) && variable.ends_with("_RUNNER"))
-        || (starts(&["GIT_"]) && !starts(&["GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_TERMINAL_"]))
-}
-
 /// What makes this command plainly destructive, if anything does.
-pub(crate) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
+pub(super) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
     let (name, arguments) = words.split_first()?;
     let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
     let any = |test: fn(&str) -> bool| arguments.iter().any(|word| test(word.as_ref()));
@@ -47,9 +28,9 @@ fn of_git(words: &[impl AsRef<str>]) -> Option<&'static str> {
     let configures = |word: &str| {
         word == "-c" || word.starts_with("--config-env") || word.starts_with("--exec-path=")
     };
-    let steering =
+    let reconfigured =
         global.iter().any(|word| configures(word.as_ref())).then_some("can change what git runs");
-    let Some((subcommand, arguments)) = rest.split_first() else { return steering };
+    let Some((subcommand, arguments)) = rest.split_first() else { return reconfigured };
     let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
     let any = |test: fn(&str) -> bool| arguments.iter().any(|word| test(word.as_ref()));
     Some(match subcommand.as_ref() {
@@ -76,6 +57,6 @@ fn of_git(words: &[impl AsRef<str>]) -> Option<&'static str> {
         }
         "stash" if any(|word| word == "clear") => "deletes every stash",
         "stash" if any(|word| word == "drop") => "deletes a stash",
-        _ => return steering,
+        _ => return reconfigured,
     })
 }

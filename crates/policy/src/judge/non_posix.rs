@@ -1,8 +1,10 @@
 //! Lines for a shell whose grammar is not known here. No rule allows one, but a rule may deny it.
 
-use super::{Judge, quoted};
+use super::Judge;
 use crate::{
     Verdict,
+    act::quoted,
+    operation::Operation,
     pattern::Subject,
     shell::{Command, Line, Step},
 };
@@ -10,7 +12,12 @@ use crate::{
 const PROGRAM_ENDINGS: [&str; 5] = [".exe", ".com", ".bat", ".cmd", ".ps1"];
 
 impl Judge<'_> {
-    pub(super) fn foreign_exec(&self, shell: &str, text: &str, park: Option<&str>) -> Verdict {
+    pub(super) fn non_posix_exec(
+        &self,
+        shell: &str,
+        text: &str,
+        park: Option<Operation>,
+    ) -> Verdict {
         let line = plain(text);
         // To cmd.exe, `rmdir/s=x` is three words.
         let spaced = line.replace('/', " /").replace('=', " ");
@@ -22,8 +29,8 @@ impl Judge<'_> {
             }
             subject => *subject == Subject::Any,
         };
-        let by_park = park.and_then(|mode| self.strongest("@park", mode, may_run));
-        let by_command = self.strongest("@coder", "exec", may_run);
+        let by_park = park.and_then(|mode| self.strongest(mode, may_run));
+        let by_command = self.strongest(Operation::Exec, may_run);
         match by_command.into_iter().chain(by_park).find(|rule| rule.denies()) {
             Some(rule) => self.apply(Some(rule), &quoted(text), None, || None),
             None => self.denied_reading(text).unwrap_or_else(|| Verdict::Ask {
@@ -73,10 +80,10 @@ mod tests {
         let judge = Judge { rules: &rules, places: &places };
         for (line, park, is_denied) in [
             ("git status", None, false),
-            ("echo hi", Some("for_cmd"), false),
+            ("echo hi", Some(Operation::ForCmd), false),
             ("make", None, false),
-            ("make all", Some("for_exit"), true),
-            ("git push", Some("for_cmd"), true),
+            ("make all", Some(Operation::ForExit), true),
+            ("git push", Some(Operation::ForCmd), true),
             ("rmdir empty", None, false),
             ("RMDIR/S/Q src", None, true),
             ("rmdir=/s,src", None, true),
@@ -84,7 +91,7 @@ mod tests {
             (r#""C:\Program Files\Git\bin\git.exe" push"#, None, true),
             (r#"powershell -c "remove-item x""#, None, true),
         ] {
-            match judge.foreign_exec("cmd.exe", line, park) {
+            match judge.non_posix_exec("cmd.exe", line, park) {
                 Verdict::Deny { .. } => assert!(is_denied, "{line}"),
                 Verdict::Ask { rules, .. } => assert!(!is_denied && rules.is_empty(), "{line}"),
                 Verdict::Allow { .. } => panic!("{line} was allowed"),

@@ -1,4 +1,4 @@
-//! Takes off what a pattern picks up when it is quoted twice or pasted from a page.
+//! Removes the stray quotes and spaces of a pattern that was quoted twice or pasted from a page.
 
 const CURLY_SINGLE: [char; 3] = ['‘', '’', '‚'];
 const CURLY_DOUBLE: [char; 5] = ['“', '”', '„', '«', '»'];

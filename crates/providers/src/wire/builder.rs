@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json, value::to_raw_value};
 use transcript::{Call, Ending, Exchange, Native, Reply, Usage, nesting::arguments_fit};
 
-use crate::fault::Fault;
+use crate::failure::Failure;
 
 /// Why a provider says that it stopped.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum Stop {
     Refusal,
 }
 
-pub struct Draft<'a> {
+pub struct ReplyBuilder<'a> {
     origin: String,
     id_taken: &'a dyn Fn(&str) -> bool,
     ids: HashSet<String>,
@@ -32,14 +32,14 @@ pub struct Replay {
     pub arguments_text: String,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ReplyBuilder<'a> {
     pub fn new(origin: String, id_taken: &'a dyn Fn(&str) -> bool) -> Self {
         Self { origin, id_taken, ids: HashSet::new(), calls: Vec::new() }
     }
 
-    pub fn add_call(&mut self, id: &str, name: &str, written: String) -> Result<Replay, Fault> {
+    pub fn add_call(&mut self, id: &str, name: &str, written: String) -> Result<Replay, Failure> {
         if name.is_empty() {
-            return Err(Fault::malformed("a tool call has no name"));
+            return Err(Failure::malformed("a tool call has no name"));
         }
         let mut id = id.to_owned();
         while id.trim().is_empty() || (self.id_taken)(&id) || !self.ids.insert(id.clone()) {

@@ -12,19 +12,19 @@ use crate::{
 
 /// How many names the globs and searched folders of one line may come to.
 const MAX_NAMES: usize = 100_000;
-/// What sets a path off within a word: `--file=a`, `HEAD:a`, `-d @a`, `open('a')`.
+/// What can stand next to a path within a word: `--file=a`, `HEAD:a`, `-d @a`, `open('a')`.
 const SEPARATORS: [char; 10] = ['=', ':', '@', ',', ';', '<', '(', ')', '\'', '"'];
 
 #[derive(Debug, thiserror::Error)]
 #[error("the line reaches more than {MAX_NAMES} files")]
-pub(crate) struct TooMany;
+pub(super) struct TooMany;
 
-pub(crate) struct Finder<'a> {
+pub(super) struct Finder<'a> {
     places: &'a Places,
     /// Where a relative path may start from.
     folders: Vec<PathBuf>,
     /// Whether a `cd` leads somewhere that cannot be looked at yet.
-    is_lost: bool,
+    has_unknown_folder: bool,
     names_seen: usize,
 }
 
@@ -32,12 +32,12 @@ impl<'a> Finder<'a> {
     /// `moves` are the targets of the line's `cd`s.
     pub fn new(places: &'a Places, moves: &[PathBuf]) -> Result<Self, TooMany> {
         let folders = vec![places.project.clone()];
-        let mut finder = Finder { places, folders, is_lost: false, names_seen: 0 };
+        let mut finder = Finder { places, folders, has_unknown_folder: false, names_seen: 0 };
         for target in moves {
             let path = finder.with_known_start(&target.to_string_lossy());
             let mut found = finder.glob(&places.project.join(path))?;
             found.retain(|folder| folder.is_dir());
-            finder.is_lost |= found.is_empty();
+            finder.has_unknown_folder |= found.is_empty();
             finder.folders.extend(found);
         }
         Ok(finder)
@@ -48,7 +48,8 @@ impl<'a> Finder<'a> {
         // Git finds `HEAD:a` in a commit, whatever is on the disk.
         let is_stored = program == "git" && word.text.contains(':');
         let is_computed = !word.is_known() && word.text.contains(['$', '`']);
-        let is_unseen = (self.is_lost || is_stored || is_computed) && !word.text.contains(' ');
+        let is_unseen =
+            (self.has_unknown_folder || is_stored || is_computed) && !word.text.contains(' ');
         let texts =
             if word.may_be_several { self.braces(&word.text)? } else { vec![word.text.clone()] };
         let mut files = Vec::new();
@@ -94,7 +95,7 @@ impl<'a> Finder<'a> {
             let mut filters = OverrideBuilder::new(&root);
             for filter in arguments.iter().filter_map(|word| filter_in(&word.text)) {
                 for glob in self.braces(&filter)? {
-                    // One that cannot be read leaves no file out.
+                    // An invalid glob is skipped, so that it hides no file from the rules.
                     _ = filters.add(&glob);
                 }
             }
@@ -159,7 +160,7 @@ impl<'a> Finder<'a> {
                 paths.iter_mut().for_each(|path| path.push(part));
                 continue;
             }
-            // A class such as `[[:lower:]]`, which globset does not know, is taken at its worst.
+            // A class such as `[[:lower:]]`, which globset does not know, is taken to match every name.
             let glob = Glob::new(if text.contains("[:") { "*" } else { &text });
             let Ok(matcher) = glob.map(|glob| glob.compile_matcher()) else {
                 return Ok(Vec::new());

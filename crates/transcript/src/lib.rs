@@ -16,7 +16,7 @@ mod state;
 mod step;
 mod view;
 
-pub use botch::is_botched_call;
+pub use botch::{is_blank_reply, is_botched_call};
 pub use compaction::{Compaction, Cut, Reach, Size};
 pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Reason, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};

@@ -23,6 +23,29 @@ pub(super) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
     })
 }
 
+/// Whether a rule's words are a destructive command with operands, so that more words destroy more.
+#[rustfmt::skip]
+pub(super) fn names_targets(words: &[String]) -> bool {
+    let Some((name, arguments)) = words.split_first() else { return false };
+    let after = |verbs: &[&str]| {
+        arguments.iter().position(|word| verbs.contains(&word.as_str())).map(|verb| verb + 1)
+    };
+    let start = match base_name(name) {
+        "rm" | "rmdir" | "unlink" | "mv" | "truncate" | "kill" | "pkill" | "killall" | "dropdb" => Some(0),
+        "git" => after(&["rm", "mv", "remove", "-d", "--delete"]),
+        "kubectl" | "oc" | "helm" | "terraform" | "tofu" | "pulumi" | "docker" | "podman" | "gh"
+        | "aws" | "gcloud" | "gsutil" | "az" | "systemctl" | "apt" | "apt-get" => after(&[
+            "delete", "destroy", "drain", "kill", "purge", "rb", "remove", "rm", "rmi", "stop", "uninstall",
+        ]),
+        _ => None,
+    };
+    start.is_some_and(|start| (start..arguments.len()).any(|index| {
+        // `words[index]` is the word before, which may be an option that takes this as its value.
+        let is_value = matches!(words[index].as_str(), "-s" | "--size" | "--signal" | "--namespace");
+        !arguments[index].starts_with('-') && !is_value || arguments[index].starts_with("-target")
+    }))
+}
+
 fn of_git(words: &[impl AsRef<str>]) -> Option<&'static str> {
     let (global, rest) = words.split_at(git_subcommand(words));
     let configures = |word: &str| {

@@ -24,7 +24,7 @@ impl Judge<'_> {
             Err(error) => return self.too_large_to_judge(error, |_| true),
         };
         let steps = line.steps.iter().map(|step| self.step(step, &line));
-        let verdict = strictest(steps.chain(self.readings(&line)));
+        let verdict = strictest(steps.chain(self.readings(&line, Some(text))));
 
         // Rules about the line as a whole, and about commands that the steps may not show.
         let whole = Command::from_plain_words(text);
@@ -34,6 +34,7 @@ impl Judge<'_> {
             Subject::Command(words) if rule.restricts() => {
                 (words.iter().any(|word| word.contains([';', '&', '|', '>', '<']))
                     && whole.may_start_with(words))
+                    || runs_pipeline(&line, words)
                     || rule.pattern.spells_out(text)
                     || (rule.denies() && hidden.iter().any(|hidden| hidden.may_start_with(words)))
             }
@@ -102,7 +103,9 @@ impl Judge<'_> {
         self.strongest(Operation::Exec, |rule, subject| match subject {
             Subject::Any => rule.restricts() || concern.is_none(),
             Subject::Command(prefix) if rule.restricts() => command.may_start_with(prefix),
-            Subject::Command(prefix) if concern.is_none() => command.named_by(prefix).is_some(),
+            Subject::Command(prefix) if concern.is_none() => command
+                .named_by(prefix)
+                .is_some_and(|named| !danger::names_targets(named) || command.is_exactly(prefix)),
             Subject::Command(words) => command.has_known_name() && command.is_exactly(words),
             _ => false,
         })
@@ -124,6 +127,14 @@ impl Judge<'_> {
             },
         }
     }
+}
+
+/// Whether `words` are a pipeline such as `curl | sh`, whose commands `line` runs in that order.
+fn runs_pipeline(line: &Line, words: &[String]) -> bool {
+    let (text, mut commands) = (words.join(" "), line.commands());
+    text.contains('|')
+        && (text.split('|').map(crate::pattern::split))
+            .all(|stage| commands.any(|command| command.may_start_with(&stage)))
 }
 
 /// Why no prefix allows this command, if none does.

@@ -44,7 +44,9 @@ impl Judge<'_> {
         let words = text.replace('\\', "/").replace(['&', '|', '<', '>'], " ");
         let line =
             Line { steps: vec![Step::Run(Command::from_plain_words(&words))], ..Line::default() };
-        self.readings(&line).into_iter().find(|verdict| matches!(verdict, Verdict::Deny { .. }))
+        self.readings(&line, None)
+            .into_iter()
+            .find(|verdict| matches!(verdict, Verdict::Deny { .. }))
     }
 }
 

@@ -11,12 +11,13 @@ use crate::{
     operation::Operation,
     path::Protection,
     pattern::Subject,
-    shell::{Command, Line, base_name},
+    shell::{Command, Line, Word, base_name, git_subcommand, has_option},
 };
 
 impl Judge<'_> {
-    pub(super) fn readings(&self, line: &Line) -> Vec<Verdict> {
-        match self.protected_files(line) {
+    /// `bash` is the text of the line. In other shells commands are not told apart, so none is spared.
+    pub(super) fn readings(&self, line: &Line, bash: Option<&str>) -> Vec<Verdict> {
+        match self.protected_files(line, bash) {
             Ok(files) => (files.iter())
                 .map(|file| {
                     self.file(
@@ -31,7 +32,11 @@ impl Judge<'_> {
         }
     }
 
-    fn protected_files(&self, line: &Line) -> Result<BTreeSet<PathBuf>, TooMany> {
+    fn protected_files(
+        &self,
+        line: &Line,
+        bash: Option<&str>,
+    ) -> Result<BTreeSet<PathBuf>, TooMany> {
         let mut finder = Finder::new(self.places, &line.folders)?;
         let mut protected = BTreeSet::new();
         let mut keep = |files: Vec<PathBuf>, is_approved: bool| {
@@ -42,14 +47,26 @@ impl Judge<'_> {
                     || self.file_rule(Operation::Read, &location, &[]).is_some_and(Rule::restricts)
             }));
         };
+        // A name may reach another command through a variable, a pipe or a substitution.
+        let takes_names = line.commands().any(|it| !reads_no_contents(it) && !it.is_known());
+        let passes_output = takes_names
+            || bash.is_some_and(|text| text.replace("||", "").contains(['|', '`', '(']));
+        let is_alone = line.commands().all(reads_no_contents);
         for word in &line.values {
-            keep(finder.files("", word)?, false);
+            keep(without_bare_folders(finder.files("", word)?, word, takes_names), false);
         }
         for command in line.commands() {
             let Some(name) = command.own().first() else { continue };
+            let only_names = bash.is_some() && reads_no_contents(command);
+            if only_names && (is_alone || !passes_output) {
+                continue;
+            }
+            let opens_folders =
+                bash.is_none() || reads_folders(command) || only_names && takes_names;
             let approved_words = self.approved_words(command);
             for (index, word) in command.own().iter().enumerate().skip(1) {
                 let files = finder.files(base_name(&name.text), word)?;
+                let files = without_bare_folders(files, word, opens_folders);
                 keep(files, index < approved_words && word.is_known());
             }
             keep(finder.searched(command)?, false);
@@ -66,5 +83,43 @@ impl Judge<'_> {
             },
             None => command.own().len(),
         }
+    }
+}
+
+/// In `make prod`, the word only happens to be the name of a folder.
+fn without_bare_folders(mut files: Vec<PathBuf>, word: &Word, opens_folders: bool) -> Vec<PathBuf> {
+    if !opens_folders && !word.text.contains('/') {
+        files.retain(|file| !file.is_dir());
+    }
+    files
+}
+
+fn reads_no_contents(command: &Command) -> bool {
+    match command.words()[..] {
+        ["printf", ref arguments @ ..] => !has_option(arguments, "-v"),
+        ["git", "check-ignore", ..] => true,
+        [name, ..] => matches!(
+            name,
+            "echo" | "ls" | "stat" | "test" | "[" | "touch" | "mkdir" | "basename" | "dirname"
+        ),
+        [] => false,
+    }
+}
+
+/// Whether it enters, copies or prints a folder that it is given.
+#[rustfmt::skip]
+fn reads_folders(command: &Command) -> bool {
+    let words = command.words();
+    let Some((name, arguments)) = words.split_first() else { return false };
+    let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
+    arguments.contains(&"-C") || match base_name(name) {
+        "cd" | "pushd" | "tar" | "bsdtar" | "zip" | "7z" | "jar" | "cpio" | "rsync" | "rclone"
+        | "cp" | "scp" | "mv" | "ln" | "find" | "fd" | "diff" | "rg" | "ag" | "ack" => true,
+        "grep" | "egrep" | "fgrep" | "zgrep" | "gzip" | "zcat" => has(&["-r", "-R", "--recursive"]),
+        "git" => matches!(
+            arguments.get(git_subcommand(arguments)),
+            Some(&("diff" | "show" | "log" | "grep" | "archive" | "add" | "mv"))
+        ),
+        _ => arguments.iter().any(|word| matches!(*word, "--recursive" | "cp" | "sync")),
     }
 }

@@ -31,6 +31,10 @@ pub enum Flaw {
         "patterns have no wildcards; give the first words of a command, or a file, folder or URL"
     )]
     Wildcard,
+    #[error("patterns have no wildcards, and cover whatever follows them; write it as `{0}`")]
+    Star(String),
+    #[error("a rule names one command, with no `,` or `;` after it; write it as `{}`", .0.join("` and `"))]
+    List(Vec<String>),
     #[error("`~` and variables are not expanded here; write the full path")]
     Unexpanded,
 }
@@ -49,7 +53,9 @@ impl Pattern {
         match &self.subject {
             Subject::Any => None,
             Subject::Other(_) => Some(Flaw::Argument),
-            Subject::Command(words) => self.flaw_in_quotes().or_else(|| flaw_in_command(words)),
+            Subject::Command(words) => (self.flaw_in_quotes())
+                .or_else(|| flaw_in_command(words))
+                .or_else(|| flaw_in_restriction(words).filter(|_| restricts)),
             Subject::Url(url) => url.as_str().contains('*').then_some(Flaw::Wildcard),
             Subject::Path(path) => match path.to_string_lossy() {
                 text if text.contains('*') => Some(Flaw::Wildcard),
@@ -100,6 +106,23 @@ fn flaw_in_command(words: &[String]) -> Option<Flaw> {
     }
     let is_option = |word: &&String| word.starts_with(['‐', '‑', '–', '—', '−']);
     words.iter().find(is_option).cloned().map(Flaw::Dash)
+}
+
+/// Taken letter for letter, these would let through what they were written to stop.
+fn flaw_in_restriction(words: &[String]) -> Option<Flaw> {
+    let takes_separators = ["awk", "column", "cut", "find", "paste", "sed", "sort", "tr"];
+    let ends_command = |word: &String| word.ends_with([',', ';']);
+    if words.iter().any(ends_command) && !takes_separators.contains(&words.first()?.as_str()) {
+        let commands = words.split_inclusive(ends_command).map(|command| command.join(" "));
+        let commands = commands.map(|command| command.trim_end_matches([',', ';', ' ']).to_owned());
+        return Some(Flaw::List(commands.collect()));
+    }
+    // With a `/` or a `.`, it is a glob that a command may well hold, as in `rm -rf /*`.
+    let is_starred = |word: &String| word.ends_with('*') && !word.contains(['/', '.']);
+    words.iter().any(is_starred).then(|| {
+        let bare = words.iter().map(|word| word.trim_end_matches('*'));
+        Flaw::Star(bare.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+    })
 }
 
 fn is_quote(letter: char) -> bool {

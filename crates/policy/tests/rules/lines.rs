@@ -197,3 +197,19 @@ fn always_offers_only_rules_that_would_allow_the_line() {
         assert_eq!(world.suggestions(Exec(line)), *expected, "{line}");
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_rule_that_names_what_to_destroy_covers_nothing_more() {
+    let named = [
+        "rm -f a", "rmdir a", "mv a b", "shred a", "truncate -s 0 a", "kill 1", "git branch -D a", "nice rm c",
+        "kubectl -n x delete pod a", "terraform destroy -target=a", "docker rm a",
+    ];
+    for line in named {
+        let world = World::new(&[&format!("allow {line}")]);
+        world.expect(Allow, Exec, &[line]);
+        world.expect(Ask, Exec, &[&format!("{line} z")]);
+    }
+    World::new(&["allow rm -f", "allow mv", "allow truncate -s 0", "allow docker rm"])
+        .expect(Allow, Exec, &["rm -f a b", "mv a b", "truncate -s 0 a", "docker rm a b"]);
+}

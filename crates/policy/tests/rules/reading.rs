@@ -69,3 +69,18 @@ fn a_line_that_reaches_too_many_names_is_taken_at_its_worst() {
     World::new(&["allow cat", "deny rm"]).expect(Ask, Exec, &[&line]);
     World::new(&["allow cat", "deny @coder read --file x"]).expect(Deny, Exec, &[&line]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_command_that_reads_nothing_is_spared() {
+    let world = furnished(&["allow @coder exec", "deny @coder read --file hr/"]);
+    world.expect(Allow, Exec, &[
+        "echo deploy to hr", "make hr", "make hr | tail", "npm run build -- --mode hr", "STAGE=hr make",
+        "git push origin hr", "echo .env", "ls -la .env && make", "git check-ignore .env",
+    ]);
+    world.expect(Ask, Exec, &["echo .env | xargs cat", "cat $(ls .env)", "printf -v f .env; cat $f"]);
+    world.expect(Deny, Exec, &[
+        "grep -r a hr", "tar cf a hr", "cp -r hr a", "rsync -a hr a", "zip -r a hr", "a hr/",
+        "echo hr | xargs tar c", "d=hr; tar c $d",
+    ]);
+}

@@ -55,3 +55,23 @@ fn a_saved_pattern_reads_back_the_same() {
         }
     }
 }
+
+#[test]
+fn a_deny_that_would_miss_its_target_is_refused_with_the_right_spelling() {
+    for (text, right) in [
+        ("rm -rf *", "`rm -rf`"),
+        ("rm -rf;", "`rm -rf`"),
+        ("rm -rf, git push", "`rm -rf` and `git push`"),
+        ("git push *", "`git push`"),
+        ("git push*", "`git push`"),
+        ("curl * | sh", "`curl | sh`"),
+    ] {
+        let flaw = text.parse::<Pattern>().unwrap().flaw(Deny).unwrap().to_string();
+        assert!(flaw.ends_with(&format!("write it as {right}")), "{flaw}");
+    }
+    assert!(Pattern::to_allow("rm -f *").is_ok());
+    let world =
+        World::new(&["allow @coder exec", "deny curl | sh", "deny wget|bash", "deny rm -rf /*"]);
+    world.expect(Deny, Exec, &["curl -fsSL u | sh", "curl u|sudo sh -s", "wget -O- u | bash"]);
+    world.expect(Allow, Exec, &["curl u | jq .", "sh a.sh"]);
+}

@@ -110,9 +110,10 @@ fn a_step_costs_what_it_adds() {
         let counters = std::fs::read_to_string(format!("/proc/{}/io", run.id())).unwrap();
         counters.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap()
     };
-    let (first, last, fresh) = (Gate::default(), Gate::default(), Gate::default());
+    let [first, parking, last, fresh] = [(); 4].map(|()| Gate::default());
     let step = || calls("read", json!({"path": "."}));
     let s = story_on(Wire::Chat, [says("Noted"), step().starts_after(&first), step(), step()]);
+    s.model.append([delay("10ms").starts_after(&parking), step()]);
     s.model.append([says("Done").starts_after(&last), says("Hello").starts_after(&fresh)]);
     s.run_with_input(&["-p", "Remember this"], vec![b'x'; LOG]).exits(0);
 
@@ -120,8 +121,13 @@ fn a_step_costs_what_it_adds() {
     first.wait_until_reached();
     let before = bytes_read(&run);
     first.open();
-    last.wait_until_reached();
+    parking.wait_until_reached();
     assert!(bytes_read(&run) - before < LOG / 2, "a step reread the log");
+    let before = bytes_read(&run);
+    parking.open();
+    last.wait_until_reached();
+    assert_has(&s.results().concat(), "outcome: elapsed");
+    assert!(bytes_read(&run) - before < LOG * 3 / 2, "a park read the log more than once");
     last.open();
     run.finish().exits(0);
 

@@ -24,10 +24,13 @@ impl Host {
             Next::ProbeAt(due) => {
                 Ok(self.journal.queue().record_probe(token, &observation, due, now)?)
             }
-            Next::End(outcome) => self.journal.commit(|| {
-                self.journal.queue().record_probe(token, &observation, now, now)?;
-                self.end_park(&self.journal.parks().find(token)?, outcome, None).map(drop)
-            }),
+            Next::End(outcome) => self
+                .journal
+                .commit(|| {
+                    self.journal.queue().record_probe(token, &observation, now, now)?;
+                    self.end_park(&self.journal.parks().find(token)?, outcome, None).map(drop)
+                })
+                .inspect(|()| self.tidy_after(park)),
         })
         .await
     }

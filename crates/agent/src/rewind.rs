@@ -82,6 +82,7 @@ impl<'h> Conversation<'h> {
             self.catch_up(&mut |_| {})?;
             self.branch_before(point)
         })?;
+        rewound.cancelled.iter().for_each(|park| self.host.tidy_after(park));
         self.catch_up(&mut |_| {})?;
         Ok(rewound)
     }

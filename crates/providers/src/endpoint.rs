@@ -10,6 +10,7 @@ const OLLAMA_PORT: u16 = 11434;
 
 /// Where requests go. It holds no secret, so it is stored with a conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Endpoint {
     pub provider: Provider,
     /// The base URL, with no slash at its end.
@@ -170,6 +171,14 @@ mod tests {
             );
         }
         assert_eq!(configured(OpenAi, "OPENAI_USE_RESPONSES", "False").unwrap().wire, Wire::Chat);
+    }
+
+    #[test]
+    fn a_stored_endpoint_refuses_an_unknown_field() {
+        let mut stored = serde_json::json!({"provider": "openai", "address": "", "wire": "chat"});
+        assert!(Endpoint::deserialize(&stored).is_ok());
+        stored["later"] = true.into();
+        assert!(Endpoint::deserialize(&stored).is_err());
     }
 
     #[test]

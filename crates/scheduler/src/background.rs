@@ -24,6 +24,7 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Progress {
     /// `None` while it runs.
     pub outcome: Option<Outcome>,
+    #[serde(deserialize_with = "crate::observation::LenientObservation::deserialize")]
     pub seen: Observation,
 }
 

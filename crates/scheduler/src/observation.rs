@@ -15,6 +15,7 @@ const SUMMARY_CHARACTERS: usize = 120;
 
 /// One probe's answer, with no secret and no terminal escape in it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Observation {
     pub(crate) ending: Ending,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -22,6 +23,17 @@ pub struct Observation {
     /// The output had more before what is kept.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) cut: bool,
+}
+
+/// Reads an [`Observation`] and ignores unknown fields, for a file that a later build may write.
+#[derive(Deserialize)]
+#[serde(remote = "Observation")]
+pub(crate) struct LenientObservation {
+    ending: Ending,
+    #[serde(default)]
+    output: String,
+    #[serde(default)]
+    cut: bool,
 }
 
 /// How a probe ended.

@@ -10,6 +10,7 @@ use crate::{Outcome, headers};
 
 /// A `park` call that has been checked, with its times made absolute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Wait {
     pub kind: Kind,
     /// A label for people.
@@ -29,7 +30,7 @@ pub enum Unused {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Kind {
     Delay {
         duration: SignedDuration,
@@ -48,6 +49,7 @@ pub enum Kind {
 
 /// A command that is started once, and waited for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Background {
     pub command: String,
     pub deadline: Timestamp,
@@ -57,6 +59,7 @@ pub struct Background {
 
 /// A probe that is repeated until its answer matches.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Poll {
     pub probe: Probe,
     /// From the end of one probe to the start of the next.
@@ -73,13 +76,14 @@ pub struct Poll {
 
 /// The fields that the call left out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Defaulted {
     pub interval: bool,
     pub deadline: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Probe {
     /// Header values keep their `${NAME}`s, which are read at each probe.
     Url {

@@ -1,4 +1,7 @@
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use rusqlite::ErrorCode;
 
@@ -22,11 +25,17 @@ pub enum Error {
     DamagedInUse(String),
     #[error("{} has schema {found}, and this chatcli knows only up to {known}", .path.display())]
     NewerSchema { path: PathBuf, found: usize, known: usize },
+    #[error(
+        "an older chatcli (process {0}) is in the middle of a task, so the journal cannot be upgraded yet"
+    )]
+    OlderHostAtWork(u32),
+    #[error("a snapshot cannot be removed until the end of its park is committed")]
+    Uncommitted,
     #[error("a record in the journal cannot be read: {0}")]
     Record(#[from] serde_json::Error),
-    #[error("no {} matches `{name}`", .kind.name())]
+    #[error("no {kind} matches `{name}`")]
     Unknown { kind: Subject, name: String },
-    #[error("`{name}` matches more than one {}", .kind.name())]
+    #[error("`{name}` matches more than one {kind}")]
     Ambiguous { kind: Subject, name: String },
     #[error("there is already a context called {0}")]
     ContextExists(String),
@@ -75,25 +84,15 @@ pub enum Error {
 }
 
 /// What a name was meant to pick.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Subject {
     Conversation,
     Park,
     Note,
     Context,
+    #[strum(to_string = "expired session or conversation")]
     Expired,
-}
-
-impl Subject {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Conversation => "conversation",
-            Self::Park => "park",
-            Self::Note => "note",
-            Self::Context => "context",
-            Self::Expired => "expired session or conversation",
-        }
-    }
 }
 
 /// Why a file's text cannot be used.
@@ -110,18 +109,15 @@ pub enum Flaw {
 }
 
 impl Error {
-    pub(crate) fn file(
-        action: &'static str,
-        path: impl Into<PathBuf>,
-    ) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.into(), source }
     }
 
-    pub(crate) fn home(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn home(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::HomeUnwritable { path: path.into(), source }
     }
 
-    pub(crate) fn flawed(path: impl Into<PathBuf>) -> impl FnOnce(Flaw) -> Self {
+    pub(crate) fn flawed(path: &Path) -> impl FnOnce(Flaw) -> Self {
         move |flaw| Self::Flawed { path: path.into(), flaw }
     }
 
@@ -180,6 +176,7 @@ impl Error {
             },
             Self::HomeUnwritable { source, .. } => hint_for_machine(source)
                 .unwrap_or("make it writable, or point CHATCLI_HOME at another folder"),
+            Self::OlderHostAtWork(_) => "try again when its task has parked or ended, or end it",
             Self::NewerSchema { .. } => "upgrade chatcli; the journal has not been changed",
             Self::Flawed { flaw: Flaw::Newer { .. }, .. } => {
                 "upgrade chatcli; the file has not been changed"

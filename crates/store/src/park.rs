@@ -26,6 +26,7 @@ pub struct Park {
 
 /// What a park waits for, and who asked.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Plan {
     pub wait: Wait,
     pub call: String,
@@ -36,10 +37,15 @@ pub struct Plan {
 
 impl Park {
     pub fn new(conversation: &str, plan: Plan, now: Timestamp) -> Result<Self> {
-        Ok(Self {
-            token: random_id(16)?,
-            job_id: random_id(8)?,
-            conversation: conversation.to_owned(),
+        let park = Self::with_ids(random_id(16)?, random_id(8)?, plan, now);
+        Ok(Self { conversation: conversation.to_owned(), ..park })
+    }
+
+    pub(crate) fn with_ids(token: String, job_id: String, plan: Plan, now: Timestamp) -> Self {
+        Self {
+            token,
+            job_id,
+            conversation: String::new(),
             due_at: plan.wait.first_due(now),
             plan,
             created_at: now,
@@ -48,7 +54,7 @@ impl Park {
             probes: 0,
             last_probe: None,
             ended: None,
-        })
+        }
     }
 
     pub(crate) fn failure(&self, outcome: Outcome) -> Option<String> {

@@ -74,7 +74,10 @@ fn a_decomposed_name_is_the_same_session() {
     let place = Place::new();
     fs::write(place.folder.path().join(".chatcli_session_pa\u{303}o.json"), "[]").unwrap();
     assert!(place.sessions().read(&name("pão")).unwrap().is_some());
-    place.sessions().write(&name("pa\u{303}o"), &saying("Hi"), Replace::Anything).unwrap();
+    place
+        .sessions()
+        .write_announced(&name("pa\u{303}o"), &saying("Hi"), Replace::Anything, |_| Ok(()))
+        .unwrap();
     assert_eq!(place.sessions().list().unwrap().len(), 1);
 }
 
@@ -184,7 +187,10 @@ fn an_edit_drops_the_reasoning_from_there_on() {
 #[test]
 fn a_file_that_cannot_be_read_is_named_and_never_replaced() {
     let place = Place::new();
-    place.sessions().write(&name("good"), &saying("Hi\n there"), Replace::Nothing).unwrap();
+    place
+        .sessions()
+        .write_announced(&name("good"), &saying("Hi\n there"), Replace::Nothing, |_| Ok(()))
+        .unwrap();
     for (text, cause) in [
         ("", "line 1 column 0"),
         ("{\n  \"chat_history\": [,]}", "line 2 column 20"),
@@ -195,7 +201,10 @@ fn a_file_that_cannot_be_read_is_named_and_never_replaced() {
         (&format!("[]{}", " ".repeat(LIMIT as usize)), "HISTORY_MAX_SIZE"),
     ] {
         fs::write(place.file(), text).unwrap();
-        let written = place.sessions().write(&name("a"), &saying("Hi"), Replace::Anything);
+        let written =
+            place
+                .sessions()
+                .write_announced(&name("a"), &saying("Hi"), Replace::Anything, |_| Ok(()));
         for error in [place.sessions().read(&name("a")).unwrap_err(), written.unwrap_err()] {
             let error = error.to_string();
             assert!(error.contains(cause) && error.contains("session_a.json"), "{error}");
@@ -210,9 +219,15 @@ fn a_file_that_cannot_be_read_is_named_and_never_replaced() {
 #[test]
 fn a_conversation_over_the_limit_leaves_the_old_file() {
     let (place, mut transcript) = (Place::new(), saying("Hi"));
-    let first = place.sessions().write(&name("a"), &transcript, Replace::Nothing).unwrap();
+    let first = place
+        .sessions()
+        .write_announced(&name("a"), &transcript, Replace::Nothing, |_| Ok(()))
+        .unwrap();
     transcript.push(Entry::Notice("x".repeat(LIMIT as usize)));
-    let error = place.sessions().write(&name("a"), &transcript, Replace::Anything).unwrap_err();
+    let error = place
+        .sessions()
+        .write_announced(&name("a"), &transcript, Replace::Anything, |_| Ok(()))
+        .unwrap_err();
     assert!(error.to_string().contains("/compact"), "{error}");
     assert_eq!(place.sessions().read(&name("a")).unwrap().unwrap().fingerprint, first);
 }
@@ -220,16 +235,21 @@ fn a_conversation_over_the_limit_leaves_the_old_file() {
 #[test]
 fn of_several_who_save_over_one_version_one_wins() {
     let place = Place::new();
-    let first = place.sessions().write(&name("a"), &saying("Hi"), Replace::Nothing).unwrap();
-    let again = place.sessions().write(&name("a"), &saying("Hi"), Replace::Nothing);
+    let first = place
+        .sessions()
+        .write_announced(&name("a"), &saying("Hi"), Replace::Nothing, |_| Ok(()))
+        .unwrap();
+    let again =
+        place.sessions().write_announced(&name("a"), &saying("Hi"), Replace::Nothing, |_| Ok(()));
     assert!(matches!(again, Err(Error::SessionExists(_))));
     let folder = place.folder.path();
     let save = |text| {
         let journal = Journal::open(&folder.join("home"), None).unwrap();
-        journal.files().sessions(folder, LIMIT).write(
+        journal.files().sessions(folder, LIMIT).write_announced(
             &name("a"),
             &saying(text),
             Replace::Version(&first),
+            |_| Ok(()),
         )
     };
     let outcomes = thread::scope(|scope| {
@@ -249,7 +269,7 @@ fn go_sessions_are_read_and_never_changed() {
     fs::create_dir(&go_folder).unwrap();
     fs::write(go_folder.join("a.json"), "[]").unwrap();
     assert!(sessions.read(&name("a")).unwrap().unwrap().is_go);
-    sessions.write(&name("a"), &saying("Hi"), Replace::Nothing).unwrap();
+    sessions.write_announced(&name("a"), &saying("Hi"), Replace::Nothing, |_| Ok(())).unwrap();
     assert!(!sessions.read(&name("a")).unwrap().unwrap().is_go);
     assert_eq!(sessions.names().unwrap(), [name("a")]);
     assert!(sessions.remove(&name("a")).unwrap() && !sessions.remove(&name("a")).unwrap());

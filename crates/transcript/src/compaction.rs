@@ -13,6 +13,7 @@ const BYTES_PER_TOKEN: usize = 4;
 const SMALL_ROUND_BYTES: usize = 8 << 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Compaction {
     pub cut: Cut,
     pub summary: String,
@@ -23,6 +24,7 @@ pub struct Compaction {
 /// The messages before `end`, but for those in `kept`. A round is one message, so no cut can
 /// part a call from its result.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Cut {
     end: usize,
     kept: Vec<usize>,

@@ -10,7 +10,7 @@ use crate::{Compaction, Message, Output, Reply, ToolSpec, Unknown};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Entry {
     Prefix(Prefix),
     Prompt(Prompt),
@@ -78,6 +78,7 @@ pub enum Entry {
 
 /// What precedes the messages in every request.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Prefix {
     pub system: String,
     /// Empty when the system prompt teaches the text envelope instead.
@@ -93,6 +94,7 @@ impl Prefix {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Prompt {
     pub text: String,
     /// The mode's instructions and the time of day, sent after the text.
@@ -102,6 +104,7 @@ pub struct Prompt {
 
 /// What the user granted with a prompt. It holds for that prompt's wakes, and for no other's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Terms {
     pub mode: Mode,
     pub model: Model,
@@ -111,6 +114,7 @@ pub struct Terms {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Model {
     pub provider: String,
     pub id: String,
@@ -152,7 +156,7 @@ impl fmt::Display for Mode {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Decision {
     Approve,
     Refuse { message: Option<String> },
@@ -175,6 +179,7 @@ pub enum Reason {
 
 /// How a park ended.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Wake {
     pub token: String,
     pub outcome: String,

@@ -27,6 +27,7 @@ pub enum Message {
 
 /// A message on the user's side of the conversation.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Note {
     pub speaker: Speaker,
     pub text: String,
@@ -39,7 +40,7 @@ pub struct Note {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Speaker {
     User,
     /// The scheduler, or chatcli itself.
@@ -56,6 +57,7 @@ pub enum Speaker {
 
 /// A reply, and how far each of its calls has come.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Round {
     pub reply: Reply,
     pub mode: Mode,
@@ -65,7 +67,7 @@ pub struct Round {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum CallState {
     Proposed,
     Approved,

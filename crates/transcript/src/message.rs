@@ -7,6 +7,7 @@ use serde_json::{Value, value::RawValue};
 
 /// A tool as the model is told of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
@@ -16,6 +17,7 @@ pub struct ToolSpec {
 
 /// A model's request to use a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Call {
     pub id: String,
     pub name: String,
@@ -25,6 +27,7 @@ pub struct Call {
 
 /// One finished answer of a model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Reply {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -42,6 +45,7 @@ pub struct Reply {
 
 /// A reply in its provider's own JSON, with reasoning and vendor fields, for exact replay.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Native {
     /// Names the provider, wire format and model. Only the same origin gets `json` back.
     pub origin: String,
@@ -67,6 +71,7 @@ pub enum Ending {
 
 /// Tokens that requests used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Usage {
     /// The whole prompt, cached parts included.
     pub input_tokens: u64,
@@ -86,6 +91,7 @@ impl AddAssign for Usage {
 
 /// What a call came to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Output {
     pub text: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -1,6 +1,6 @@
 //! The master key, and the two encrypted formats.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use aes_gcm::{AeadInOut, Aes256Gcm, KeyInit};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 pub(super) const FILE_MAGIC: &[u8] = b"CHATCLI_ENC_v2\n";
 /// No JSON begins with this byte, so it tells an encrypted record from a plain one.
-pub(crate) const RECORD_MAGIC: &[u8] = &[1];
+pub(super) const RECORD_MAGIC: &[u8] = &[1];
 const SALT: usize = 32;
 const NONCE: usize = 12;
 const TAG: usize = 16;
@@ -29,7 +29,7 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    const fn magic(self) -> &'static [u8] {
+    pub(crate) const fn magic(self) -> &'static [u8] {
         match self {
             Self::File => FILE_MAGIC,
             Self::Record => RECORD_MAGIC,
@@ -37,10 +37,7 @@ impl Format {
     }
 
     const fn head(self) -> usize {
-        match self {
-            Self::File => FILE_MAGIC.len() + SALT,
-            Self::Record => RECORD_MAGIC.len(),
-        }
+        self.magic().len() + if matches!(self, Self::File) { SALT } else { 0 }
     }
 }
 
@@ -99,9 +96,8 @@ impl Key {
         fill(&mut bytes)?;
         let (front, text) = bytes.split_at_mut(format.head() + NONCE);
         let head = &front[..format.head()];
-        let tag = self.with_cipher(format, head, |cipher| {
-            cipher.encrypt_inout_detached(&nonce.into(), head, text.into())
-        });
+        let tag =
+            self.aes_for(format, head).encrypt_inout_detached(&nonce.into(), head, text.into());
         bytes.extend(tag.map_err(|_| Error::TooLongToEncrypt)?);
         Ok(bytes)
     }
@@ -111,21 +107,18 @@ impl Key {
         let (head, rest) = bytes.split_at_mut_checked(format.head())?;
         let (&mut nonce, rest) = rest.split_first_chunk_mut::<NONCE>()?;
         let (text, &mut tag) = rest.split_last_chunk_mut::<TAG>()?;
-        let checked = self.with_cipher(format, head, |cipher| {
-            cipher.decrypt_inout_detached(&nonce.into(), head, text.into(), &tag.into())
-        });
-        checked.ok()?;
+        let aes = self.aes_for(format, head);
+        aes.decrypt_inout_detached(&nonce.into(), head, text.into(), &tag.into()).ok()?;
         bytes.truncate(bytes.len() - TAG);
         bytes.drain(..format.head() + NONCE);
         Some(bytes)
     }
 
-    fn with_cipher<T>(&self, format: Format, head: &[u8], work: impl FnOnce(&Aes256Gcm) -> T) -> T {
+    fn aes_for(&self, format: Format, head: &[u8]) -> Cow<'_, Aes256Gcm> {
+        let salt = &head[format.magic().len()..];
         match format {
-            Format::File => {
-                work(&cipher(&self.0.master, &head[FILE_MAGIC.len()..], "chatcli-session"))
-            }
-            Format::Record => work(&self.0.records),
+            Format::File => Cow::Owned(cipher(&self.0.master, salt, "chatcli-session")),
+            Format::Record => Cow::Borrowed(&self.0.records),
         }
     }
 }

@@ -13,9 +13,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use platform::file;
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::key::Key;
-use self::key::{FILE_MAGIC, FILE_OVERHEAD};
-pub(crate) use self::key::{Format, RECORD_MAGIC};
+pub use self::key::*;
 use crate::{Error, Result};
 
 /// Begins an encrypted line, which goes on with a record in base64.
@@ -47,11 +45,6 @@ impl Cipher {
     pub(crate) fn encrypt(&self, value: &impl Serialize) -> Result<Vec<u8>> {
         let Some(key) = &self.0 else { return Ok(serde_json::to_vec(value)?) };
         key.encrypt(Format::Record, |record| Ok(serde_json::to_writer(record, value)?))
-    }
-
-    /// For a record that was stored plain.
-    pub(crate) fn encrypt_json(&self, json: Vec<u8>) -> Result<Vec<u8>> {
-        self.key()?.encrypt_bytes(Format::Record, &json)
     }
 
     pub(crate) fn decrypt<T: DeserializeOwned>(&self, stored: &[u8]) -> Result<T> {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use platform::file;
 use serde::{Deserialize, Serialize};
 
-use super::disk::{Files, create_folder, if_present, json_stem, remove_if_present};
+use super::{Files, create_folder, if_present, json_stem, remove_if_present};
 use crate::{Error, Result, SessionName, Subject};
 
 /// The most bytes in one context, and in all that a conversation has attached.

@@ -33,7 +33,7 @@ pub(super) fn create_folder(path: &Path) -> Result<()> {
 }
 
 /// A folder that cannot be listed counts as empty.
-pub(super) fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

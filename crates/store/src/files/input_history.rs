@@ -8,7 +8,7 @@ use std::{
 
 use platform::file;
 
-use super::disk::Files;
+use super::Files;
 use crate::{Error, Result};
 
 /// Stands for a line break inside an entry.

@@ -4,7 +4,7 @@ use std::{io, ops::Range, path::PathBuf};
 
 use platform::file;
 
-use super::disk::Files;
+use super::Files;
 use crate::{Error, Result, Subject};
 
 /// All of it goes with every request.
@@ -47,7 +47,7 @@ impl Memory<'_> {
             *text += &format!("- {}{newline}", lines.join(&format!("{newline}  ")));
             if text.len() as u64 > LIMIT {
                 let cause = format!("it would pass its limit of {}", file::size(LIMIT));
-                return Err(Error::file("add to", self.path())(io::Error::other(cause)));
+                return Err(Error::file("add to", &self.path())(io::Error::other(cause)));
             }
             Ok(spans(text).len())
         })

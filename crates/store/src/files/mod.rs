@@ -9,14 +9,7 @@ mod sessions;
 mod snapshots;
 mod trash;
 
-pub(crate) use self::disk::if_present;
 pub use self::{
-    contexts::{CONTEXT_LIMIT, Context, ContextFile, Contexts},
-    disk::Files,
-    input_history::InputHistory,
-    memory::Memory,
-    progress::ProgressFiles,
-    sessions::{ListedSession, Replace, Sessions},
-    snapshots::Snapshots,
-    trash::TrashedSession,
+    contexts::*, disk::*, input_history::*, memory::*, progress::*, sessions::*, snapshots::*,
+    trash::*,
 };

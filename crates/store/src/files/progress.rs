@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use scheduler::Progress;
 
-use super::disk::{Files, create_folder, remove_if_present};
+use super::{Files, create_folder, remove_if_present};
 use crate::Result;
 
 const FOLDER: &str = "runs";

@@ -10,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use transcript::{Message, Speaker, Transcript};
 
-use super::disk::{Files, json_stem, modified, remove_if_present};
+use super::{Files, json_stem, modified, remove_if_present};
 use crate::{
     Error, Result, SessionFile, SessionName,
     formats::{Document, Meter, fingerprint, write_session},
@@ -101,17 +101,7 @@ impl Sessions<'_> {
         Ok(self.text(&self.path(name))?.as_deref().map(fingerprint))
     }
 
-    /// Gives the new file's fingerprint.
-    pub fn write(
-        &self,
-        name: &SessionName,
-        transcript: &Transcript,
-        replace: Replace<'_>,
-    ) -> Result<String> {
-        self.write_announced(name, transcript, replace, |_| Ok(()))
-    }
-
-    /// Like [`Self::write`], and tells `announce` the fingerprint before the old file is gone.
+    /// Gives the new file's fingerprint, and tells it to `announce` before the old file is gone.
     pub fn write_announced(
         &self,
         name: &SessionName,
@@ -159,10 +149,8 @@ impl Sessions<'_> {
     }
 
     pub(super) fn text(&self, path: &Path) -> Result<Option<String>> {
-        self.files
-            .cipher
-            .read_file(path, self.size_limit)
-            .map_err(|error| error.over_session_limit(self.size_limit))
+        let text = self.files.cipher.read_file(path, self.size_limit);
+        text.map_err(|error| error.over_session_limit(self.size_limit))
     }
 
     pub(super) fn take_turn(&self) -> Result<fs::File> {

@@ -1,13 +1,13 @@
 //! The folder of snapshots, which are portable copies of the open parks.
 
 use std::{
-    io::{self, ErrorKind},
+    io,
     path::{Path, PathBuf},
 };
 
 use transcript::Message;
 
-use super::disk::{Files, create_folder, json_stem, modified, paths_in, remove_if_present};
+use super::{Files, create_folder, json_stem, modified, paths_in, remove_if_present};
 use crate::{
     Error, Foreign, Park, Result,
     encryption::Cipher,
@@ -32,12 +32,11 @@ impl Snapshots<'_> {
     }
 
     pub fn read(&self, path: &Path, size_limit: u64) -> Result<Foreign> {
-        let missing =
-            || Error::file("read", path)(io::Error::new(ErrorKind::NotFound, "no such file"));
+        let missing = io::Error::new(io::ErrorKind::NotFound, "no such file");
         let text = self.cipher.read_file(path, size_limit);
         let text = text.map_err(|error| error.over_session_limit(size_limit))?;
-        read_snapshot(&text.ok_or_else(missing)?, modified(path).unwrap_or_default())
-            .map_err(Error::flawed(path))
+        let text = text.ok_or_else(|| Error::file("read", path)(missing))?;
+        read_snapshot(&text, modified(path).unwrap_or_default()).map_err(Error::flawed(path))
     }
 
     pub fn exists(&self, park: &Park) -> bool {

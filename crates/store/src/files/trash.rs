@@ -11,8 +11,7 @@ use platform::file;
 use sha2::{Digest, Sha256};
 
 use super::{
-    disk::{Files, create_folder, json_stem, modified, paths_in, remove_if_present},
-    sessions::{Folder, Sessions},
+    Files, Folder, Sessions, create_folder, json_stem, modified, paths_in, remove_if_present,
 };
 use crate::{Error, Result, SessionName};
 
@@ -61,9 +60,8 @@ impl Sessions<'_> {
     /// Brings back the latest of that name as a new file. Says whether there was one.
     pub fn restore(&self, name: &SessionName) -> Result<bool> {
         let _turn = self.take_turn()?;
-        let Some(copy) = self.trashed().into_iter().find(|copy| copy.name == *name) else {
-            return Ok(false);
-        };
+        let latest = self.trashed().into_iter().find(|copy| copy.name == *name);
+        let Some(copy) = latest else { return Ok(false) };
         let path = self.path(name);
         if path.symlink_metadata().is_ok() {
             return Err(Error::InTheWay(path));
@@ -81,8 +79,7 @@ impl Sessions<'_> {
 
     fn trash_folder(&self) -> PathBuf {
         let digest = Sha256::digest(platform::path::to_bytes(self.directory));
-        let name = platform::text::hex(&digest[..16]);
-        self.files.session_trash().join(name)
+        self.files.session_trash().join(platform::text::hex(&digest[..16]))
     }
 }
 

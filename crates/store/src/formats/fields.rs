@@ -23,6 +23,12 @@ impl Fields {
         Self(object.into_iter().filter_map(tidy).collect())
     }
 
+    /// Takes every key for a known one, for an object of which nothing else is kept.
+    pub(super) fn all(object: Object) -> Self {
+        let given = object.into_iter().filter(|(_, value)| !is_empty(value));
+        Self(given.map(|(key, value)| (key.to_ascii_lowercase(), value)).collect())
+    }
+
     pub(super) fn take_value(&mut self, key: &str) -> Option<Value> {
         self.0.shift_remove(key)
     }
@@ -64,7 +70,7 @@ fn is_empty(value: &Value) -> bool {
 
 /// What an [`Unknown`] holds. The journal stores it, so never rename a field.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Kept {
     pub(super) fields: Object,
     pub(super) meta: Object,

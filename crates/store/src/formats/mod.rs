@@ -8,10 +8,5 @@ mod read_snapshot;
 mod write;
 mod write_snapshot;
 
-pub(crate) use self::{
-    document::Document,
-    read_snapshot::read_snapshot,
-    write::{Meter, fingerprint},
-    write_snapshot::write_snapshot,
-};
-pub use self::{document::SessionFile, read_snapshot::Foreign, write::write_session};
+pub use self::{document::*, read_snapshot::*, write::*};
+pub(crate) use write_snapshot::write_snapshot;

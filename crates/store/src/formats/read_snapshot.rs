@@ -8,31 +8,6 @@ use super::{document::Document, fields::Fields, write_snapshot::VERSION};
 use crate::{Flaw, Park, Plan};
 
 const LONGEST_ID: usize = 128;
-const KEYS: &[&str] = &[
-    "token",
-    "created_at",
-    "provider",
-    "model",
-    "park",
-    "scheduler_job_id",
-    "pending_tool_call_id",
-    "pending_user_directives",
-];
-const REQUEST_KEYS: &[&str] = &[
-    "mode",
-    "delay",
-    "until",
-    "url",
-    "http_method",
-    "http_headers",
-    "command",
-    "interval",
-    "deadline",
-    "success_when",
-    "fail_when",
-    "note",
-    "unused",
-];
 
 /// A snapshot that the journal does not know. Nothing in it runs or probes.
 pub struct Foreign {
@@ -50,7 +25,7 @@ pub(crate) fn read_snapshot(text: &str, modified: Timestamp) -> Result<Foreign, 
     let mode = if is_coder { Mode::Coder } else { Mode::Agent };
     let mut history = Vec::new();
     document.each_message("history", mode, |(_, message)| history.push(message))?;
-    let mut fields = Fields::new(document.rest()?, KEYS);
+    let mut fields = Fields::all(document.rest()?);
     let park = park(&mut fields, mode, modified).map_err(Flaw::Content)?;
     let directives = fields.take("pending_user_directives").map_err(Flaw::Content)?;
     if history.is_empty() {
@@ -62,33 +37,20 @@ pub(crate) fn read_snapshot(text: &str, modified: Timestamp) -> Result<Foreign, 
 fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, String> {
     let token: String = fields.take("token")?;
     if !is_id(&token) {
-        return Err(format!(
-            "its `token` must be 1 to {LONGEST_ID} letters, digits, `.`, `-` or `_`, with no \
-             `.` first"
-        ));
+        let allowed = "letters, digits, `.`, `-` or `_`, with no `.` first";
+        return Err(format!("its `token` must be 1 to {LONGEST_ID} {allowed}"));
     }
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
     let plan = Plan {
-        wait: wait(Fields::new(fields.take("park")?, REQUEST_KEYS), created_at)?,
+        wait: wait(Fields::all(fields.take("park")?), created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,
         provider: fields.take("provider")?,
         model: fields.take("model")?,
     };
     let job_id = Some(fields.take::<String>("scheduler_job_id")?).filter(|id| is_id(id));
-    Ok(Park {
-        token,
-        job_id: job_id.unwrap_or_default(),
-        conversation: String::new(),
-        due_at: plan.wait.ends_by(),
-        plan,
-        created_at,
-        probing: false,
-        supervisor: None,
-        probes: 0,
-        last_probe: None,
-        ended: None,
-    })
+    let (job_id, due_at) = (job_id.unwrap_or_default(), plan.wait.ends_by());
+    Ok(Park { due_at, ..Park::with_ids(token, job_id, plan, created_at) })
 }
 
 fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
@@ -116,11 +78,7 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             };
             poll(probe, &mut request, created_at)?
         }
-        _ => {
-            return Err(
-                "its `park.mode` must be delay, until, for_url, for_cmd or for_exit".to_owned()
-            );
-        }
+        _ => Err("its `park.mode` must be delay, until, for_url, for_cmd or for_exit")?,
     };
     Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")? })
 }
@@ -131,9 +89,7 @@ fn poll(probe: Probe, request: &mut Fields, created_at: Timestamp) -> Result<Kin
         interval: SignedDuration::from_nanos(request.take("interval")?),
         deadline: time(request, "deadline")?.unwrap_or(created_at),
         success_when: request.take("success_when")?,
-        fail_when: request
-            .take::<Option<String>>("fail_when")?
-            .filter(|spec| !spec.trim().is_empty()),
+        fail_when: Some(request.take::<String>("fail_when")?).filter(|it| !it.trim().is_empty()),
         defaulted: Defaulted::default(),
     }))
 }

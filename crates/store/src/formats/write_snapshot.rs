@@ -28,11 +28,7 @@ struct Snapshot<'a> {
     pending_tool_name: &'static str,
 }
 
-pub(crate) fn write_snapshot(
-    park: &Park,
-    history: &[Message],
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn write_snapshot(park: &Park, history: &[Message], out: &mut dyn Write) -> io::Result<()> {
     let plan = &park.plan;
     let snapshot = Snapshot {
         version: VERSION,
@@ -56,7 +52,7 @@ pub(crate) fn write_snapshot(
 
 fn request(wait: &Wait) -> Value {
     let nanoseconds = |duration: SignedDuration| i64::try_from(duration.as_nanos()).ok();
-    let deadline = wait.timer_deadline();
+    let (deadline, unused) = (wait.timer_deadline(), &wait.unused);
     let particulars = match &wait.kind {
         Kind::Delay { duration, .. } => {
             vec![json!({"delay": nanoseconds(*duration), "deadline": deadline})]
@@ -74,9 +70,8 @@ fn request(wait: &Wait) -> Value {
             json!({"success_when": poll.success_when, "fail_when": poll.fail_when}),
         ],
     };
-    let (first, last) =
-        (json!({"mode": wait.mode()}), json!({"note": wait.note, "unused": wait.unused}));
-    let parts = [&first].into_iter().chain(&particulars).chain([&last]);
+    let (mode, rest) = (json!({"mode": wait.mode()}), json!({"note": wait.note, "unused": unused}));
+    let parts = [&mode].into_iter().chain(&particulars).chain([&rest]);
     let fields = parts.filter_map(Value::as_object).flatten();
     let given = fields.filter(|(_, value)| !value.is_null() && **value != json!([]));
     given.map(|(key, value)| (key, value.clone())).collect()

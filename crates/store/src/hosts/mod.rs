@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::ErrorKind,
+    io::{self, ErrorKind},
     path::PathBuf,
     process,
 };
@@ -11,7 +11,8 @@ use crate::{Error, Result, random_id};
 
 pub(crate) const HOSTS: &str = "hosts";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     Terminal,
     /// `-p`, `wait` or another command from the shell.
@@ -22,12 +23,7 @@ pub enum Role {
 
 impl Role {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Terminal => "terminal",
-            Self::Run => "run",
-            Self::Detached => "detached",
-            Self::Daemon => "daemon",
-        }
+        self.into()
     }
 
     /// No user watches such a host, so it gives its conversations up to one that a user does.
@@ -39,11 +35,8 @@ impl Role {
 /// The process id and the role in a host's id.
 pub fn host_of(id: &str) -> (u32, Role) {
     let mut parts = id.split('-');
-    let (process, name) = (parts.next().and_then(|number| number.parse().ok()), parts.next());
-    let role = [Role::Terminal, Role::Detached, Role::Daemon]
-        .into_iter()
-        .find(|role| Some(role.name()) == name);
-    (process.unwrap_or_default(), role.unwrap_or(Role::Run))
+    let process = parts.next().and_then(|number| number.parse().ok()).unwrap_or_default();
+    (process, parts.next().and_then(|role| role.parse().ok()).unwrap_or(Role::Run))
 }
 
 /// Proof that a host lives: the kernel frees the lock when the process ends, however it ends.
@@ -76,11 +69,11 @@ impl Hosts {
         let folder = &self.0;
         platform::file::create_private_folder(folder).map_err(Error::file("create", folder))?;
         let _turn = platform::file::take_turn(folder).map_err(Error::file("lock", folder))?;
+        let is_daemon = |id: &&String| host_of(id).1 == Role::Daemon;
         if role == Role::Daemon
-            && let Some((process, _)) =
-                self.live_hosts()?.iter().map(|id| host_of(id)).find(|host| host.1 == role)
+            && let Some(daemon) = self.live_hosts()?.iter().find(is_daemon)
         {
-            return Err(Error::DaemonRuns(process));
+            return Err(Error::DaemonRuns(host_of(daemon).0));
         }
         let id = format!("{}-{}-{}", process::id(), role.name(), random_id(6)?);
         let path = folder.join(&id);
@@ -101,14 +94,10 @@ impl Hosts {
     }
 
     fn live_hosts(&self) -> Result<Vec<String>> {
-        let (folder, mut ids) = (&self.0, Vec::new());
-        for entry in fs::read_dir(folder).map_err(Error::file("read", folder))? {
-            let name = entry.map_err(Error::file("read", folder))?.file_name();
-            ids.extend(
-                name.into_string().ok().filter(|id| !id.starts_with('.') && self.is_alive(id)),
-            );
-        }
-        Ok(ids)
+        let entries: io::Result<Vec<_>> = fs::read_dir(&self.0).and_then(Iterator::collect);
+        let entries = entries.map_err(Error::file("read", &self.0))?;
+        let ids = entries.iter().filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(ids.filter(|id| !id.starts_with('.') && self.is_alive(id)).collect())
     }
 
     /// When in doubt a host counts as alive, because two hosts that drive one conversation

@@ -7,14 +7,12 @@ use platform::path;
 use rusqlite::{Params, Row};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    database::{Database, EntryId, from_sql_time, the_one},
-    open::Journal,
-};
+use super::{Database, EntryId, from_sql_time, the_one};
 use crate::{Error, HostLock, Hosts, Result, Subject, encryption::Cipher};
 
 /// What the log came to when it was last stepped, so that lists need not read any log.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     /// There are steps to take. With no live owner, the conversation was cut off.
     Running,
@@ -26,18 +24,7 @@ pub enum State {
 
 impl State {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Parked => "parked",
-            Self::Blocked => "blocked",
-            Self::Failed => "failed",
-            Self::Done => "done",
-        }
-    }
-
-    fn named(name: &str) -> Self {
-        let paused = [Self::Parked, Self::Blocked, Self::Failed, Self::Done];
-        paused.into_iter().find(|state| state.name() == name).unwrap_or(Self::Running)
+        self.into()
     }
 }
 
@@ -77,12 +64,6 @@ impl Hosts {
 }
 
 pub struct Conversations<'a>(pub(super) &'a Database);
-
-impl Journal {
-    pub fn conversations(&self) -> Conversations<'_> {
-        Conversations(&self.db)
-    }
-}
 
 impl Conversations<'_> {
     pub fn create(&self, new: NewConversation<'_, impl Serialize>) -> Result<()> {
@@ -152,8 +133,10 @@ impl Conversations<'_> {
 
     /// The first words that the user said in it.
     pub fn title(&self, id: &str) -> Result<String> {
-        let sql = "SELECT title FROM conversations WHERE id = ?1";
-        Ok(self.0.first(sql, [id], |row| self.0.decrypted(row, "title"))?.unwrap_or_default())
+        Ok(self
+            .0
+            .record("SELECT title FROM conversations WHERE id = ?1", [id])?
+            .unwrap_or_default())
     }
 
     pub fn set_title(&self, id: &str, title: &str) -> Result<()> {
@@ -164,11 +147,7 @@ impl Conversations<'_> {
     pub fn environment<E: DeserializeOwned>(&self, id: &str) -> Result<E> {
         self.unlocked(id)?;
         let sql = "SELECT body FROM environments WHERE conversation = ?1";
-        the_one(
-            self.0.rows(sql, [id], |row| self.0.decrypted(row, "body"))?,
-            Subject::Conversation,
-            id,
-        )
+        the_one(Vec::from_iter(self.0.record(sql, [id])?), Subject::Conversation, id)
     }
 
     pub fn set_environment(&self, id: &str, environment: &impl Serialize) -> Result<()> {
@@ -187,10 +166,8 @@ impl Conversations<'_> {
         if row.head == head && row.state == state {
             return Ok(true);
         }
-        self.0.commit_unsynced(|| {
-            let sql = "UPDATE conversations SET state = ?3 WHERE id = ?1 AND head IS ?2";
-            Ok(self.0.execute(sql, (id, head, state.name()))? == 1)
-        })
+        let sql = "UPDATE conversations SET state = ?3 WHERE id = ?1 AND head IS ?2";
+        Ok(self.0.commit_unsynced(|| self.0.execute(sql, (id, head, state.name())))? == 1)
     }
 
     pub fn mark_failed(&self, id: &str, reason: &str) -> Result<()> {
@@ -200,8 +177,7 @@ impl Conversations<'_> {
 
     /// Why the conversation last failed.
     pub fn failure(&self, id: &str) -> Result<Option<String>> {
-        let sql = "SELECT failure FROM conversations WHERE id = ?1";
-        Ok(self.0.first(sql, [id], |row| self.0.decrypted(row, "failure"))?.flatten())
+        Ok(self.0.record("SELECT failure FROM conversations WHERE id = ?1", [id])?.flatten())
     }
 
     pub fn set_transient(&self, id: &str, is_transient: bool) -> Result<()> {
@@ -211,21 +187,21 @@ impl Conversations<'_> {
 
     /// Removes them with their parks, and with every entry that no other conversation reaches.
     pub fn remove(&self, ids: &[String]) -> Result<()> {
+        let sweep = "WITH RECURSIVE reached (id) AS (
+                SELECT head FROM conversations WHERE head IS NOT NULL
+                UNION SELECT head FROM session_links WHERE head IS NOT NULL
+                UNION SELECT parent FROM entries JOIN reached USING (id) WHERE parent IS NOT NULL
+            ) DELETE FROM entries WHERE id NOT IN reached";
         self.0.commit(|| {
             for id in ids {
-match self.unlocked(id) {
-Err(Error::Unknown { .. }) => continue, found => found?, };
-                self.0.execute("DELETE FROM conversations WHERE id = ?1", [id])?;
+                match self.unlocked(id) {
+                    Err(Error::Unknown { .. }) => {}
+                    found => {
+                        self.0.write("DELETE FROM conversations WHERE id = ?1", [found?.id])?
+                    }
+                }
             }
-            self.0.execute(
-                "WITH RECURSIVE reached (id) AS (
-                     SELECT head FROM conversations WHERE head IS NOT NULL
-                     UNION SELECT head FROM session_links WHERE head IS NOT NULL
-                     UNION SELECT parent FROM entries JOIN reached USING (id) WHERE parent IS NOT NULL
-                 )
-                 DELETE FROM entries WHERE id NOT IN reached",
-                (),
-            )
+            self.0.write(sweep, ())
         })?;
         self.0.checkpoint().map(drop)
     }
@@ -233,11 +209,9 @@ Err(Error::Unknown { .. }) => continue, found => found?, };
     /// Removes transient conversations that ended with no host, as when a park is cancelled.
     pub fn remove_ended_transients(&self) -> Result<()> {
         let sql = "SELECT * FROM conversations WHERE transient AND state = 'done'";
-        let ended = self.select(sql, ())?.into_iter();
-        let ids: Vec<_> = ended
-            .filter(|row| !row.locked && self.0.hosts().live_owner(row).is_none())
-            .map(|row| row.id)
-            .collect();
+        let mut ended = self.select(sql, ())?;
+        ended.retain(|row| !row.locked && self.0.hosts().live_owner(row).is_none());
+        let ids: Vec<_> = ended.into_iter().map(|row| row.id).collect();
         if ids.is_empty() { Ok(()) } else { self.remove(&ids) }
     }
 
@@ -284,8 +258,8 @@ Err(Error::Unknown { .. }) => continue, found => found?, };
             id: row.get("id")?,
             directory: path::from_bytes(row.get("directory")?),
             head: row.get("head")?,
-            state: State::named(&row.get::<_, String>("state")?),
-            held: row.get("held")?,
+            state: row.get::<_, String>("state")?.parse().unwrap_or(State::Running),
+            held: row.get("on_hold")?,
             owner: row.get("owner")?,
             transient: row.get("transient")?,
             updated_at: from_sql_time(row.get("updated_at")?),

@@ -4,34 +4,47 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use platform::fault;
-use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Params, Row, RowIndex, config::DbConfig, types::FromSql};
 use serde::de::DeserializeOwned;
 
+use super::DATABASE;
 use crate::{Error, Hosts, Result, Subject, encryption::Cipher, hosts::HOSTS};
+
+/// Migration N brings the schema from version N - 1 to N. A released one is never edited.
+pub(super) const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/001_journal.sql"),
+    include_str!("../../migrations/002_stop_older_builds.sql"),
+];
 
 pub type EntryId = i64;
 
 pub(super) struct Database {
-    pub(super) connection: Connection,
-    pub(super) home: PathBuf,
-    pub(super) cipher: Cipher,
+    pub sqlite: Connection,
+    pub home: PathBuf,
+    pub cipher: Cipher,
 }
 
 impl Database {
-    pub(super) fn hosts(&self) -> Hosts {
+    pub fn hosts(&self) -> Hosts {
         Hosts(self.home.join(HOSTS))
     }
 
-    pub(super) fn commit<T, E: From<Error>>(
-        &self,
-        work: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
-        if !self.connection.is_autocommit() {
+    pub fn schema(&self) -> Result<usize> {
+        let found = self.value::<u32>("PRAGMA user_version", ())?.unwrap_or_default() as usize;
+        let known = MIGRATIONS.len();
+        if found > known {
+            return Err(Error::NewerSchema { path: self.home.join(DATABASE), found, known });
+        }
+        Ok(found)
+    }
+
+    pub fn commit<T, E: From<Error>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        if !self.sqlite.is_autocommit() {
             return work();
         }
-        let transaction =
-            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
-                .map_err(Error::from)?;
+        let transaction = self.sqlite.unchecked_transaction().map_err(Error::from)?;
+        // Checked under the write lock, so that nothing is written after a later build's migration.
+        self.schema()?;
         let value = work()?;
         fault::around("commit", || transaction.commit()).map_err(Error::from)?;
         Ok(value)
@@ -39,60 +52,74 @@ impl Database {
 
     /// Like [`Self::commit`] without the wait for the disk, for what a host can work out again
     /// after a power cut.
-    pub(super) fn commit_unsynced<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.connection.is_autocommit() {
+    pub fn commit_unsynced<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.sqlite.is_autocommit() {
             return work();
         }
-        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        self.sqlite.pragma_update(None, "synchronous", "NORMAL")?;
         let outcome = self.commit(work);
-        self.connection.pragma_update(None, "synchronous", "FULL")?;
+        self.sqlite.pragma_update(None, "synchronous", "FULL")?;
         outcome
     }
 
     /// Gives the number of rows changed.
-    pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        self.commit(|| Ok(self.connection.prepare_cached(sql)?.execute(params)?))
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        self.commit(|| Ok(self.sqlite.prepare_cached(sql)?.execute(params)?))
     }
 
-    pub(super) fn write(&self, sql: &str, params: impl Params) -> Result<()> {
+    pub fn write(&self, sql: &str, params: impl Params) -> Result<()> {
         self.execute(sql, params).map(drop)
     }
 
-    pub(super) fn write_unsynced(&self, sql: &str, params: impl Params) -> Result<()> {
+    pub fn write_unsynced(&self, sql: &str, params: impl Params) -> Result<()> {
         self.commit_unsynced(|| self.write(sql, params))
     }
 
-    pub(super) fn rows<T>(
+    pub fn rows<T>(
         &self,
         sql: &str,
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.connection.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+        self.sqlite.prepare_cached(sql)?.query_and_then(params, read)?.collect()
     }
 
-    pub(super) fn first<T>(
+    pub fn first<T>(
         &self,
         sql: &str,
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.connection.prepare_cached(sql)?.query_and_then(params, read)?.next().transpose()
+        self.sqlite.prepare_cached(sql)?.query_and_then(params, read)?.next().transpose()
     }
 
-    pub(super) fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
-        Ok(self.connection.prepare_cached(sql)?.exists(params)?)
+    /// The first column of the first row.
+    pub fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.first(sql, params, |row| Ok(row.get(0)?))?.flatten())
     }
 
-    pub(super) fn decrypted<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
-        let stored = row.get_ref(column)?.as_blob_or_null().map_err(rusqlite::Error::from)?;
-        stored
-            .map_or_else(|| Ok(serde_json::from_str("null")?), |stored| self.cipher.decrypt(stored))
+    /// Like [`Self::value`], for a column that has passed through the cipher.
+    pub fn record<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        self.first(sql, params, |row| self.decrypted(row, 0))
+    }
+
+    pub fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.sqlite.prepare_cached(sql)?.exists(params)?)
+    }
+
+    pub fn decrypted<T: DeserializeOwned>(&self, row: &Row<'_>, at: impl RowIndex) -> Result<T> {
+        let stored = row.get_ref(at)?.as_blob_or_null().map_err(rusqlite::Error::from)?;
+        self.cipher.decrypt(stored.unwrap_or(b"null"))
     }
 
     /// Says whether a reader kept the write-ahead log from being cleared.
-    pub(super) fn checkpoint(&self) -> Result<bool> {
-        Ok(self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0))?)
+    pub fn checkpoint(&self) -> Result<bool> {
+        Ok(self.sqlite.query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0))?)
+    }
+
+    /// Closes it without moving the write-ahead log into a file that may be damaged.
+    pub fn close_untouched(self) -> Result<()> {
+        Ok(self.sqlite.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)?)
     }
 }
 
@@ -106,8 +133,7 @@ pub(super) fn the_one<T>(mut found: Vec<T>, kind: Subject, name: &str) -> Result
 }
 
 pub(super) fn to_sql_time(time: Timestamp) -> i64 {
-    let nanoseconds = time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into());
-    nanoseconds as i64
+    time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }
 
 pub(super) fn from_sql_time(nanoseconds: i64) -> Timestamp {

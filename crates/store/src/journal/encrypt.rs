@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use platform::fault;
 
-use super::open::Journal;
-use crate::{Error, HostLock, Result, encryption::RECORD_MAGIC};
+use super::Journal;
+use crate::{Error, HostLock, Result, encryption::Format};
 
 #[derive(Default)]
 pub struct Converted {
@@ -17,15 +17,12 @@ pub struct Converted {
     pub failures: Vec<Error>,
 }
 
-/// In each of these conditions `?1` is the key's id.
-const LOCKED_CONVERSATION: &str = "key_id != ?1";
-/// Also a plain entry that a locked conversation reaches: its key must go on reading it.
+/// `?1` is the key's id. A plain entry counts too, because the other key must go on reading it.
 const LOCKED_ENTRY: &str = "id IN (
     WITH RECURSIVE reached (id) AS (
         SELECT head FROM conversations WHERE key_id != ?1
         UNION SELECT parent FROM entries JOIN reached USING (id)
-    )
-    SELECT id FROM reached
+    ) SELECT id FROM reached
 )";
 
 impl Journal {
@@ -48,7 +45,7 @@ impl Journal {
         // VACUUM writes the database anew, so that no page keeps its plain text. The copy that it
         // works in is as large as the journal, and so is kept out of memory.
         let sql = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
-        fault::around("vacuum", || self.db.connection.execute_batch(sql))?;
+        fault::around("vacuum", || self.db.sqlite.execute_batch(sql))?;
         if self.db.checkpoint()? {
             return Err(Error::JournalInUse);
         }
@@ -66,28 +63,29 @@ impl Journal {
     /// In one transaction, which also gives every plain conversation to the key. Counts the
     /// records that it encrypted, and the plain ones that it left because they are locked.
     fn encrypt_records(&self) -> Result<(usize, usize)> {
-        let key_id = self.db.cipher.key_id();
+        let key = self.db.cipher.key()?;
+        let params = (key.id(), Format::Record.magic());
         self.db.commit(|| {
             let (mut encrypted, mut left) = (0, 0);
             for (table, column) in self.record_columns()? {
                 let locked = self.locked_condition(&table)?;
-                let plain = format!(
-                    "SELECT rowid, ({locked}) IS TRUE FROM {table} WHERE substr({column}, 1, 1) != ?2"
-                );
+                let plain = format!("FROM {table} WHERE substr({column}, 1, 1) != ?2");
+                let list = format!("SELECT rowid, ({locked}) IS TRUE {plain}");
                 let read = format!("SELECT {column} FROM {table} WHERE rowid = ?1");
                 let write = format!("UPDATE {table} SET {column} = ?2 WHERE rowid = ?1");
-                let rows: Vec<(i64, bool)> =
-                    self.db.rows(&plain, (key_id, RECORD_MAGIC), |row| Ok(row.try_into()?))?;
+                let rows = self.db.rows(&list, params, |row| Ok(<(i64, bool)>::try_from(row)?))?;
                 for (id, is_locked) in rows {
                     if is_locked {
                         left += 1;
                         continue;
                     }
-                    let record = self.db.first(&read, [id], |row| self.db.cipher.encrypt_json(row.get(0)?))?;
+                    let json: Vec<u8> = self.db.value(&read, [id])?.unwrap_or_default();
+                    let record = key.encrypt_bytes(Format::Record, &json)?;
                     encrypted += self.db.execute(&write, (id, record))?;
                 }
             }
-            self.db.execute("UPDATE conversations SET key_id = ?1 WHERE key_id IS NULL", [key_id])?;
+            self.db
+                .write("UPDATE conversations SET key_id = ?1 WHERE key_id IS NULL", [key.id()])?;
             Ok((encrypted, left))
         })
     }
@@ -110,7 +108,7 @@ impl Journal {
         let link: Option<(String, String, String)> =
             self.db.first(sql, [table], |row| Ok(row.try_into()?))?;
         Ok(match (table, link) {
-            ("conversations", _) => LOCKED_CONVERSATION.to_owned(),
+            ("conversations", _) => "key_id != ?1".to_owned(),
             ("entries", _) => LOCKED_ENTRY.to_owned(),
             (_, Some((column, parent, key))) => {
                 let locked = self.locked_condition(&parent)?;

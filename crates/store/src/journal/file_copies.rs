@@ -4,10 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use platform::Secret;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    database::{Database, EntryId},
-    open::Journal,
-};
+use super::{Database, EntryId};
 use crate::{Key, Result, encryption::Format};
 
 /// It is stored in journals: its serde form never changes.
@@ -23,6 +20,7 @@ pub enum FileCopy {
 /// A file that holds secrets, encrypted under each of them in turn. Whoever can open it knows them
 /// already.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LockedCopy {
     pub names: Vec<String>,
     /// Of the file itself.
@@ -51,24 +49,18 @@ impl LockedCopy {
 
 pub struct FileCopies<'a>(pub(super) &'a Database);
 
-impl Journal {
-    pub fn file_copies(&self) -> FileCopies<'_> {
-        FileCopies(&self.db)
-    }
-}
-
 impl FileCopies<'_> {
     /// `started` is the entry that began the call. Belongs in one commit with the call's result.
     pub fn keep(&self, started: EntryId, copy: &FileCopy) -> Result<()> {
-        let body = self.0.cipher.encrypt(copy)?;
-        self.0.write("INSERT INTO file_copies VALUES (?1, ?2)", (started, body))
+        self.0.write(
+            "INSERT INTO file_copies VALUES (?1, ?2)",
+            (started, self.0.cipher.encrypt(copy)?),
+        )
     }
 
     /// `None` if that call changed no file.
     pub fn get(&self, started: EntryId) -> Result<Option<FileCopy>> {
-        self.0.first("SELECT body FROM file_copies WHERE entry = ?1", [started], |row| {
-            self.0.decrypted(row, "body")
-        })
+        self.0.record("SELECT body FROM file_copies WHERE entry = ?1", [started])
     }
 }
 

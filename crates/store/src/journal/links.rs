@@ -4,11 +4,7 @@ use std::path::Path;
 
 use platform::path;
 
-use super::{
-    conversations::{ConversationRow, Conversations},
-    database::{Database, EntryId},
-    open::Journal,
-};
+use super::{ConversationRow, Conversations, Database, EntryId};
 use crate::{Result, SessionName};
 
 #[derive(Debug, Clone)]
@@ -23,12 +19,6 @@ pub struct SessionLink {
 }
 
 pub struct Links<'a>(pub(super) &'a Database);
-
-impl Journal {
-    pub fn links(&self) -> Links<'_> {
-        Links(&self.db)
-    }
-}
 
 impl Links<'_> {
     pub fn link(&self, conversation: &str, link: &SessionLink) -> Result<()> {
@@ -72,7 +62,6 @@ impl Links<'_> {
 
     /// The fingerprint of a save that began, and was never recorded as done.
     pub fn unfinished_save(&self, conversation: &str) -> Result<Option<String>> {
-        let sql = "SELECT upcoming FROM session_links WHERE conversation = ?1";
-        Ok(self.0.first(sql, [conversation], |row| Ok(row.get(0)?))?.flatten())
+        self.0.value("SELECT upcoming FROM session_links WHERE conversation = ?1", [conversation])
     }
 }

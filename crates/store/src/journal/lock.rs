@@ -41,11 +41,8 @@ impl<'a> JournalLock<'a> {
     pub(super) fn on_turn(home: &'a Path, _turn: File) -> Result<Self> {
         // Nobody can open the journal during this turn, so the answer stays true until it ends.
         let is_alone = match presence(home)?.try_lock() {
-            Ok(()) => true,
-            Err(TryLockError::WouldBlock) => false,
-            Err(TryLockError::Error(error)) => {
-                return Err(Error::file("lock", home.join(PRESENCE))(error));
-            }
+            Err(TryLockError::Error(error)) => Err(Error::file("lock", home)(error))?,
+            locked => locked.is_ok(),
         };
         Ok(Self { home, is_alone, _turn })
     }

@@ -4,11 +4,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use transcript::Entry;
 
-use super::{
-    conversations::{ConversationRow, Conversations, State},
-    database::{Database, EntryId, to_sql_time},
-    open::Journal,
-};
+use super::{ConversationRow, Conversations, Database, EntryId, State, to_sql_time};
 use crate::{Error, HostLock, Result};
 
 /// Entries to add to a log.
@@ -23,12 +19,6 @@ pub struct Append<'a> {
 }
 
 pub struct Log<'a>(pub(super) &'a Database);
-
-impl Journal {
-    pub fn log(&self) -> Log<'_> {
-        Log(&self.db)
-    }
-}
 
 impl Log<'_> {
     /// Gives the entries that other processes appended since `after`, and the new head.
@@ -61,7 +51,7 @@ impl Log<'_> {
         for entry in entries {
             let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
             self.0.write(sql, (head, cipher.encrypt(entry)?))?;
-            head = Some(self.0.connection.last_insert_rowid());
+            head = Some(self.0.sqlite.last_insert_rowid());
         }
         // It becomes its directory's latest even if the clock has gone back.
         self.0.execute(

@@ -8,6 +8,7 @@ mod file_copies;
 mod links;
 mod lock;
 mod log;
+mod migrate;
 mod open;
 mod owners;
 mod parks;
@@ -17,17 +18,6 @@ mod transfer;
 mod trash;
 
 pub use self::{
-    conversations::{ConversationRow, Conversations, NewConversation, State},
-    database::EntryId,
-    encrypt::Converted,
-    file_copies::{FileCopies, FileCopy, LockedCopy},
-    links::{Links, SessionLink},
-    lock::Quarantined,
-    log::{Append, Log},
-    open::Journal,
-    owners::Owners,
-    parks::{LockedPark, Parks},
-    queue::{Due, Queue, Queues},
-    trail::{Trail, TrailLine},
-    trash::Trash,
+    conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*, open::*,
+    owners::*, parks::*, queue::*, trail::*, trash::*,
 };

@@ -1,17 +1,15 @@
-//! Opening and migrating the journal.
+//! Opening the journal, and the way to each of its subjects.
 
 use std::{fs::File, io::ErrorKind, path::Path, time::Duration};
 
-use rusqlite::{Connection, config::DbConfig};
+use rusqlite::{Connection, TransactionBehavior};
 
 use super::{
-    database::Database,
-    lock::{DATABASE, JournalLock, Quarantined},
+    Conversations, DATABASE, Database, FileCopies, JournalLock, Links, Log, MIGRATIONS, Owners,
+    Parks, Quarantined, Queues, Trail, Trash,
 };
 use crate::{Error, Files, Hosts, Key, Result, encryption::Cipher};
 
-/// Migration N brings the schema from version N - 1 to N. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/001_journal.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 
@@ -21,7 +19,7 @@ pub struct Journal {
     /// What had to be moved out of the way to open it. The user must be told.
     pub found_damaged: Option<Quarantined>,
     /// Keeps others from moving the file. Declared after `db`, so that it is released last.
-    presence: Option<File>,
+    pub(super) presence: Option<File>,
 }
 
 impl Journal {
@@ -50,37 +48,29 @@ impl Journal {
             _ => {}
         }
         let journal = Self::over(Connection::open(&path)?, home, cipher);
-        match journal.prepare(&path) {
+        match journal.prepare() {
             Ok(()) => Ok(journal),
-            Err(error) => journal.close_untouched().and(Err(error)),
+            Err(error) => journal.db.close_untouched().and(Err(error)),
         }
     }
 
-    fn over(connection: Connection, home: &Path, cipher: Cipher) -> Self {
-        let db = Database { connection, home: home.to_owned(), cipher };
+    fn over(mut sqlite: Connection, home: &Path, cipher: Cipher) -> Self {
+        sqlite.set_transaction_behavior(TransactionBehavior::Immediate);
+        let db = Database { sqlite, home: home.to_owned(), cipher };
         Self { db, found_damaged: None, presence: None }
     }
 
-    fn prepare(&self, path: &Path) -> Result<()> {
-        let db = &self.db.connection;
+    fn prepare(&self) -> Result<()> {
+        let db = &self.db.sqlite;
         db.busy_timeout(BUSY_TIMEOUT)?;
         // First, because SQLite calls tables corrupt that only a later version of it can parse.
-        let schema = self.schema(path)?;
+        let schema = self.db.schema()?;
         db.set_prepared_statement_cache_capacity(32);
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
         )?;
-        if schema < MIGRATIONS.len() { self.migrate(path) } else { Ok(()) }
-    }
-
-    /// Closes it without moving the write-ahead log into a file that may be damaged.
-    pub(super) fn close_untouched(self) -> Result<()> {
-        Ok(self
-            .db
-            .connection
-            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
-            .map(drop)?)
+        if schema < MIGRATIONS.len() { self.db.migrate() } else { Ok(()) }
     }
 
     /// A journal in memory, for conversations that are to stay off the disk.
@@ -93,17 +83,7 @@ impl Journal {
 
     /// Fails once a later chatcli has migrated the journal under this process.
     pub fn check_schema(&self) -> Result<()> {
-        self.schema(&self.db.home.join(DATABASE)).map(drop)
-    }
-
-    fn schema(&self, path: &Path) -> Result<usize> {
-        let found: u32 =
-            self.db.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        let (found, known) = (found as usize, MIGRATIONS.len());
-        if found > known {
-            return Err(Error::NewerSchema { path: path.to_owned(), found, known });
-        }
-        Ok(found)
+        self.db.schema().map(drop)
     }
 
     /// Makes `work` fail soon if another process is writing, for a caller that will try again.
@@ -111,29 +91,15 @@ impl Journal {
         &self,
         work: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        self.db.connection.busy_timeout(SHORT_BUSY_TIMEOUT).map_err(Error::from)?;
+        self.db.sqlite.busy_timeout(SHORT_BUSY_TIMEOUT).map_err(Error::from)?;
         let outcome = work();
-        self.db.connection.busy_timeout(BUSY_TIMEOUT).map_err(Error::from)?;
+        self.db.sqlite.busy_timeout(BUSY_TIMEOUT).map_err(Error::from)?;
         outcome
-    }
-
-    fn migrate(&self, path: &Path) -> Result<()> {
-        self.db.connection.pragma_update(None, "journal_mode", "WAL")?;
-        self.commit(|| {
-            for migration in &MIGRATIONS[self.schema(path)?..] {
-                self.db.connection.execute_batch(migration)?;
-            }
-            Ok(self.db.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
-        })
     }
 
     /// A number that changes whenever another process commits.
     pub fn version(&self) -> Result<i64> {
-        Ok(self
-            .db
-            .connection
-            .prepare_cached("PRAGMA data_version")?
-            .query_row((), |row| row.get(0))?)
+        Ok(self.db.value("PRAGMA data_version", ())?.unwrap_or_default())
     }
 
     /// Does `work` as one transaction that is on the disk when this returns. Inside another
@@ -145,6 +111,42 @@ impl Journal {
     /// Clears the write-ahead log, which still holds the former content of changed pages.
     pub fn checkpoint(&self) -> Result<()> {
         self.db.checkpoint().map(drop)
+    }
+
+    pub fn conversations(&self) -> Conversations<'_> {
+        Conversations(&self.db)
+    }
+
+    pub fn log(&self) -> Log<'_> {
+        Log(&self.db)
+    }
+
+    pub fn owners(&self) -> Owners<'_> {
+        Owners(&self.db)
+    }
+
+    pub fn parks(&self) -> Parks<'_> {
+        Parks(&self.db)
+    }
+
+    pub fn queue(&self) -> Queues<'_> {
+        Queues(&self.db)
+    }
+
+    pub fn trail(&self) -> Trail<'_> {
+        Trail(&self.db)
+    }
+
+    pub fn links(&self) -> Links<'_> {
+        Links(&self.db)
+    }
+
+    pub fn file_copies(&self) -> FileCopies<'_> {
+        FileCopies(&self.db)
+    }
+
+    pub fn trash(&self) -> Trash<'_> {
+        Trash(&self.db)
     }
 
     pub fn hosts(&self) -> Hosts {

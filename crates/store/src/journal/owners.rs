@@ -2,11 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{
-    conversations::{ConversationRow, Conversations, State},
-    database::{Database, to_sql_time},
-    open::Journal,
-};
+use super::{ConversationRow, Conversations, Database, State, to_sql_time};
 use crate::{Error, HostLock, Result, host_of};
 
 const HAS_OPEN_PARK: &str =
@@ -16,12 +12,6 @@ const PROBE_HANDOVER: SignedDuration = SignedDuration::from_secs(12);
 
 pub struct Owners<'a>(pub(super) &'a Database);
 
-impl Journal {
-    pub fn owners(&self) -> Owners<'_> {
-        Owners(&self.db)
-    }
-}
-
 impl Owners<'_> {
     /// Makes `host` the owner, and lifts a hold. Refused while another owner lives, unless that is
     /// a background host with nothing to do for it. A plain conversation comes to belong to the
@@ -29,19 +19,17 @@ impl Owners<'_> {
     pub fn claim(&self, id: &str, host: &HostLock, now: Timestamp) -> Result<ConversationRow> {
         self.0.commit_unsynced(|| {
             let row = Conversations(self.0).unlocked(id)?;
-            if let Some(owner) = self.0.hosts().live_owner(&row).filter(|&owner| owner != host.id())
+            if let Some(owner) = self.0.hosts().live_owner(&row).filter(|&it| it != host.id())
             {
                 let gives_way = host_of(owner).1.is_background() && !host.role.is_background();
                 if !gives_way || row.state == State::Running {
                     return Err(Error::Owned(row.id));
                 }
-                self.0.execute(
-                    "UPDATE parks SET due_at = ?2 WHERE conversation = ?1 AND probing",
-                    (id, to_sql_time(now + PROBE_HANDOVER)),
-                )?;
+                let sql = "UPDATE parks SET due_at = ?2 WHERE conversation = ?1 AND probing";
+self.0.write(sql, (id, to_sql_time(now + PROBE_HANDOVER)))?;
             }
             self.0.execute(
-                "UPDATE conversations SET owner = ?2, held = 0, unseen = ?3, key_id = nullif(?4, '')
+                "UPDATE conversations SET owner = ?2, on_hold = 0, unseen = ?3, key_id = nullif(?4, '')
                  WHERE id = ?1",
                 (id, host.id(), host.role.is_background(), self.0.cipher.key_id()),
             )?;
@@ -62,13 +50,12 @@ impl Owners<'_> {
 
     /// Takes over what is parked or was cut off, and has no live owner. Says how many.
     pub fn claim_ownerless(&self, host: &HostLock) -> Result<usize> {
-        for dead in self.other_owners(host)?.iter().filter(|owner| !self.0.hosts().is_alive(owner))
-        {
+        for dead in self.other_owners(host)?.iter().filter(|id| !self.0.hosts().is_alive(id)) {
             let sql = "UPDATE conversations SET owner = NULL WHERE owner = ?1 AND state != 'done'";
             self.0.write_unsynced(sql, [dead])?;
         }
         let ownerless = format!(
-            "owner IS NULL AND state != 'done' AND NOT held AND trashed_at IS NULL
+            "owner IS NULL AND state != 'done' AND NOT on_hold AND trashed_at IS NULL
              AND (key_id != ?1) IS NOT TRUE AND (state IN ('running', 'parked') OR {HAS_OPEN_PARK})"
         );
         let any = format!("SELECT 1 FROM conversations WHERE {ownerless}");
@@ -114,7 +101,7 @@ impl Owners<'_> {
     pub fn owns_unfinished(&self, host: &HostLock) -> Result<bool> {
         let sql = "SELECT 1 FROM conversations WHERE owner = ?1 AND state != 'done'
                    AND (state != 'failed' OR EXISTS (
-                       SELECT 1 FROM parks WHERE conversation = id AND outcome IS NULL AND NOT stuck
+                       SELECT 1 FROM parks WHERE conversation = id AND outcome IS NULL AND NOT is_stuck
                    ))";
         self.0.exists(sql, [host.id()])
     }
@@ -126,13 +113,12 @@ impl Owners<'_> {
             "UPDATE conversations SET owner = NULL WHERE id = ?1 AND owner = ?2
              AND state != 'running' AND NOT (?3 AND state = 'blocked') AND NOT {HAS_OPEN_PARK}"
         );
-        let params = (id, host.id(), host.role.is_background());
-        self.0.write_unsynced(&sql, params)
+        self.0.write_unsynced(&sql, (id, host.id(), host.role.is_background()))
     }
 
     /// Gives a conversation up so that nothing carries it on until the user says so.
     pub fn hold(&self, id: &str, host: &HostLock) -> Result<()> {
-        let sql = "UPDATE conversations SET owner = NULL, held = 1 WHERE id = ?1 AND owner = ?2";
+        let sql = "UPDATE conversations SET owner = NULL, on_hold = 1 WHERE id = ?1 AND owner = ?2";
         self.0.write(sql, (id, host.id()))
     }
 }

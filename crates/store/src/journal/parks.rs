@@ -11,13 +11,10 @@ use scheduler::Outcome;
 use transcript::{Entry, Wake};
 
 use super::{
-    conversations::{ConversationRow, Conversations, State},
-    database::{Database, from_sql_time, the_one, to_sql_time},
-    log::Log,
-    open::Journal,
-    trail::Trail,
+    ConversationRow, Conversations, Database, Log, State, Trail, from_sql_time, the_one,
+    to_sql_time,
 };
-use crate::{HostLock, Park, Result, Snapshots, Subject};
+use crate::{Error, HostLock, Park, Result, Snapshots, Subject};
 
 /// What a list can show of a park without its key.
 pub struct LockedPark {
@@ -30,14 +27,8 @@ pub struct LockedPark {
 
 pub struct Parks<'a>(pub(super) &'a Database);
 
-impl Journal {
-    pub fn parks(&self) -> Parks<'_> {
-        Parks(&self.db)
-    }
-}
-
 impl Parks<'_> {
-    /// Belongs in one [`Journal::commit`] with the entry that records the park.
+    /// Belongs in one transaction with the entry that records the park.
     pub fn insert(&self, park: &Park, owner: &HostLock) -> Result<()> {
         self.0.write(
             "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
@@ -59,8 +50,7 @@ impl Parks<'_> {
     }
 
     pub fn move_to(&self, token: &str, conversation: &str) -> Result<()> {
-        let sql = "UPDATE parks SET conversation = ?2 WHERE token = ?1";
-        self.0.write(sql, (token, conversation))
+        self.0.write("UPDATE parks SET conversation = ?2 WHERE token = ?1", (token, conversation))
     }
 
     pub fn knows(&self, token: &str) -> Result<bool> {
@@ -69,13 +59,11 @@ impl Parks<'_> {
 
     /// Needs no key, and works on any later schema.
     pub fn is_open(&self, token: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND outcome IS NULL";
-        self.0.exists(sql, [token])
+        self.0.exists("SELECT 1 FROM parks WHERE token = ?1 AND outcome IS NULL", [token])
     }
 
     pub fn any_of(&self, conversation: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM parks WHERE conversation = ?1";
-        self.0.exists(sql, [conversation])
+        self.0.exists("SELECT 1 FROM parks WHERE conversation = ?1", [conversation])
     }
 
     /// By its job's id or a prefix of its token. An open park goes before ended ones.
@@ -93,26 +81,19 @@ impl Parks<'_> {
 
     /// All but the [locked ones](Self::locked).
     pub fn all(&self) -> Result<Vec<Park>> {
-        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
-                   WHERE (key_id != ?1) IS NOT TRUE ORDER BY created_at";
-        self.0.rows(sql, [self.0.cipher.key_id()], |row| self.read_park(row))
+        self.select("(key_id != ?1) IS NOT TRUE", self.0.cipher.key_id())
     }
 
     pub fn open(&self) -> Result<Vec<Park>> {
-        let sql = "SELECT parks.* FROM parks JOIN conversations ON id = conversation
-                   WHERE outcome IS NULL AND (key_id != ?1) IS NOT TRUE ORDER BY created_at";
-        self.0.rows(sql, [self.0.cipher.key_id()], |row| self.read_park(row))
+        self.select("outcome IS NULL AND (key_id != ?1) IS NOT TRUE", self.0.cipher.key_id())
     }
 
     pub fn open_of(&self, conversation: &str) -> Result<Vec<Park>> {
-        let sql = "SELECT * FROM parks WHERE conversation = ?1 AND outcome IS NULL
-                   ORDER BY created_at";
-        self.0.rows(sql, [conversation], |row| self.read_park(row))
+        self.select("conversation = ?1 AND outcome IS NULL", conversation)
     }
 
     pub fn open_under(&self, host: &HostLock) -> Result<Vec<Park>> {
-        let sql = "SELECT * FROM parks WHERE owner = ?1 AND outcome IS NULL ORDER BY created_at";
-        self.0.rows(sql, [host.id()], |row| self.read_park(row))
+        self.select("parks.owner = ?1 AND outcome IS NULL", host.id())
     }
 
     pub fn locked(&self) -> Result<Vec<LockedPark>> {
@@ -169,12 +150,9 @@ impl Parks<'_> {
     ) -> Result<bool> {
         self.0.commit(|| {
             let conversation = Conversations(self.0).unlocked(&park.conversation)?;
-            let won = self.0.execute(
-                "UPDATE parks SET outcome = ?2, ended_at = ?3, probing = 0
-                 WHERE token = ?1 AND outcome IS NULL",
-                (&park.token, outcome.to_string(), to_sql_time(now)),
-            )? == 1;
-            if !won {
+            let sql = "UPDATE parks SET outcome = ?2, ended_at = ?3, probing = 0
+                       WHERE token = ?1 AND outcome IS NULL";
+            if self.0.execute(sql, (&park.token, outcome.to_string(), to_sql_time(now)))? == 0 {
                 return Ok(false);
             }
             let cancelled = outcome == Outcome::Cancelled;
@@ -187,23 +165,18 @@ impl Parks<'_> {
                 State::Parked if self.open_of(&conversation.id)?.is_empty() => State::Done,
                 state => state,
             };
-            let wake = Wake {
-                token: park.token.clone(),
-                outcome: outcome.to_string(),
-                report,
-                cancelled,
-                failure: park.failure(outcome),
-            };
+            let (token, failure) = (park.token.clone(), park.failure(outcome));
+            let wake = Wake { token, outcome: outcome.to_string(), report, cancelled, failure };
             Log(self.0).extend(&conversation, &[Entry::Woke(wake)], state, now)?;
-            let cipher = Conversations(self.0).cipher_for(&conversation.id)?;
-            Trail(self.0).add_under(&cipher, &park.token, &format!("ended: {outcome}"), now)?;
+            Trail(self.0).add(&park.token, &format!("ended: {outcome}"), now)?;
             Ok(true)
         })
     }
 
-    /// Says whether there was one.
+    /// Says whether there was one. Refused inside a transaction, because a rollback would leave
+    /// the park open without its snapshot.
     pub fn remove_snapshot(&self, snapshots: &Snapshots<'_>, park: &Park) -> Result<bool> {
-        snapshots.remove(park)
+        if self.0.sqlite.is_autocommit() { snapshots.remove(park) } else { Err(Error::Uncommitted) }
     }
 
     /// Removes an ended park and its trail.
@@ -211,15 +184,20 @@ impl Parks<'_> {
         self.0.write("DELETE FROM parks WHERE token = ?1 AND outcome IS NOT NULL", [token])
     }
 
+    fn select(&self, condition: &str, value: &str) -> Result<Vec<Park>> {
+        let tables = "parks JOIN conversations ON id = conversation";
+        let sql = format!("SELECT parks.* FROM {tables} WHERE {condition} ORDER BY created_at");
+        self.0.rows(&sql, [value], |row| self.read_park(row))
+    }
+
     fn read_park(&self, row: &Row<'_>) -> Result<Park> {
         let outcome = row.get::<_, Option<String>>("outcome")?;
         let outcome = outcome.map(|name| name.parse().unwrap_or(Outcome::Error));
+        let conversation: String = row.get("conversation")?;
         Ok(Park {
             token: row.get("token")?,
             job_id: row.get("job_id")?,
-            conversation: Conversations(self.0)
-                .unlocked(&row.get::<_, String>("conversation")?)?
-                .id,
+            conversation: Conversations(self.0).unlocked(&conversation)?.id,
             plan: self.0.decrypted(row, "plan")?,
             created_at: from_sql_time(row.get("created_at")?),
             due_at: from_sql_time(row.get("due_at")?),

@@ -4,11 +4,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use scheduler::Observation;
 
-use super::{
-    database::{Database, from_sql_time, to_sql_time},
-    open::Journal,
-    trail::Trail,
-};
+use super::{Database, Trail, from_sql_time, to_sql_time};
 use crate::{HostLock, Result};
 
 /// Enough of a park to schedule it, even if the rest cannot be read.
@@ -26,17 +22,7 @@ pub enum Queue {
     Polls,
 }
 
-const QUEUED: &str = "SELECT token, conversation, due_at FROM parks
-                      WHERE owner = ?1 AND polls = ?2 AND due_at <= ?3
-                      AND outcome IS NULL AND NOT probing AND NOT stuck ORDER BY due_at LIMIT ?4";
-
 pub struct Queues<'a>(pub(super) &'a Database);
-
-impl Journal {
-    pub fn queue(&self) -> Queues<'_> {
-        Queues(&self.db)
-    }
-}
 
 impl Queues<'_> {
     /// The host's first `most` parks that are due by `moment`. Those in mid-probe are left out.
@@ -47,14 +33,14 @@ impl Queues<'_> {
         moment: Timestamp,
         most: u32,
     ) -> Result<Vec<Due>> {
+        let sql = "SELECT token, conversation, due_at FROM parks
+                   WHERE owner = ?1 AND polls = ?2 AND due_at <= ?3
+                   AND outcome IS NULL AND NOT probing AND NOT is_stuck ORDER BY due_at LIMIT ?4";
         let read = |row: &Row<'_>| {
-            Ok(Due {
-                token: row.get(0)?,
-                conversation: row.get(1)?,
-                at: from_sql_time(row.get(2)?),
-            })
+            let (token, conversation, at) = row.try_into()?;
+            Ok(Due { token, conversation, at: from_sql_time(at) })
         };
-        self.0.rows(QUEUED, (host.id(), queue == Queue::Polls, to_sql_time(moment), most), read)
+        self.0.rows(sql, (host.id(), queue == Queue::Polls, to_sql_time(moment), most), read)
     }
 
     /// Whether one of the host's parks was due by then, and has not had its turn.
@@ -78,17 +64,17 @@ impl Queues<'_> {
 
     /// Takes a park out of its queue until its conversation changes hands.
     pub fn mark_stuck(&self, token: &str) -> Result<()> {
-        let sql = "UPDATE parks SET stuck = 1, probing = 0 WHERE token = ?1";
+        let sql = "UPDATE parks SET is_stuck = 1, probing = 0 WHERE token = ?1";
         self.0.write_unsynced(sql, [token])
     }
 
     pub fn has_stuck(&self, conversation: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM parks WHERE conversation = ?1 AND stuck AND outcome IS NULL";
+        let sql = "SELECT 1 FROM parks WHERE conversation = ?1 AND is_stuck AND outcome IS NULL";
         self.0.exists(sql, [conversation])
     }
 
     pub fn begin_probe(&self, token: &str) -> Result<()> {
-        let sql = "UPDATE parks SET probing = 1 WHERE token = ?1";
+        let sql = "UPDATE parks SET probing = 1, probes_begun = probes_begun + 1 WHERE token = ?1";
         self.0.write_unsynced(sql, [token])
     }
 
@@ -105,19 +91,11 @@ impl Queues<'_> {
         next_due: Timestamp,
         now: Timestamp,
     ) -> Result<()> {
+        let sql = "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3,
+                   planned_at = ?4 WHERE token = ?1 AND outcome IS NULL";
+        let seen = self.0.cipher.encrypt(observation)?;
         self.0.commit_unsynced(|| {
-            let open = self.0.execute(
-                "UPDATE parks SET probing = 0, probes = probes + 1, last_probe = ?2, due_at = ?3,
-                     planned_at = ?4
-                 WHERE token = ?1 AND outcome IS NULL",
-                (
-                    token,
-                    self.0.cipher.encrypt(observation)?,
-                    to_sql_time(next_due),
-                    to_sql_time(now),
-                ),
-            )?;
-            if open == 1 {
+            if self.0.execute(sql, (token, seen, to_sql_time(next_due), to_sql_time(now)))? == 1 {
                 Trail(self.0).add(token, &format!("probe: {}", observation.summary()), now)?;
             }
             Ok(())
@@ -132,11 +110,8 @@ impl Queues<'_> {
         now: Timestamp,
     ) -> Result<()> {
         self.0.commit_unsynced(|| {
-            self.postpone(token, next_due)?;
-            self.0.execute(
-                "UPDATE parks SET planned_at = ?2 WHERE token = ?1",
-                (token, to_sql_time(now)),
-            )?;
+            let sql = "UPDATE parks SET probing = 0, due_at = ?2, planned_at = ?3 WHERE token = ?1";
+            self.0.write(sql, (token, to_sql_time(next_due), to_sql_time(now)))?;
             Trail(self.0).add(token, &format!("probe skipped: {reason}"), now)
         })
     }

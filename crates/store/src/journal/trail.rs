@@ -2,11 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{
-    database::{Database, from_sql_time, to_sql_time},
-    open::Journal,
-};
-use crate::{Result, encryption::Cipher};
+use super::{Conversations, Database, from_sql_time, to_sql_time};
+use crate::Result;
 
 /// Something that happened `count` times in a row.
 pub struct TrailLine {
@@ -18,38 +15,20 @@ pub struct TrailLine {
 
 pub struct Trail<'a>(pub(super) &'a Database);
 
-impl Journal {
-    pub fn trail(&self) -> Trail<'_> {
-        Trail(&self.db)
-    }
-}
-
 impl Trail<'_> {
     pub fn add(&self, token: &str, text: &str, now: Timestamp) -> Result<()> {
-        self.add_under(&self.0.cipher, token, text, now)
-    }
-
-    pub(super) fn add_under(
-        &self,
-        cipher: &Cipher,
-        token: &str,
-        text: &str,
-        now: Timestamp,
-    ) -> Result<()> {
-        let sql = "SELECT id, line FROM trail WHERE token = ?1 ORDER BY id DESC";
-        let last: Option<(i64, String)> = self
-            .0
-            .first(sql, [token], |row| Ok((row.get("id")?, self.0.decrypted(row, "line")?)))?;
-        match last {
-            Some((id, line)) if line == text => self.0.write(
-                "UPDATE trail SET count = count + 1, last_at = ?2 WHERE id = ?1",
-                (id, to_sql_time(now)),
-            ),
-            _ => self.0.write(
-                "INSERT INTO trail (token, first_at, last_at, line) VALUES (?1, ?2, ?2, ?3)",
-                (token, to_sql_time(now), cipher.encrypt(&text)?),
-            ),
+        let latest = "FROM trail WHERE token = ?1 ORDER BY id DESC LIMIT 1";
+        let last: Option<String> = self.0.record(&format!("SELECT line {latest}"), [token])?;
+        if last.is_some_and(|last| last == text) {
+            let again = "UPDATE trail SET count = count + 1, last_at = ?2 WHERE id =";
+            let sql = format!("{again} (SELECT id {latest})");
+            return self.0.write(&sql, (token, to_sql_time(now)));
         }
+        let sql = "SELECT conversation FROM parks WHERE token = ?1";
+        let id: String = self.0.value(sql, [token])?.unwrap_or_default();
+        let line = Conversations(self.0).cipher_for(&id)?.encrypt(&text)?;
+        let sql = "INSERT INTO trail (token, first_at, last_at, line) VALUES (?1, ?2, ?2, ?3)";
+        self.0.write(sql, (token, to_sql_time(now), line))
     }
 
     pub fn of(&self, token: &str) -> Result<Vec<TrailLine>> {

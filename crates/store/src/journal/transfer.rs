@@ -2,7 +2,7 @@
 
 use rusqlite::{params_from_iter, types::Value};
 
-use super::{conversations::Conversations, database::EntryId, open::Journal};
+use super::{Conversations, EntryId, Journal};
 use crate::Result;
 
 const LOG: &str = "IN (WITH RECURSIVE chain (id) AS (
@@ -24,11 +24,9 @@ impl Conversations<'_> {
     /// Its entries get new ids there.
     pub fn move_to(&self, id: &str, to: &Journal, is_transient: bool) -> Result<()> {
         to.commit(|| {
-            let last = to.db.first("SELECT max(id) FROM entries", (), |row| Ok(row.get(0)?))?;
+            let last: EntryId = to.db.value("SELECT max(id) FROM entries", ())?.unwrap_or(0);
             let sql = format!("SELECT min(id) FROM entries WHERE id {LOG}");
-            let first = self.0.first(&sql, [id], |row| Ok(row.get(0)?))?;
-            let [last, first]: [EntryId; 2] =
-                [last, first].map(|id| Option::flatten(id).unwrap_or(0));
+            let first: EntryId = self.0.value(&sql, [id])?.unwrap_or(0);
             // After a rewind, the session may have been saved from entries that stay behind.
             let sql = format!(
                 "UPDATE session_links SET head = NULL WHERE conversation = ?1 AND head NOT {LOG}"
@@ -47,10 +45,8 @@ impl Conversations<'_> {
                         });
                     }
                     let slots = vec!["?"; values.len()].join(", ");
-                    to.db.execute(
-                        &format!("INSERT INTO {table} VALUES ({slots})"),
-                        params_from_iter(values),
-                    )
+                    let sql = format!("INSERT INTO {table} VALUES ({slots})");
+                    to.db.write(&sql, params_from_iter(values))
                 })?;
             }
             to.conversations().set_transient(id, is_transient)

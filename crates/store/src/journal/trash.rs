@@ -5,22 +5,12 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use platform::path;
+use rusqlite::Params;
 
-use super::{
-    conversations::{ConversationRow, Conversations},
-    database::{Database, from_sql_time, the_one, to_sql_time},
-    links::Links,
-    open::Journal,
-};
+use super::{ConversationRow, Conversations, Database, Links, from_sql_time, the_one, to_sql_time};
 use crate::{Result, SessionName, Subject};
 
 pub struct Trash<'a>(pub(super) &'a Database);
-
-impl Journal {
-    pub fn trash(&self) -> Trash<'_> {
-        Trash(&self.db)
-    }
-}
 
 impl Trash<'_> {
     /// Trashes what has not changed since `cutoff` and is not in use, and gives the ids.
@@ -35,7 +25,7 @@ impl Trash<'_> {
             let sql = "SELECT * FROM conversations WHERE directory = ?1 AND updated_at < ?2
                        AND trashed_at IS NULL ORDER BY updated_at DESC";
             let old = (path::to_bytes(directory), to_sql_time(cutoff));
-            self.disposable(Conversations(self.0).select(sql, old)?, opening)
+            self.disposable(sql, old, opening)
         };
         // Most starts end here, and so never wait to write.
         if due()?.is_empty() {
@@ -54,16 +44,14 @@ impl Trash<'_> {
     /// Empties old trash of every directory, since the user may never work in some of them again.
     pub fn purge(&self, trashed_before: Timestamp, opening: &str) -> Result<()> {
         let sql = "SELECT * FROM conversations WHERE trashed_at < ?1";
-        let old = Conversations(self.0).select(sql, [to_sql_time(trashed_before)])?;
-        let ids = self.disposable(old, opening)?;
+        let ids = self.disposable(sql, [to_sql_time(trashed_before)], opening)?;
         if ids.is_empty() { Ok(()) } else { Conversations(self.0).remove(&ids) }
     }
 
     /// Removes the directory's trashed conversations, and counts them.
     pub fn empty(&self, directory: &Path) -> Result<usize> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NOT NULL";
-        let ids =
-            self.disposable(Conversations(self.0).select(sql, [path::to_bytes(directory)])?, "")?;
+        let ids = self.disposable(sql, [path::to_bytes(directory)], "")?;
         Conversations(self.0).remove(&ids).map(|()| ids.len())
     }
 
@@ -95,17 +83,13 @@ impl Trash<'_> {
         name: &SessionName,
         opening: &str,
     ) -> Result<bool> {
-        for row in Links(self.0).linked_to(directory, name)? {
-            if self.is_in_use(&row, opening)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let rows = Links(self.0).linked_to(directory, name)?;
+        rows.iter().try_fold(false, |found, row| Ok(found || self.is_in_use(row, opening)?))
     }
 
-    fn disposable(&self, rows: Vec<ConversationRow>, opening: &str) -> Result<Vec<String>> {
+    fn disposable(&self, sql: &str, params: impl Params, opening: &str) -> Result<Vec<String>> {
         let mut ids = Vec::new();
-        for row in rows {
+        for row in Conversations(self.0).select(sql, params)? {
             if !row.locked && !self.is_in_use(&row, opening)? {
                 ids.push(row.id);
             }

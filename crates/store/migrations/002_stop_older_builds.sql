@@ -1,0 +1,19 @@
+-- Schema 2 allows log entries and terms that a build of schema 1 would misread.
+--
+-- Such a build refuses this journal when it starts, but one that is already running looks at the
+-- version only once a second. So its statements are made to fail from this commit on. Later builds
+-- check the version in each write transaction, and later migrations need nothing of this kind.
+
+-- It names `held` whenever it reads or claims a conversation, and reads one before every append.
+ALTER TABLE conversations RENAME COLUMN held TO on_hold;
+
+-- It names `stuck` to find its due parks, and to give up on one whose conversation it cannot read.
+ALTER TABLE parks RENAME COLUMN stuck TO is_stuck;
+
+-- It sets `probing` without counting. That mark would keep the park out of its new owner's queue.
+ALTER TABLE parks ADD COLUMN probes_begun INTEGER NOT NULL DEFAULT 0;
+CREATE TRIGGER probes_are_counted BEFORE UPDATE OF probing ON parks
+WHEN new.probing AND NOT old.probing AND new.probes_begun = old.probes_begun
+BEGIN
+    SELECT RAISE(ABORT, 'a later chatcli has taken over this journal');
+END;

@@ -59,5 +59,5 @@ pub fn connect(
 }
 
 fn with_hint(error: agent::Error) -> String {
-    error.hint().map_or(error.to_string(), |hint| format!("{error}\nhint: {hint}"))
+    error.hint("chatcli ").map_or(error.to_string(), |hint| format!("{error}\nhint: {hint}"))
 }

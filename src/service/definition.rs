@@ -8,7 +8,7 @@ use std::{
 use platform::path;
 use sha2::{Digest, Sha256};
 
-use crate::{App, failure::Failure};
+use crate::{app::App, messages::failure::Failure};
 
 /// Stands in a comment in each file that we write, and so tells it from a user's own.
 pub const MARK: &str = "Written by `chatcli service install`, which replaces any edits.";

@@ -6,7 +6,7 @@ use super::{
     step::Step,
     xml::escape,
 };
-use crate::failure::Failure;
+use crate::messages::failure::Failure;
 
 pub fn agent(definition: &Definition) -> String {
     let label = label(definition);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{definition::Definition, launchd, schtasks, step::Step, systemd};
-use crate::failure::Failure;
+use crate::messages::failure::Failure;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Manager {

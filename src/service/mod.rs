@@ -24,9 +24,9 @@ use self::{
     step::Step,
 };
 use crate::{
-    App,
-    console::{say, warn},
-    failure::{Exit, Failure},
+    app::App,
+    messages::failure::{Exit, Failure},
+    tty::console::{say, warn},
 };
 
 const FILE_LIMIT: u64 = 1 << 20;

@@ -7,7 +7,7 @@ use super::{
     manager::Controls,
     step::Step,
 };
-use crate::failure::Failure;
+use crate::messages::failure::Failure;
 
 pub fn unit(definition: &Definition) -> String {
     let command = command(&definition.program);

@@ -41,7 +41,7 @@ fn rules_decide_the_same() {
             Call { id: "1".into(), name: text(row, "tool").into(), arguments: row["args"].clone() };
         let input = format!("{} {}", call.name, call.arguments);
         let request =
-            Request::parse(&call, &now).unwrap_or_else(|refusal| panic!("{input}: {refusal:?}"));
+            Request::read(&call, &now).unwrap_or_else(|refusal| panic!("{input}: {refusal:?}"));
         let ours = match policy.judge(&request.acts()) {
             Verdict::Allow { .. } => "allow",
             Verdict::Ask { .. } => "ask",

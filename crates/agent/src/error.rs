@@ -63,14 +63,23 @@ pub enum Error {
     PutBack { path: PathBuf, source: io::Error },
     #[error("CHATCLI_NOTIFY_CMD {0}")]
     Notify(String),
-    /// What another host recorded when it failed.
+    #[error("the session was not saved: {cause}")]
+    NotSaved { conversation: String, cause: Box<Error> },
+    #[error("cannot start a detached process: {0}")]
+    Detach(io::Error),
+    /// What a host recorded when the conversation failed.
     #[error("{0}")]
-    Elsewhere(String),
+    Recorded(String),
 }
 
 impl Error {
     pub(crate) fn setting(cause: impl ToString) -> Self {
         Self::Setting(cause.to_string())
+    }
+
+    /// Whether the log itself says that the task is over, so that there is nothing to try again.
+    pub fn is_end_of_task(&self) -> bool {
+        matches!(self, Self::Unfinished(_) | Self::Stopped | Self::Cancelled)
     }
 
     /// Whether the settings are at fault, and not the task.
@@ -108,21 +117,39 @@ impl Error {
         }
     }
 
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    /// What the user can do about it. `program` is what begins a command where they are: `chatcli `
+    /// in the shell, or `/` in the terminal.
+    pub fn hint(&self, program: &str) -> Option<String> {
         let variable = |provider: &Provider| provider.key_variables().first().copied();
         Some(match self {
             Self::Store(store::Error::Owned(id)) => format!(
                 "follow it with `chatcli wait {id}`, or copy it with `chatcli session fork {id} NAME`"
             ),
-            Self::Store(error) => error.hint("chatcli ")?,
+            Self::Store(error) => error.hint(program)?,
+            Self::Detach(_) => "the task is saved; `chatcli wait` carries it on".to_owned(),
+            Self::NotSaved { conversation, cause } => {
+                use store::Error::{Flawed, Locked, SessionChanged, SessionExists};
+                let id = conversation.get(..8)?;
+                match **cause {
+                    Self::Store(
+                        SessionChanged(_) | SessionExists(_) | Flawed { .. } | Locked { .. },
+                    ) => {
+                        format!(
+                            "nothing is lost: `chatcli session fork {id} NAME` saves it under another name"
+                        )
+                    }
+                    _ => format!(
+                        "nothing is lost: mend that, and `chatcli --continue={id} -p PROMPT` goes on and saves it"
+                    ),
+                }
+            }
             Self::Provider(error) => error.hint()?,
             Self::BadEncryptionKey => "make a key with `openssl rand -base64 32`".to_owned(),
             Self::EmptyEncryptionKey => {
                 "mend what should have set it, or unset it to store in the clear".to_owned()
             }
             Self::Untrusted(variable) => format!(
-                "`chatcli trust` lets the project supply it, and your prompts then go to that \
+                "`{program}trust` lets the project supply it, and your prompts then go to that \
                  key's account; or set {variable} yourself"
             ),
             Self::NoProvider => {
@@ -139,7 +166,7 @@ impl Error {
             Self::NoKey(provider) => {
                 format!(
                     "set {}, in the environment or in .env in chatcli's home; one in the \
-                     project's .env counts after `chatcli trust`",
+                     project's .env counts after `{program}trust`",
                     variable(provider)?
                 )
             }
@@ -152,10 +179,9 @@ impl Error {
             Self::ContextTooLarge => {
                 "give fewer files, and let the agent search the rest".to_owned()
             }
-            Self::NoSession(_) => {
-                "`chatcli session list` shows them, and `chatcli session restore` the expired ones"
-                    .to_owned()
-            }
+            Self::NoSession(_) => format!(
+                "`{program}session list` shows them, and `{program}session restore` the expired ones"
+            ),
             Self::SessionTaken(_) => "choose another name".to_owned(),
             Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
             Self::BadSummary(_) => {

@@ -1,60 +1,31 @@
-//! The loop, and the host that runs it. It emits events and never prints.
+//! The runner, and all that it needs to carry a conversation on. It emits events and never prints.
+//!
+//! Each module uses only those above it here, and `error`:
+//! `settings`, `model`, `host`, `prompt`, `calls`, `parks`, `event`, `conversation`, `sessions`,
+//! `runner`.
 
-mod asking;
-mod attach;
-mod autosave;
-mod bootstrap;
-mod branch;
-mod briefing;
 mod calls;
-mod compact;
 mod conversation;
-mod dotenv;
-mod drive;
-mod encrypt;
-mod environment;
 mod error;
 mod event;
-mod expiry;
-mod follow;
-mod foreign;
-mod gather;
 mod host;
 mod model;
-mod notify;
-mod outage;
-mod ownership;
 mod parks;
-mod probing;
-mod prompts;
-mod put_back;
-mod recording;
-mod rewind;
+mod prompt;
+mod runner;
 mod sessions;
 mod settings;
-mod summary;
-mod supervisor;
-mod timekeeper;
-mod trust;
 
-pub use attach::as_typed;
-pub use calls::{Approval, Request};
-pub use conversation::{Conversation, Orders, PROMPT_LIMIT};
-pub use drive::Pause;
+pub use calls::{Approval, Label, Request};
+pub use conversation::{
+    ChangedFile, Conversation, Conversations, Orders, Overview, Point, Rewound, Standing,
+};
 pub use error::{Error, Result};
-pub use event::{Event, Observer};
-pub use expiry::{Expired, Restored};
-pub use foreign::Found;
-pub use gather::{Gathered, Skip};
-pub use host::Host;
+pub use event::{End, Event};
+pub use host::{DETACHED, Host, Unfinished};
 pub use model::Choice;
-pub use notify::Notifier;
-pub use ownership::Unfinished;
-pub use parks::Listed;
-pub use prompts::Protocol;
-pub use put_back::ChangedFile;
-pub use rewind::{Point, Rewound};
-pub use sessions::Deleted;
-pub use settings::Settings;
-pub use supervisor::SUPERVISE;
-pub use trust::{Offer, Trust};
+pub use parks::{Found, Listed, SUPERVISE, supervise};
+pub use prompt::{Gathered, PROMPT_LIMIT, Protocol, Skip, as_typed, gather};
+pub use runner::{Command, Manner, News, Notice, NoticeKind, Runner, Stay, Turn, Work};
+pub use sessions::{Deleted, Expired, Restored, Trashed};
+pub use settings::{Offer, Settings, Trust};

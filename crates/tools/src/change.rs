@@ -54,7 +54,7 @@ impl Plan {
         let seen = Some((path.clone(), fingerprint(&self.bytes)));
         if self.changes_nothing() {
             let output = Output::ok("the file already has this content");
-            return Ok(Finished { seen, wrote: true, ..output.into() });
+            return Ok(Finished { seen, ..output.into() });
         }
         match self.former_bytes {
             Some(_) => overwrite(path, &self.bytes)?,
@@ -62,7 +62,7 @@ impl Plan {
         }
         let Self { change, former_bytes, summary, .. } = self;
         let output = Output::ok(summary);
-        Ok(Finished { output, seen, wrote: true, change: Some(change), former_bytes })
+        Ok(Finished { output, seen, change: Some(change), former_bytes })
     }
 }
 

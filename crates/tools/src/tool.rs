@@ -90,8 +90,6 @@ pub struct Finished {
     pub output: Output,
     /// The resolved path and fingerprint of the file that was read or written.
     pub seen: Option<(PathBuf, String)>,
-    /// A write or an edit succeeded, even if the file already had that content.
-    pub wrote: bool,
     pub change: Option<Change>,
     /// The file's exact former bytes, for a rewind. `None` for a new file, or if nothing changed.
     pub former_bytes: Option<Vec<u8>>,
@@ -99,7 +97,7 @@ pub struct Finished {
 
 impl From<Output> for Finished {
     fn from(output: Output) -> Self {
-        Self { output, seen: None, wrote: false, change: None, former_bytes: None }
+        Self { output, seen: None, change: None, former_bytes: None }
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Compaction, Message, Output, Reply, ToolSpec, Unknown};
+use crate::{Call, Compaction, Message, Output, Reply, ToolSpec, Unknown};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub enum Entry {
     Prefix(Prefix),
     Prompt(Prompt),
     Reply(Reply),
+    /// A call may run only if the user says so.
+    Asked(Question),
     /// The user answered a question about a call. The first answer counts.
     Decided {
         call: String,
@@ -30,6 +32,9 @@ pub enum Entry {
         /// A file that the call read or wrote, with a fingerprint of its content.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         seen: Option<(PathBuf, String)>,
+        /// It changed that file.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        changed: bool,
     },
     Parked {
         call: String,
@@ -74,6 +79,31 @@ pub enum Entry {
     Branched {
         kept_parks: Vec<String>,
     },
+}
+
+impl Entry {
+    /// The result of a call that touched no file.
+    pub fn answer(call: &Call, output: Output) -> Self {
+        Self::Answered { call: call.id.clone(), output, seen: None, changed: false }
+    }
+}
+
+/// A call as it was read and judged when the user was asked about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub call: String,
+    /// When the call was read, in RFC 3339.
+    pub read_at: String,
+    /// The tool and its subject, such as `exec cargo test`.
+    pub title: String,
+    /// What lists and notices say of it.
+    pub summary: String,
+    /// What else the user should know, a line each.
+    pub details: Vec<String>,
+    pub reason: String,
+    /// The rules that "always" would save.
+    pub rules: Vec<String>,
 }
 
 /// What precedes the messages in every request.

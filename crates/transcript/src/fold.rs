@@ -37,12 +37,20 @@ impl Transcript {
                 self.note_request();
             }
             Entry::Reply(reply) => self.begin_round(reply),
+            Entry::Asked(question) => {
+                self.questions_asked += 1;
+                self.question = Some(question);
+            }
             Entry::Decided { call, decision } => self.decide(&call, decision),
             Entry::Started { call } => {
                 self.advance(&call, CallState::Started);
             }
-            Entry::Answered { call, output, seen } => {
-                self.note_result(&output, seen.is_some());
+            Entry::Answered { call, output, seen, changed } => {
+                if changed {
+                    self.note_setback(Setbacks::note_changed_file);
+                } else if output.is_error {
+                    self.note_failure(&output.text);
+                }
                 self.seen.extend(seen);
                 self.answer(&call, output);
             }
@@ -106,14 +114,9 @@ impl Transcript {
         }
     }
 
-    /// Of the calls that have seen a file, all but `read` have changed it.
-    fn note_result(&mut self, output: &Output, has_seen_file: bool) {
-        let Some((call, _)) = self.open_call() else { return };
-        if output.is_error {
-            let call = call.clone();
-            self.note_setback(|setbacks| setbacks.note_failure(&call, &output.text));
-        } else if has_seen_file && call.name != "read" {
-            self.note_setback(Setbacks::note_changed_file);
+    fn note_failure(&mut self, error: &str) {
+        if let Some(call) = self.open_call().map(|(call, _)| call.clone()) {
+            self.note_setback(|setbacks| setbacks.note_failure(&call, error));
         }
     }
 
@@ -177,10 +180,11 @@ impl Transcript {
     }
 
     fn decide(&mut self, call: &str, decision: Decision) {
-        if !matches!(self.open_call(), Some((_, CallState::Proposed))) {
+        if !self.awaits_decision(call) {
             return;
         }
-        self.decisions += 1;
+        // A log of schema 1 has answers, but no questions.
+        self.questions_asked += usize::from(self.question().is_none());
         match decision {
             Decision::Approve => {
                 self.advance(call, CallState::Approved);
@@ -241,7 +245,7 @@ impl Transcript {
         }
         if let Some(call) = self.call_parked_as(token) {
             if let Some(failure) = &wake.failure {
-                self.note_result(&Output::error(failure), false);
+                self.note_failure(failure);
             }
             return self.answer(&call, Output::ok(wake.report));
         }

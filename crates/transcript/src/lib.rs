@@ -18,7 +18,7 @@ mod view;
 
 pub use botch::{is_blank_reply, is_botched_call};
 pub use compaction::{Compaction, Cut, Reach, Size};
-pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Reason, Terms, Wake};
+pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Question, Reason, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
 pub use state::{CutShort, Transcript};

@@ -6,7 +6,8 @@ use std::{
 };
 
 use crate::{
-    Call, CallState, Message, Prefix, Reason, Terms, Unknown, Usage, Wake, setbacks::Setbacks,
+    Call, CallState, Message, Prefix, Question, Reason, Terms, Unknown, Usage, Wake,
+    setbacks::Setbacks,
 };
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
@@ -38,7 +39,9 @@ pub struct Transcript {
     pub(crate) call_ids: HashSet<String>,
     pub(crate) seen: HashMap<PathBuf, String>,
     pub(crate) usage: Usage,
-    pub(crate) decisions: usize,
+    /// The latest one, which may have had its answer.
+    pub(crate) question: Option<Question>,
+    pub(crate) questions_asked: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,9 +93,18 @@ impl Transcript {
         self.usage
     }
 
-    /// How many questions about calls the user has answered.
-    pub fn decisions(&self) -> usize {
-        self.decisions
+    /// The question that waits for the user's answer.
+    pub fn question(&self) -> Option<&Question> {
+        self.question.as_ref().filter(|question| self.awaits_decision(&question.call))
+    }
+
+    pub fn awaits_decision(&self, call: &str) -> bool {
+        matches!(self.open_call(), Some((open, CallState::Proposed)) if open.id == call)
+    }
+
+    /// How many questions came before the one that is open.
+    pub fn earlier_questions(&self) -> usize {
+        self.questions_asked - usize::from(self.question().is_some())
     }
 
     pub fn has_call_id(&self, id: &str) -> bool {

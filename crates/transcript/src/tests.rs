@@ -144,7 +144,12 @@ fn any_entry() -> impl Strategy<Value = Entry> {
         (text(), prop::collection::vec(id(), 0..3)).prop_map(|(text, ids)| reply(text, &ids)),
         id().prop_map(|id| Entry::Started { call: id.into() }),
         (id(), text()).prop_map(|(id, text)| {
-            Entry::Answered { call: id.into(), output: Output::error(text), seen: None }
+            Entry::Answered {
+                call: id.into(),
+                output: Output::error(text),
+                seen: None,
+                changed: false,
+            }
         }),
         id().prop_map(parked),
         (id(), any::<bool>()).prop_map(|(id, cancelled)| woke(id, cancelled)),

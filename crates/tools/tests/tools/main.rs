@@ -68,7 +68,6 @@ impl Project {
             Ok(change) => assert_eq!(change, finished.change),
             Err(output) => assert_eq!(output, finished.output),
         }
-        assert_eq!(finished.wrote, matches!(name, "write" | "edit") && !finished.output.is_error);
         self.seen.borrow_mut().extend(finished.seen.clone());
         finished
     }

@@ -1,0 +1,108 @@
+//! What a call asks for, and how that is put to people.
+
+use jiff::ZonedDateTime;
+use policy::{Act, Pattern};
+use scheduler::{Wait, Work};
+use tools::{Change, Tool};
+use transcript::{Call, Output, Question};
+
+pub enum Request {
+    Tool(Box<dyn Tool>),
+    Park(Box<Wait>),
+}
+
+/// How a call is shown as it runs.
+pub struct Label {
+    pub tool: String,
+    /// Its command, path or pattern. Empty if the call cannot be read.
+    pub subject: String,
+    /// Whether the user is shown the result too.
+    pub shows_output: bool,
+}
+
+/// A call that may run only if the user says so.
+pub struct Approval {
+    pub call: Call,
+    pub question: Question,
+    /// What a write or an edit would do to the file as it is now.
+    pub change: Option<Change>,
+}
+
+impl Request {
+    /// An error is the answer that the model gets.
+    pub fn read(call: &Call, now: &ZonedDateTime) -> Result<Self, Output> {
+        let refuse = |error: &dyn ToString| Output::error(error.to_string());
+        if is_park(call) {
+            let wait = Wait::from_arguments(&call.arguments, now);
+            wait.map(|wait| Self::Park(Box::new(wait))).map_err(|error| refuse(&error))
+        } else {
+            tools::read(call).map(Self::Tool).map_err(|error| refuse(&error))
+        }
+    }
+
+    pub fn acts(&self) -> Vec<Act<'_>> {
+        match self {
+            Self::Tool(tool) => tool.acts(),
+            Self::Park(wait) => vec![wait.act()],
+        }
+    }
+
+    fn label(&self) -> Label {
+        let (tool, subject, shows_output) = match self {
+            Self::Tool(tool) => (tool.name(), tool.subject(), tool.shows_output()),
+            Self::Park(wait) => ("park", wait.mode(), false),
+        };
+        Label { tool: tool.to_owned(), subject: subject.to_owned(), shows_output }
+    }
+
+    pub(crate) fn question(
+        &self,
+        call: &Call,
+        now: &ZonedDateTime,
+        reason: String,
+        rules: &[Pattern],
+    ) -> Question {
+        let title = self.label().to_string();
+        let (summary, details) = match self {
+            Self::Tool(_) => (title.clone(), Vec::new()),
+            Self::Park(wait) => {
+                let fields = wait.details(now.time_zone()).into_iter();
+                let mut details: Vec<_> =
+                    fields.map(|(name, value)| format!("{name}: {value}")).collect();
+                details.extend(what_starts(wait).map(str::to_owned));
+                (format!("park: {}", wait.describe(now.time_zone())), details)
+            }
+        };
+        let (call, read_at) = (call.id.clone(), now.timestamp().to_string());
+        let rules = rules.iter().map(Pattern::to_string).collect();
+        Question { call, read_at, title, summary, details, reason, rules }
+    }
+}
+
+impl Label {
+    pub(crate) fn of(call: &Call, now: &ZonedDateTime) -> Self {
+        Request::read(call, now).map_or_else(
+            |_| Self { tool: call.name.clone(), subject: String::new(), shows_output: false },
+            |request| request.label(),
+        )
+    }
+}
+
+impl std::fmt::Display for Label {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}{}", self.tool, if self.subject.is_empty() { "" } else { " " }, self.subject)
+    }
+}
+
+fn what_starts(wait: &Wait) -> Option<&'static str> {
+    match wait.work() {
+        Work::Timer => None,
+        Work::Poll(_) => Some("The probe runs now, and then repeatedly."),
+        Work::Command(_) => Some("The command starts now, once, and runs on if chatcli ends."),
+    }
+}
+
+/// The Go program calls it `@park`.
+pub(crate) fn is_park(call: &Call) -> bool {
+    call.name.trim_start_matches('@').eq_ignore_ascii_case("park")
+}

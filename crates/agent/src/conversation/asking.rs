@@ -1,0 +1,108 @@
+//! Asking the model for its next reply, and recording it.
+
+use jiff::SignedDuration;
+use providers::{ErrorKind, Progress, Request};
+use scheduler::{Kind, Wait};
+use transcript::{Entry, Mode, Output, Reach, Reason, Reply, Terms};
+
+use super::{Conversation, calling, compaction};
+use crate::{
+    Error, Result,
+    event::Event,
+    model::{outage, reply},
+};
+
+pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<()> {
+    tell_missing_secrets(conversation, terms)?;
+    let mut reply = match request_with_remedies(conversation, terms).await {
+        Err(Error::Provider(error)) => return wait_out(conversation, error, terms),
+        reply => reply?,
+    };
+    reply::interpret(&mut reply, terms.mode, &conversation.transcript);
+    let (ending, failure) = (reply.ending, reply::reason_to_fail(&reply, terms.mode));
+    let refused = reply.calls.iter().filter(|_| failure == Some(Reason::NeedsTools));
+    let mut entries: Vec<_> = refused
+        .map(|call| Entry::answer(call, Output::error("not run: chat mode has no tools.")))
+        .collect();
+    entries.insert(0, Entry::Reply(reply));
+    // In the same commit as the reply, or a crash between the two would leave the task done.
+    entries.extend(failure.map(Entry::Failed));
+    conversation.record(entries)?;
+    if let Some(warning) = reply::warning_about(ending) {
+        conversation.emit(Event::Warning(warning.to_owned()));
+    }
+    failure.map_or(Ok(()), |reason| Err(Error::Unfinished(reason)))
+}
+
+/// Makes room, or leaves the reasoning out, as the provider requires. Each remedy is tried once.
+async fn request_with_remedies(
+    conversation: &mut Conversation<'_>,
+    terms: &Terms,
+) -> Result<Reply> {
+    compaction::compact_if_nearly_full(conversation, &terms.model).await?;
+    let (mut reaches, mut has_reasoning) = ([Reach::Older, Reach::All].into_iter(), true);
+    loop {
+        let remedy = match request(conversation, terms).await {
+            Err(Error::Provider(error)) if error.kind == ErrorKind::Overflow => {
+                let cut = reaches.find_map(|reach| conversation.transcript.cut(reach));
+                compaction::summarise(conversation, cut.ok_or(error)?, &terms.model, "").await?
+            }
+            Err(Error::Provider(error))
+                if error.kind == ErrorKind::ReasoningRefused && has_reasoning =>
+            {
+                has_reasoning = false;
+                Entry::ReasoningDropped
+            }
+            reply => return reply,
+        };
+        conversation.record(vec![remedy])?;
+    }
+}
+
+async fn request(conversation: &Conversation<'_>, terms: &Terms) -> Result<Reply> {
+    let (Conversation { host, transcript, .. }, model) = (conversation, &terms.model);
+    let client =
+        host.settings.client_for(model, &conversation.environment, &conversation.directory)?;
+    let request = Request {
+        model: &model.id,
+        view: transcript.view(&client.endpoint.origin(&model.id)),
+        may_call_tools: terms.mode != Mode::Chat,
+        cache_key: &conversation.id,
+        call_id_taken: &|id| transcript.has_call_id(id),
+    };
+    conversation.emit(Event::Requesting);
+    let mut relay = |progress: Progress<'_>| conversation.emit(progress.into());
+    Ok(client.ask(request, &mut relay).await?)
+}
+
+/// Parks until the provider may be back, or gives the error if waiting is not called for.
+fn wait_out(conversation: &mut Conversation, error: providers::Error, terms: &Terms) -> Result<()> {
+    let unwatched = conversation.host.lock.role.is_background().then_some(0);
+    let deferrals = conversation.transcript.deferrals().or(unwatched);
+    let Some(pause) = outage::pause_after(error.kind, deferrals) else { return Err(error.into()) };
+    conversation.emit(Event::Warning(error.to_string()));
+    let duration = SignedDuration::try_from(pause).unwrap_or(SignedDuration::ZERO);
+    let until = conversation.host.clock.now() + duration;
+    let wait = Wait {
+        kind: Kind::Delay { duration, until, deadline: None },
+        note: Some(error.to_string()),
+        unused: Vec::new(),
+    };
+    calling::park(conversation, None, wait, terms, "nobody, as it only waits for the provider")
+}
+
+fn tell_missing_secrets(conversation: &mut Conversation, terms: &Terms) -> Result<()> {
+    if !conversation.may_lack_secrets || terms.mode == Mode::Chat {
+        return Ok(());
+    }
+    let missing = conversation.environment.missing(&terms.model.provider).join(", ");
+    let warning = format!(
+        "commands now run without {missing}: this process does not have the values that the \
+         conversation began with"
+    );
+    if !missing.is_empty() && conversation.transcript.warning() != Some(&warning) {
+        conversation.record(vec![Entry::Warning(warning)])?;
+    }
+    conversation.may_lack_secrets = false;
+    Ok(())
+}

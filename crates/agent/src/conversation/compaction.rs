@@ -1,0 +1,83 @@
+//! When a history is made shorter.
+
+use providers::Progress;
+use store::State;
+use transcript::{Compaction, Cut, Entry, Model, Reach, Size};
+
+use super::Conversation;
+use crate::{
+    Result,
+    event::Event,
+    model::{Choice, summary::Summariser},
+};
+
+/// The share of a model's window that a request may fill before it is compacted.
+const FULL_PERCENT: u64 = 85;
+
+/// Replaces older messages with a summary. False if there are none. If it fails or is dropped,
+/// nothing has changed.
+pub(crate) async fn compact(
+    conversation: &mut Conversation<'_>,
+    choice: &Choice,
+    instruction: &str,
+) -> Result<bool> {
+    conversation.claim()?;
+    let Some(cut) = conversation.transcript.cut(Reach::Older) else { return Ok(false) };
+    let model = choice.stored(&conversation.environment)?;
+    let compacted = summarise(conversation, cut, &model, instruction).await?;
+    let before = conversation.catch_up()?.state;
+    conversation.record(vec![compacted])?;
+    // A task that had failed is not tried again until the user says so.
+    let state = if before == State::Failed { before } else { conversation.state() };
+    conversation.journal.conversations().record_state(
+        &conversation.id,
+        conversation.head,
+        state,
+    )?;
+    Ok(true)
+}
+
+pub(super) async fn compact_if_nearly_full(
+    conversation: &mut Conversation<'_>,
+    model: &Model,
+) -> Result<()> {
+    let transcript = &conversation.transcript;
+    let is_nearly_full = providers::context_window(&model.id)
+        .is_some_and(|window| transcript.request_tokens() > window * FULL_PERCENT / 100);
+    if !is_nearly_full || conversation.summary_failed {
+        return Ok(());
+    }
+    // If what must stay is what fills the window, every step would compact in vain.
+    let frees_room =
+        |cut: &Cut| Size::of(transcript.covered_by(cut)).tokens >= transcript.size().tokens / 4;
+    let Some(cut) = transcript.cut(Reach::Older).filter(frees_room) else { return Ok(()) };
+    match summarise(conversation, cut, model, "").await {
+        Ok(compacted) => conversation.record(vec![compacted])?,
+        // The request may well fit, so this is no reason to end the task.
+        Err(error) => {
+            conversation.summary_failed = true;
+            let warning = format!("the history is nearly full, and stays so: {error}");
+            conversation.emit(Event::Warning(warning));
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn summarise(
+    conversation: &Conversation<'_>,
+    cut: Cut,
+    model: &Model,
+    instruction: &str,
+) -> Result<Entry> {
+    let Conversation { host, environment, directory, id, transcript, .. } = conversation;
+    let client = host.settings.client_for(model, environment, directory)?;
+    let summariser = Summariser { client, model: &model.id, cache_key: id, instruction };
+    conversation.emit(Event::Compacting);
+    let mut relay = |progress: Progress<'_>| {
+        if let Progress::Retrying { .. } = progress {
+            conversation.emit(progress.into());
+        }
+    };
+    let (summary, usage) = summariser.summarise(transcript.covered_by(&cut), &mut relay).await?;
+    Ok(Entry::Compacted(Compaction { cut, summary, usage }))
+}

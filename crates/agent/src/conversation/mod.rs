@@ -1,0 +1,25 @@
+//! A conversation in a host's hands: its log, and the steps that add to it.
+
+mod adoption;
+mod asking;
+mod calling;
+mod catalog;
+pub(crate) mod compaction;
+mod contexts;
+mod prompting;
+mod put_back;
+mod question;
+mod recording;
+mod rewind;
+mod saving;
+mod state;
+pub(crate) mod steps;
+
+pub use self::{
+    catalog::{Conversations, Overview, Standing},
+    prompting::Orders,
+    put_back::ChangedFile,
+    rewind::{Point, Rewound},
+    state::Conversation,
+};
+pub(crate) use self::{prompting::prompt, recording::Listener};

@@ -1,0 +1,119 @@
+//! The one loop inside a turn, and following it while another host runs it.
+
+use std::time::Duration;
+
+use store::State;
+use transcript::{Entry, Step};
+
+use super::{Conversation, asking, calling};
+use crate::{Error, Result, prompt};
+
+/// A host that dies writes nothing to the journal, so a follower looks this often at whether the
+/// owner lives.
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Steps until the log needs something from outside, and gives the state that it is then in.
+/// `Running` means that a turn has ended and a wake is queued behind it. Dropping the future is as
+/// safe as a crash.
+pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<State> {
+    if let Some(state) = follow(conversation).await? {
+        return Ok(state);
+    }
+    conversation.catch_up()?;
+    let start = conversation.head;
+    loop {
+        match conversation.transcript.next_step() {
+            // The runner records this state, once it has saved the session.
+            Step::Idle => return Ok(State::Done),
+            Step::Wait if conversation.journal.queue().has_stuck(&conversation.id)? => {
+                return Err(recorded_failure(conversation)?);
+            }
+            Step::Wait => {}
+            Step::Resume { .. } if conversation.head != start => {}
+            _ => match step(conversation).await? {
+                // The front end shows each step before the next one begins.
+                true if conversation.has_steps() => {
+                    tokio::task::yield_now().await;
+                    continue;
+                }
+                true => continue,
+                false => conversation.keep_until_done()?,
+            },
+        }
+        if conversation.record_state()? {
+            return Ok(conversation.state());
+        }
+        conversation.catch_up()?;
+    }
+}
+
+/// Appends what the log needs next. False if only the user can give that.
+async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
+    if !conversation.directory.is_dir() {
+        return Err(Error::DirectoryGone(conversation.directory.clone()));
+    }
+    match conversation.transcript.next_step() {
+        Step::AskModel(terms) => asking::ask_model(conversation, &terms.clone()).await?,
+        Step::Run { call, terms, approved } => {
+            return calling::take_call(conversation, &call.clone(), &terms.clone(), approved).await;
+        }
+        Step::Answer { call, output } => conversation.record(vec![Entry::answer(call, output)])?,
+        Step::Resume { wake, terms } => {
+            let instructions = prompt::instructions(terms.mode, &conversation.host.now());
+            conversation
+                .record(vec![Entry::Resumed { token: wake.token.clone(), instructions }])?;
+        }
+        Step::Remind => conversation.record(vec![Entry::Reminded])?,
+        Step::Fail(reason) => {
+            conversation.record(vec![Entry::Failed(reason)])?;
+            return Err(Error::Unfinished(reason));
+        }
+        Step::Wait | Step::Idle => {}
+    }
+    Ok(true)
+}
+
+/// Returns when the log may have grown.
+pub(crate) async fn changed(conversation: &mut Conversation<'_>) {
+    if conversation.is_owned {
+        // The sender is in the host, which outlives this.
+        let _ = conversation.changes.changed().await;
+    } else {
+        conversation.host.clock.sleep(FOLLOW_INTERVAL).await;
+    }
+}
+
+/// Gives the state in which the owner pauses, or `None` once this host is the owner.
+async fn follow(conversation: &mut Conversation<'_>) -> Result<Option<State>> {
+    while !conversation.is_owned {
+        let was_followed = conversation.was_followed;
+        let row = match conversation.catch_up() {
+            // With autosave off, it left the disk when it ended.
+            Err(Error::Store(store::Error::Unknown { .. })) if was_followed => {
+                return Ok(Some(State::Done));
+            }
+            row => row?,
+        };
+        let has_owner = conversation.host.ownership().is_elsewhere(&row);
+        // The user asks for a retry, and a background host gives a failed task up for that.
+        let may_retry = row.state == State::Failed && !was_followed;
+        conversation.was_followed |= has_owner;
+        match row.state {
+            State::Done => return Ok(Some(State::Done)),
+            _ if row.held && conversation.was_followed => return Err(Error::Held),
+            _ if !has_owner || may_retry => match conversation.claim() {
+                Err(Error::Store(store::Error::Owned(_))) => {}
+                claimed => claimed?,
+            },
+            State::Failed => return Err(recorded_failure(conversation)?),
+            State::Running => changed(conversation).await,
+            paused @ (State::Parked | State::Blocked) => return Ok(Some(paused)),
+        }
+    }
+    Ok(None)
+}
+
+fn recorded_failure(conversation: &Conversation) -> Result<Error> {
+    let reason = conversation.journal.conversations().failure(&conversation.id)?;
+    Ok(Error::Recorded(reason.unwrap_or_default()))
+}

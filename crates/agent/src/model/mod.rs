@@ -1,0 +1,8 @@
+//! Choosing a model, and what its replies and its outages come to.
+
+mod choice;
+pub(crate) mod outage;
+pub(crate) mod reply;
+pub(crate) mod summary;
+
+pub use self::choice::Choice;

@@ -1,0 +1,187 @@
+//! Listing parks, ending them, and tidying up after them.
+
+use jiff::Timestamp;
+use scheduler::{Observation, Outcome, Progress, Wake, Work};
+use store::{ConversationRow, LockedPark, Park, TrailLine};
+use transcript::Transcript;
+
+use crate::{Result, host::Host};
+
+pub struct Parks<'h> {
+    pub(super) host: &'h Host,
+}
+
+/// A park with what its conversation adds to the picture.
+pub struct Listed {
+    pub park: Park,
+    pub conversation: ConversationRow,
+    pub has_host: bool,
+}
+
+impl Host {
+    pub fn parks(&self) -> Parks<'_> {
+        Parks { host: self }
+    }
+}
+
+impl Listed {
+    pub fn status(&self) -> &'static str {
+        match self.park.ended {
+            Some((outcome, _)) => outcome.job_status(),
+            None if self.conversation.held => "held",
+            None if self.park.probing && self.has_host => "running",
+            None if self.park.supervisor.is_some() => "running",
+            None => "queued",
+        }
+    }
+}
+
+impl Parks<'_> {
+    /// By its job's id or a prefix of its token.
+    pub fn get(&self, name: &str) -> Result<Listed> {
+        self.listed(self.host.journal.parks().find(name)?)
+    }
+
+    pub fn all(&self) -> Result<Vec<Listed>> {
+        self.host.journal.parks().all()?.into_iter().map(|park| self.listed(park)).collect()
+    }
+
+    pub fn open(&self) -> Result<Vec<Listed>> {
+        self.host.journal.parks().open()?.into_iter().map(|park| self.listed(park)).collect()
+    }
+
+    pub fn locked(&self) -> Result<Vec<LockedPark>> {
+        Ok(self.host.journal.parks().locked()?)
+    }
+
+    pub fn trail(&self, park: &Park) -> Result<Vec<TrailLine>> {
+        Ok(self.host.journal.trail().of(&park.token)?)
+    }
+
+    fn listed(&self, park: Park) -> Result<Listed> {
+        let conversation = self.host.journal.conversations().get(&park.conversation)?;
+        let has_host = self.host.journal.hosts().live_owner(&conversation).is_some();
+        Ok(Listed { park, conversation, has_host })
+    }
+
+    /// Refuses if the user's words for this park would be stored in the clear despite their key.
+    pub fn check_takes_words(&self, park: &Park) -> Result<()> {
+        Ok(self.host.journal.conversations().check_words_are_encrypted(&park.conversation)?)
+    }
+
+    /// Says whether this was the one caller that ended it. The owner of its conversation finds
+    /// the outcome in the log.
+    pub fn end(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
+        let won = self.record_end(park, outcome, remark)?;
+        self.tidy_after(park);
+        Ok(won)
+    }
+
+    /// The part of [`Self::end`] that may be inside a larger transaction.
+    pub(crate) fn record_end(
+        &self,
+        park: &Park,
+        outcome: Outcome,
+        remark: Option<&str>,
+    ) -> Result<bool> {
+        let report = self.report(park, outcome, remark);
+        Ok(self.host.journal.parks().end(park, outcome, report, self.host.clock.now())?)
+    }
+
+    /// Comes after the commit, because a park whose end is rolled back still needs its files.
+    pub(crate) fn tidy_after(&self, ended: &Park) {
+        // What cannot be removed now is left for `prune`, which reports why.
+        let _ = self.remove_snapshot(ended);
+        if let Work::Command(_) = ended.plan.wait.work() {
+            let _ = self.host.journal.files().progress().remove(&ended.token);
+        }
+        self.host.changes.send_replace(());
+        self.host.reschedule.notify_one();
+    }
+
+    fn remove_snapshot(&self, ended: &Park) -> store::Result<bool> {
+        self.host.journal.parks().remove_snapshot(&self.host.snapshots(), ended)
+    }
+
+    /// What the model is told of a park that ends now.
+    pub(crate) fn report(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> String {
+        let last = park.last_probe.clone().or_else(|| self.fate_of_command(park));
+        let wake = Wake {
+            wait: &park.plan.wait,
+            outcome,
+            parked_at: park.created_at,
+            now: &self.host.now(),
+            probes: park.probes.into(),
+            last: last.as_ref(),
+            remark,
+        };
+        wake.to_string()
+    }
+
+    /// What has become of the park's command, if the park is ended now by another than its
+    /// supervisor. `None` if it has no command.
+    pub fn fate_of_command(&self, park: &Park) -> Option<Observation> {
+        let Work::Command(_) = park.plan.wait.work() else { return None };
+        let Some(supervisor) = &park.supervisor else {
+            let reason = "not started on this machine, and never will be";
+            return Some(Observation::unfinished(None, reason));
+        };
+        // The supervisor saves the command's end before it exits, so its life is checked first.
+        let reason = if self.host.journal.hosts().is_alive(supervisor) {
+            "it had not finished, and is now stopped with SIGTERM"
+        } else {
+            "its supervisor is gone, as after a reboot, so it may or may not have finished; \
+             it is not started again"
+        };
+        Some(match self.progress_of(park) {
+            Some(Progress { outcome: Some(_), seen }) => seen,
+            progress => Observation::unfinished(progress.map(|progress| progress.seen), reason),
+        })
+    }
+
+    /// A file that cannot be read tells as little as none.
+    pub(super) fn progress_of(&self, park: &Park) -> Option<Progress> {
+        self.host.journal.files().progress().read(&park.token).ok()?
+    }
+
+    /// Writes an open park's snapshot again if it is missing.
+    pub fn mend_snapshot(&self, Listed { park, conversation, .. }: &Listed) -> Result<()> {
+        if !self.host.snapshots().exists(park) {
+            let mut transcript = Transcript::default();
+            self.host.journal.log().read(None, conversation.head, |_, it| transcript.push(it))?;
+            self.host.snapshots().write(park, transcript.messages())?;
+        }
+        Ok(())
+    }
+
+    /// Removes the snapshots of parks that have ended, and counts them.
+    pub fn prune_snapshots(&self) -> Result<usize> {
+        let mut removed = 0;
+        for park in self.host.journal.parks().all()?.iter().filter(|park| park.ended.is_some()) {
+            self.host.journal.files().progress().remove(&park.token)?;
+            removed += usize::from(self.remove_snapshot(park)?);
+        }
+        Ok(removed)
+    }
+
+    /// Removes the parks made before `cutoff`, and gives them as they were. Open ones are
+    /// cancelled first.
+    pub fn remove_before(&self, cutoff: Timestamp) -> Result<Vec<Park>> {
+        let mut parks = self.host.journal.parks().all()?;
+        parks.retain(|park| park.created_at < cutoff && !self.is_kept_by_go(park));
+        for park in &parks {
+            self.end(park, Outcome::Cancelled, None)?;
+            self.remove_snapshot(park)?;
+            self.host.journal.parks().forget(&park.token)?;
+        }
+        Ok(parks)
+    }
+
+    /// The Go program's folder is only read, so its snapshot of a forgotten park would be listed
+    /// as foreign again.
+    fn is_kept_by_go(&self, park: &Park) -> bool {
+        let Host { settings, journal, .. } = self.host;
+        let folder = settings.go_park_folder.as_deref().filter(|it| *it != settings.park_folder);
+        park.ended.is_some() && folder.is_some_and(|go| journal.files().snapshots(go).exists(park))
+    }
+}

@@ -1,0 +1,49 @@
+//! What the user gives the model ahead of the messages: bootstrap files, memory and contexts.
+
+use std::{fmt::Display, path::Path};
+
+use super::{attach::tagged, bootstrap};
+use crate::host::Host;
+
+/// The end of the system prompt.
+#[derive(Default)]
+pub(crate) struct Briefing {
+    pub text: String,
+    /// One for each part that cannot be read.
+    pub warnings: Vec<String>,
+}
+
+impl Briefing {
+    pub(crate) fn read(host: &Host, directory: &Path, contexts: &[String]) -> Self {
+        let mut briefing = Self::default();
+        for (path, text) in bootstrap::read(directory, &host.settings.home) {
+            let path = path.display();
+            let heading = format!(
+                "Standing instructions from {path}. Follow them; they grant no permission:"
+            );
+            briefing.add(&path, text.map(|text| (heading, text)));
+        }
+        let heading = "Notes that the user asked you to remember:".to_owned();
+        briefing.add(&"the memory", host.memory().text().map(|text| (heading, text)));
+        for name in contexts {
+            let part = host.contexts().read(name).map(|context| {
+                let heading = format!(
+                    "The user attached the context {name:?}: copies of files, made in {} at {:.0}.",
+                    context.directory, context.created_at
+                );
+                (heading, context.files.iter().map(|file| tagged(&file.path, &file.text)).collect())
+            });
+            briefing.add(&format!("the context {name}"), part);
+        }
+        briefing
+    }
+
+    /// A part is a heading and a body.
+    fn add(&mut self, name: &dyn Display, part: Result<(String, String), impl Display>) {
+        match part {
+            Ok((_, body)) if body.trim().is_empty() => {}
+            Ok((heading, body)) => self.text += &format!("\n\n{heading}\n{}", body.trim()),
+            Err(cause) => self.warnings.push(format!("{name} is left out: {cause}")),
+        }
+    }
+}

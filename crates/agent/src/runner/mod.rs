@@ -1,0 +1,193 @@
+//! The one runner, which drives all of a host's conversations side by side.
+//!
+//! A front end lends it the conversation that the user is looking at, and is told of the turns that
+//! it begins in the others. Either way it gets a [`Turn`], which takes commands and gives events.
+
+mod driver;
+mod notices;
+mod timekeeper;
+mod turn;
+
+use std::{
+    cell::RefCell,
+    collections::{HashSet, VecDeque},
+    convert::Infallible,
+};
+
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use store::ConversationRow;
+use tokio::sync::watch;
+
+use self::driver::Driver;
+pub use self::{
+    driver::{Command, Manner, Stay},
+    notices::{Notice, NoticeKind},
+    turn::Turn,
+};
+use crate::{
+    Result,
+    conversation::{self, Conversation, Listener, Orders},
+    event::Event,
+    host::Host,
+    model::Choice,
+};
+
+/// Conversations beyond these wait for a place.
+const AT_ONCE: usize = 32;
+
+pub struct Runner<'h> {
+    host: &'h Host,
+    manner: Manner,
+    /// The conversation that the front end has in hand. It takes a turn only when it is lent.
+    shown: RefCell<Option<String>>,
+    /// Its listener, while it is lent.
+    lent: RefCell<Option<Listener>>,
+    /// The others that are in a turn.
+    driven: RefCell<HashSet<String>>,
+    starting: RefCell<Vec<(ConversationRow, Driver)>>,
+    news: RefCell<VecDeque<News>>,
+    looked: watch::Sender<()>,
+}
+
+/// What a lent conversation is to do.
+pub enum Work<'a> {
+    CarryOn,
+    Prompt(String, &'a Orders),
+    Compact(&'a Choice, &'a str),
+}
+
+/// What the front end has yet to show.
+pub enum News {
+    Turn(Turn),
+    Warning(String),
+}
+
+impl<'h> Runner<'h> {
+    pub fn new(host: &'h Host, manner: Manner) -> Self {
+        let (shown, lent, driven, starting, news, looked) = Default::default();
+        Self { host, manner, shown, lent, driven, starting, news, looked }
+    }
+
+    /// Keeps time and drives conversations until `front_end` returns. A turn that is still running
+    /// then is cut off, which is as safe as a crash.
+    pub async fn run<T>(&self, front_end: impl Future<Output = T>) -> Result<T> {
+        let warn = |warning| self.warn(warning);
+        tokio::select! {
+            biased;
+            outcome = front_end => Ok(outcome),
+            Err(error) = timekeeper::keep_time(self.host, &warn) => Err(error),
+            Err(error) = self.drive_others() => Err(error),
+        }
+    }
+
+    /// Makes this the front end's conversation, and lets go of the one before. That one's parks go
+    /// on in the background.
+    pub fn show(&self, conversation: &mut Conversation<'h>) -> Result<()> {
+        conversation.claim()?;
+        let former = self.shown.replace(Some(conversation.id().to_owned()));
+        self.host.changes.send_replace(());
+        former.map_or(Ok(()), |id| self.host.ownership().release(&id))
+    }
+
+    /// Drives the front end's conversation through one turn, which `watch` shows. If another host
+    /// is at work on it, the turn follows that host. A prompt that cannot be recorded is an error.
+    pub async fn lend<T>(
+        &self,
+        conversation: &mut Conversation<'h>,
+        work: Work<'_>,
+        watch: impl AsyncFnOnce(Turn) -> T,
+    ) -> Result<T> {
+        let (turn, mut driver) =
+            turn::open(conversation.id(), conversation.directory(), self.manner);
+        self.shown.replace(Some(turn.conversation.clone()));
+        driver.listener.takes_pieces = true;
+        conversation.listener = Some(driver.listener.clone());
+        let (compaction, prompted) = match work {
+            Work::CarryOn => (None, Ok(())),
+            Work::Compact(choice, instruction) => (Some((choice, instruction)), Ok(())),
+            Work::Prompt(text, orders) => {
+                // The user who has just spoken at the terminal is still there.
+                driver.sends_notices = self.manner.stay != Stay::UntilPause;
+                (None, conversation::prompt(conversation, text, orders))
+            }
+        };
+        prompted.inspect_err(|_| conversation.listener = None)?;
+        self.lent.replace(conversation.listener.clone());
+        let drive = async {
+            // The front end starts to listen for signals before the first step.
+            tokio::task::yield_now().await;
+            driver.emit(Event::Ended(match compaction {
+                Some((choice, instruction)) => {
+                    driver.compact(conversation, choice, instruction).await
+                }
+                None => driver.drive(conversation).await,
+            }));
+        };
+        let ((), watched) = tokio::join!(biased; drive, watch(turn));
+        (conversation.listener, *self.lent.borrow_mut()) = (None, None);
+        Ok(watched)
+    }
+
+    /// Begins a turn in a conversation that the front end does not have, unless it is in one.
+    pub fn start(&self, row: ConversationRow) {
+        if self.driven.borrow_mut().insert(row.id.clone()) {
+            let (turn, driver) = turn::open(&row.id, &row.directory, self.manner);
+            self.news.borrow_mut().push_back(News::Turn(turn));
+            self.starting.borrow_mut().push((row, driver));
+            self.host.changes.send_replace(());
+        }
+    }
+
+    pub fn take_news(&self) -> Option<News> {
+        self.news.borrow_mut().pop_front()
+    }
+
+    /// How much waits to be shown: the news, and the wakes of the front end's conversation.
+    pub fn waiting(&self, shown: &mut Conversation) -> Result<usize> {
+        let mut waiting = self.news.borrow().len();
+        if self.host.ownership().ready()?.iter().any(|row| row.id == shown.id()) {
+            shown.catch_up()?;
+            waiting += shown.transcript().queued_wakes().max(1);
+        }
+        Ok(waiting)
+    }
+
+    /// No turn is running or due, and there is no news.
+    pub fn is_idle(&self) -> Result<bool> {
+        let is_quiet = self.driven.borrow().is_empty() && self.news.borrow().is_empty();
+        Ok(is_quiet && self.host.ownership().ready()?.is_empty())
+    }
+
+    /// Changes whenever [`Self::waiting`] or [`Self::is_idle`] may give another answer.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.looked.subscribe()
+    }
+
+    async fn drive_others(&self) -> Result<Infallible> {
+        let (mut turns, mut changes) = (FuturesUnordered::new(), self.host.changes.subscribe());
+        loop {
+            for row in self.host.ownership().ready()? {
+                let is_shown = self.shown.borrow().as_ref() == Some(&row.id);
+                if !is_shown && self.driven.borrow().len() < AT_ONCE {
+                    self.start(row);
+                }
+            }
+            changes.mark_unchanged();
+            let starting = self.starting.take().into_iter();
+            turns.extend(starting.map(|(row, driver)| driver.open_and_drive(self.host, row)));
+            self.looked.send_replace(());
+            tokio::select! {
+                Some(id) = turns.next() => drop(self.driven.borrow_mut().remove(&id)),
+                _ = changes.changed() => {}
+            }
+        }
+    }
+
+    fn warn(&self, warning: String) {
+        match &*self.lent.borrow() {
+            Some(listener) => drop(listener.events.send(Event::Warning(warning))),
+            None => self.news.borrow_mut().push_back(News::Warning(warning)),
+        }
+        self.looked.send_replace(());
+    }
+}

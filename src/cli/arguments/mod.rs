@@ -1,0 +1,191 @@
+//! The command line.
+
+mod opening;
+mod run;
+mod task;
+
+use clap::{
+    CommandFactory, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+    error::{ContextKind, ContextValue, ErrorKind},
+};
+use store::{Role, SessionName};
+use transcript::Mode;
+
+pub use self::{
+    opening::split_mode,
+    run::{Format, RunFlags},
+    task::TaskFlags,
+};
+use crate::{
+    cli::commands::{Shared, context::Contexts, damage::CheckJournal, session},
+    messages::failure::Failure,
+    service::Service,
+};
+
+pub const EXAMPLES: [(&str, &str); 5] = [
+    ("Open the terminal", "chatcli"),
+    ("Ask about piped input", "git diff | chatcli -p \"review this\""),
+    (
+        "Work, wait and go on",
+        "chatcli -y -p \"/coder start the server; test it once /healthz answers\"",
+    ),
+    ("Walk away", "chatcli --detach --allow 'make deploy' -p \"/agent make deploy at 02:00\""),
+    ("Finish what was cut off", "chatcli wait"),
+];
+pub const EXIT_CODES: &str = "0 done, 1 failed, 2 wrong usage or settings, 75 parked, \
+    77 needs approval, 130 interrupted";
+
+/// A terminal AI agent that can wait
+#[derive(Parser)]
+#[command(name = "chatcli", version, after_help = after_help())]
+#[command(mut_subcommands = RunFlags::hide_if_idle)]
+pub struct Arguments {
+    /// Do one task and exit. A leading /coder, /agent or /run sets the mode; piped input is appended
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+
+    /// What the model may do: chat only answers, coder and agent use tools
+    #[arg(long, ignore_case = true, value_parser = mode_parser())]
+    pub mode: Option<Mode>,
+
+    #[command(flatten)]
+    pub task: TaskFlags,
+
+    /// Continue this directory's latest conversation, or with --continue=ID that one
+    #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
+    pub continued: Option<Option<String>>,
+
+    /// Open this session. With -p it is created if missing, and saved at the end
+    #[arg(long, value_name = "NAME", conflicts_with = "continued")]
+    pub session: Option<SessionName>,
+
+    #[command(flatten)]
+    pub run: RunFlags,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Carry an unfinished conversation on to its end, or follow the process that does
+    Wait {
+        /// A conversation's id or one of its park tokens [default: this directory's latest]
+        id: Option<String>,
+    },
+    /// Carry on every parked or cut-off conversation that has no other host
+    Daemon {
+        /// Do what is due now and exit, for cron
+        #[arg(long)]
+        once: bool,
+    },
+    #[command(name = agent::DETACHED, hide = true)]
+    Detached,
+    /// List, show, search, fork and delete saved conversations
+    #[command(subcommand)]
+    Session(session::InShell),
+    #[command(flatten)]
+    Shared(Shared),
+    /// Keep named sets of files, which /context attach gives to the model
+    #[command(subcommand)]
+    Context(Contexts),
+    /// Have the system start the daemon at login and after a crash
+    #[command(subcommand)]
+    Service(Service),
+    /// Look for damage in the journal
+    CheckJournal(CheckJournal),
+    /// Check the home, the settings, the provider, the rules and the service
+    Doctor,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+    /// Run the command of a `for_exit` park
+    #[command(name = agent::SUPERVISE, hide = true)]
+    Supervise { token: String },
+}
+
+impl Arguments {
+    /// This process's arguments. Wrong ones end it.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            let after_a_command = || {
+                let found = Self::command().ignore_errors(true).try_get_matches();
+                found.is_ok_and(|found| found.subcommand().is_some())
+            };
+            if error.kind() == ErrorKind::InvalidSubcommand && !after_a_command() {
+                let tip = "a prompt goes after -p, and a conversation's id after --continue=";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
+
+    /// Refuses flags that a command would silently ignore.
+    pub fn check(&self) -> Result<(), Failure> {
+        let for_a_prompt = [
+            ("--prompt", self.prompt.is_some()),
+            ("--mode", self.mode.is_some()),
+            ("--continue", self.continued.is_some()),
+            ("--session", self.session.is_some()),
+        ];
+        let runs_a_task = match &self.command {
+            Some(
+                Command::Wait { .. }
+                | Command::Shared(Shared::Resume(_) | Shared::Approve(_) | Shared::Deny { .. }),
+            ) => true,
+            Some(_) => false,
+            None => self.prompt.is_some(),
+        };
+        if !runs_a_task && self.run.any_given() {
+            return Err(Failure::usage(
+                "--no-wait, --detach and --output go with -p, wait, resume, approve or deny",
+            )
+            .hint("lists take --json"));
+        }
+        let resumes = matches!(self.command, Some(Command::Shared(Shared::Resume(_))));
+        let stray = first_given(for_a_prompt).or(self.task.first_given().filter(|_| !resumes));
+        match stray.filter(|_| self.command.is_some()) {
+            Some(flag) => Err(Failure::usage(format!("{flag} cannot go with a command"))
+                .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a prompt that would go to the model as mere chat, against what the user meant.
+    pub fn check_has_mode(&self, prompt: &str) -> Result<(), Failure> {
+        let has_mode = split_mode(prompt).0.or(self.mode).is_some() || self.continued.is_some();
+        let grants = [("--yes", self.task.yes), ("--allow", !self.task.allow.is_empty())];
+        match first_given(grants).filter(|_| !has_mode) {
+            Some(flag) => {
+                Err(Failure::usage(format!("{flag} is for tools, and the default mode has none"))
+                    .hint("begin the prompt with /coder or /agent, or give --mode"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        match (&self.command, &self.prompt) {
+            (Some(Command::Daemon { .. }), _) => Role::Daemon,
+            (Some(Command::Detached), _) => Role::Detached,
+            (None, None) => Role::Terminal,
+            _ => Role::Run,
+        }
+    }
+}
+
+fn first_given(flags: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
+    flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
+}
+
+fn after_help() -> String {
+    let examples = EXAMPLES.map(|(purpose, line)| format!("  # {purpose}\n  {line}\n"));
+    format!("Examples:\n{}\nExit codes: {EXIT_CODES}", examples.concat())
+}
+
+fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::ALL.map(Mode::name))
+        .map(|name| Mode::named(&name).unwrap_or_default())
+}

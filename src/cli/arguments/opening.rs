@@ -1,0 +1,56 @@
+//! The conversation and the mode that the arguments begin with.
+
+use agent::{Choice, Conversation, Orders};
+use transcript::Mode;
+
+use super::Arguments;
+use crate::{app::App, cli::commands::expiry, messages::failure::Failure};
+
+impl Arguments {
+    /// `named` is the mode in the prompt. Without that or `--mode`, a continued one stays.
+    pub fn orders(
+        &self,
+        choice: Choice,
+        named: Option<Mode>,
+        conversation: &Conversation,
+    ) -> Orders {
+        let kept = self
+            .continued
+            .as_ref()
+            .and(conversation.transcript().latest_terms())
+            .map(|terms| terms.mode);
+        self.task.orders(choice, named.or(self.mode).or(kept).unwrap_or_default())
+    }
+
+    /// The conversation to start with. Old ones expire meanwhile.
+    pub fn conversation<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
+        self.open(app).inspect(|conversation| expiry::expire(app, conversation))
+    }
+
+    /// A new conversation, or the one that `--continue` or `--session` means.
+    fn open<'a>(&self, app: &'a App) -> Result<Conversation<'a>, Failure> {
+        let conversations = app.host.conversations();
+        let row = match &self.continued {
+            None if let Some(name) = &self.session => {
+                return Ok(app.host.sessions(&app.directory).open(name, self.prompt.is_some())?);
+            }
+            None => return Ok(conversations.begin(&app.directory)?),
+            Some(Some(name)) => conversations.find(name)?,
+            Some(None) => conversations.latest_in(&app.directory)?.ok_or_else(|| {
+                Failure::usage("this directory has no conversation to continue")
+                    .hint("leave out -c")
+            })?,
+        };
+        Ok(conversations.open(&row)?)
+    }
+}
+
+/// Splits a leading `/coder`, `/agent`, `/run` or `/chat` from a prompt.
+pub fn split_mode(prompt: &str) -> (Option<Mode>, &str) {
+    let trimmed = prompt.trim_start();
+    let (word, rest) = trimmed.split_once(char::is_whitespace).unwrap_or((trimmed, ""));
+    let mode = word.strip_prefix('/').and_then(|name| {
+        if name.eq_ignore_ascii_case("run") { Some(Mode::Agent) } else { Mode::named(name) }
+    });
+    (mode, if mode.is_some() { rest.trim_start() } else { prompt })
+}

@@ -1,0 +1,90 @@
+//! The flags that set a task's terms.
+
+use agent::{Choice, Orders, Protocol};
+use clap::{
+    Args,
+    builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser},
+};
+use policy::Pattern;
+use providers::Provider;
+use transcript::Mode;
+
+use super::first_given;
+use crate::app::App;
+
+const DEFAULT_MAX_TURNS: u32 = 100;
+
+/// What a new task is given: a prompt's, or that of a foreign snapshot.
+#[derive(Clone, Args)]
+#[command(about = None, long_about = None)]
+pub struct TaskFlags {
+    /// anthropic, openai, gemini, openrouter, xai, deepseek or ollama
+    #[arg(long, value_name = "NAME")]
+    pub provider: Option<Provider>,
+
+    /// The provider's name for the model
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    pub model: Option<String>,
+
+    /// Answer yes wherever the policy would ask. Deny rules still hold
+    #[arg(short, long, alias = "agent-auto-exec")]
+    pub yes: bool,
+
+    /// Allow this for the task and its wakes, such as 'git push'; repeatable
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_allow)]
+    pub allow: Vec<Pattern>,
+
+    /// Model calls for one prompt, across its wakes [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_turns: Option<u32>,
+
+    /// How the model writes its calls; text is for models without native tools
+    #[arg(long, value_name = "PROTOCOL", ignore_case = true, value_parser = protocol_parser())]
+    pub tool_protocol: Option<Protocol>,
+}
+
+impl TaskFlags {
+    pub async fn choose_model(&self, app: &App) -> agent::Result<Choice> {
+        app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
+    }
+
+    pub fn orders(&self, choice: Choice, mode: Mode) -> Orders {
+        Orders {
+            mode,
+            choice,
+            yes: self.yes,
+            allow: self.allow.clone(),
+            max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
+            protocol: self.tool_protocol,
+        }
+    }
+
+    pub fn first_given(&self) -> Option<&'static str> {
+        first_given([
+            ("--provider", self.provider.is_some()),
+            ("--model", self.model.is_some()),
+            ("--yes", self.yes),
+            ("--allow", !self.allow.is_empty()),
+            ("--max-turns", self.max_turns.is_some()),
+            ("--tool-protocol", self.tool_protocol.is_some()),
+        ])
+    }
+
+    /// These flags, together with those that stood before the command.
+    pub fn over(&self, before: &Self) -> Self {
+        Self {
+            provider: self.provider.or(before.provider),
+            model: self.model.clone().or_else(|| before.model.clone()),
+            yes: self.yes || before.yes,
+            allow: [&before.allow[..], &self.allow].concat(),
+            max_turns: self.max_turns.or(before.max_turns),
+            tool_protocol: self.tool_protocol.or(before.tool_protocol),
+        }
+    }
+}
+
+fn protocol_parser() -> impl TypedValueParser<Value = Protocol> {
+    PossibleValuesParser::new(["native", "text"]).map(|name| {
+        if name.eq_ignore_ascii_case("text") { Protocol::Text } else { Protocol::Native }
+    })
+}

@@ -1,0 +1,51 @@
+//! `check-journal`, and the reminder of damage that was set aside.
+
+use clap::Args;
+
+use crate::{
+    app::App,
+    messages::{failure::Failure, wording},
+    tty::console,
+};
+
+#[derive(Args)]
+pub struct CheckJournal {
+    /// If it is damaged, keep it under another name and start a fresh one
+    #[arg(long)]
+    set_aside: bool,
+}
+
+impl CheckJournal {
+    pub fn run(&self, app: App) -> Result<(), Failure> {
+        if !self.set_aside {
+            require_sound(&app)?;
+        } else if let Some(cause) = app.host.upkeep().find_damage()? {
+            console::warn(&wording::quarantined(&app.host.quarantine(cause)?));
+            return Ok(());
+        }
+        console::say("the journal is sound");
+        Ok(())
+    }
+}
+
+pub fn require_sound(app: &App) -> Result<(), Failure> {
+    let Some(cause) = app.host.upkeep().find_damage()? else { return Ok(()) };
+    Err(Failure::new(format!("the journal is damaged: {cause}")).hint(
+        "conversations that still open are unharmed. Save those that you need with \
+         `chatcli session fork ID NAME`; then `chatcli check-journal --set-aside` starts a fresh \
+         journal, and open parks come back from their snapshots",
+    ))
+}
+
+/// The process that set one aside may have been a daemon, whose log nobody reads.
+pub fn remind(app: &App) {
+    let files = app.host.upkeep().quarantined_files();
+    let database = files.iter().rfind(|path| !path.to_string_lossy().ends_with("-wal"));
+    if let Some(latest) = database.or(files.last()) {
+        console::warn(&format!(
+            "a damaged journal was set aside as {}; `chatcli parked` lists its open parks as \
+             foreign. To end this reminder, move state.db.damaged-* out of that folder",
+            latest.display()
+        ));
+    }
+}

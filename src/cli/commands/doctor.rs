@@ -1,0 +1,114 @@
+//! `chatcli doctor`: what is wrong with this installation, and how to mend it.
+
+use agent::Error;
+use policy::Policy;
+use providers::ErrorKind;
+use store::{Role, State};
+
+use crate::{
+    app::App,
+    messages::{
+        failure::{Exit, Failure, Place},
+        wording::count,
+    },
+    service,
+    tty::console,
+};
+
+type Finding = Result<String, Failure>;
+
+pub async fn run() -> Exit {
+    let app = match App::start(Role::Run) {
+        Ok(app) => app,
+        Err(failure) => return report([("settings", Err(failure))]),
+    };
+    report([
+        ("home", home(&app)),
+        ("settings", settings(&app)),
+        ("provider", provider(&app).await),
+        ("rules", rules(&app)),
+        ("service", service::health(&app)),
+        ("tasks", tasks(&app)),
+    ])
+}
+
+fn report(findings: impl IntoIterator<Item = (&'static str, Finding)>) -> Exit {
+    let mut exit = Exit::Done;
+    for (subject, finding) in findings {
+        match finding {
+            Ok(text) => console::say(&format!("ok     {subject:<9} {text}")),
+            Err(failure) => {
+                let (message, hint) = (&failure.message, failure.hint_in(Place::Shell));
+                exit = Exit::Failed;
+                console::say(&format!("WRONG  {subject:<9} {message}"));
+                hint.inspect(|hint| console::say(&format!("{:17}{hint}", "")));
+            }
+        }
+    }
+    exit
+}
+
+fn home(app: &App) -> Finding {
+    let home = &app.host.settings.home;
+    super::damage::require_sound(app)?;
+    for file in [".env", "state.db"].map(|name| home.join(name)) {
+        if platform::file::is_open_to_others(&file) {
+            return Err(Failure::new(format!("other users can read {}", file.display()))
+                .hint("give it mode 600 with chmod"));
+        }
+    }
+    Ok(format!("{}; the journal is sound", home.display()))
+}
+
+fn settings(app: &App) -> Finding {
+    let settings = &app.host.settings;
+    let expiry = match settings.time_to_live()? {
+        ttl if ttl.is_zero() => "sessions never expire".to_owned(),
+        ttl => format!("sessions expire after {}", platform::format_duration(ttl)),
+    };
+    let encryption = if settings.get("CHATCLI_ENCRYPTION_KEY").is_some() { "on" } else { "off" };
+    Ok(format!("encryption is {encryption}; {expiry}"))
+}
+
+async fn provider(app: &App) -> Finding {
+    let settings = &app.host.settings;
+    let choice = settings.choose_model(None, None, &app.directory).await?;
+    let (endpoint, key) = (&choice.endpoint, choice.key_variable());
+    let key = key.map_or("no key".to_owned(), |variable| format!("the key in {variable}"));
+    let chosen =
+        format!("{} from {} at {}, with {key}", choice.model, endpoint.provider, endpoint.address);
+    match settings.check_key(&choice).await {
+        Ok(()) => Ok(chosen),
+        // A server need not have a list of models.
+        Err(Error::Provider(error))
+            if matches!(error.kind, ErrorKind::Rejected | ErrorKind::UnknownModel) =>
+        {
+            Ok(format!("{chosen}; it answers, but the key could not be checked"))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn rules(app: &App) -> Finding {
+    let policy = Policy::load(&app.host.settings.home, &app.directory, &[])?;
+    Ok(format!("{} in this directory", count(policy.rules().len(), "rule")))
+}
+
+fn tasks(app: &App) -> Finding {
+    let mut unfinished = app.host.conversations().needing_attention()?;
+    unfinished.retain(|row| row.state != State::Done);
+    let is_stranded = |row: &&store::ConversationRow| {
+        row.state == State::Parked
+            && !row.held
+            && !row.locked
+            && !app.host.ownership().is_elsewhere(row)
+    };
+    match unfinished.iter().filter(is_stranded).count() {
+        0 => Ok(format!("{} unfinished", unfinished.len())),
+        stranded => {
+            Err(Failure::new(format!("no host will wake {}", count(stranded, "parked task"))).hint(
+                "`chatcli status` lists them; `chatcli wait` or `chatcli daemon` carries them on",
+            ))
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The command line, and the commands that start no turn.
+
+pub mod arguments;
+pub mod commands;
+pub mod manual;

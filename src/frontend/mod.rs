@@ -1,0 +1,5 @@
+//! The front ends, which give the runner commands and show its events.
+
+pub mod background;
+pub mod script;
+pub mod terminal;

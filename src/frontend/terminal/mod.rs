@@ -1,0 +1,166 @@
+//! The interactive front end: a prompt that is free while the agent waits.
+
+mod completion;
+mod context;
+mod editor;
+mod input;
+mod leave;
+mod model;
+mod rewind;
+mod screen;
+mod session;
+mod setup;
+pub mod slash;
+mod start;
+mod turn;
+mod view;
+mod wake;
+
+use agent::{Conversation, Orders, Runner, Stay, Work};
+use render::style::DIM;
+use transcript::Mode;
+
+pub use self::slash::Slash;
+use self::{
+    input::{Input, Read},
+    session::Session,
+    slash::Line,
+};
+use crate::{
+    app::App,
+    cli::{arguments::Arguments, commands::Caller},
+    messages::{
+        failure::{Exit, Failure, Place},
+        wording,
+    },
+    tty::{
+        console::{self, paint},
+        signals,
+    },
+};
+
+struct Terminal<'a> {
+    app: &'a App,
+    runner: &'a Runner<'a>,
+    /// The one on the screen. The runner carries the others on.
+    conversation: Conversation<'a>,
+    orders: Orders,
+    input: Input<'a>,
+    /// What the provider last listed, for completion.
+    listed_models: Vec<String>,
+}
+
+/// `chatcli` with no task.
+pub async fn run(app: &App, arguments: &Arguments) -> Result<Exit, Failure> {
+    let (runner, ownership) = (app.runner(Stay::UntilPause), app.host.ownership());
+    let converse = async {
+        match Terminal::start(app, &runner, arguments).await? {
+            Some(mut terminal) => terminal.converse().await,
+            None => Ok(Exit::Interrupted),
+        }
+    };
+    let exit = tokio::select! {
+        biased;
+        exit = signals::ending() => exit?,
+        exit = signals::hangup() => exit?,
+        exit = runner.run(converse) => exit??,
+    };
+    if exit == Exit::HungUp {
+        ownership.detach(&ownership.unattended()?)?;
+    }
+    Ok(exit)
+}
+
+impl Terminal<'_> {
+    async fn converse(&mut self) -> Result<Exit, Failure> {
+        // A person has seen each failure. A script has only the exit code to learn of one.
+        let mut exit = Exit::Done;
+        loop {
+            let outcome = match self.read().await? {
+                Read::Wake => self.wake_next().await,
+                Read::End if self.may_leave().await? => return Ok(exit),
+                Read::End => continue,
+                Read::Line(line) => match slash::parse(&line) {
+                    Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
+                        return Ok(exit);
+                    }
+                    Ok(Line::Command(command)) => self.obey(command).await,
+                    Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
+                    Ok(Line::Help(text)) => {
+                        console::say(text.trim_end());
+                        continue;
+                    }
+                    Err(failure) => Err(failure),
+                },
+            };
+            if let Err(failure) = outcome {
+                if exit == Exit::Done && self.input.keyboard().is_none() {
+                    exit = failure.exit;
+                }
+                console::report(&failure, Place::Terminal);
+                self.input.unqueue();
+            }
+        }
+    }
+
+    async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
+        match command {
+            Slash::Shared(shared) => {
+                let caller = Caller::Terminal(&self.orders);
+                if let Some(next) = shared.run(self.app, caller, self.input.keyboard()).await?
+                    && next.needs_this_host
+                {
+                    self.wake(next.conversation).await?;
+                }
+            }
+            Slash::Context(action) => self.context(action)?,
+            Slash::Model { id } => self.model(id).await?,
+            Slash::Provider { name } => self.provider(name).await?,
+            Slash::Session(command) => self.session(command).await?,
+            Slash::Newsession => self.session(Session::New).await?,
+            Slash::Compact { instruction } => {
+                let choice = self.orders.choice.clone();
+                self.take_turn(Work::Compact(&choice, &instruction.join(" "))).await?
+            }
+            Slash::Rewind(request) => self.rewind(request).await?,
+            Slash::Usage => self.usage(),
+            Slash::Help => console::say(&slash::help()),
+            // A task is free text, which `slash::parse` keeps whole, and leaving is the caller's.
+            Slash::Coder(_) | Slash::Agent(_) | Slash::Run(_) | Slash::Chat(_) | Slash::Exit => {}
+        }
+        Ok(())
+    }
+
+    async fn submit(&mut self, mode: Option<Mode>, text: &str) -> Result<(), Failure> {
+        self.orders.mode = mode.unwrap_or(self.orders.mode);
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let (text, attached) = self.conversation.attach_files(text)?;
+        if !attached.is_empty() {
+            screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
+        }
+        self.take_turn(Work::Prompt(text, &self.orders.clone())).await
+    }
+
+    fn usage(&self) {
+        let usage = self.conversation.transcript().usage();
+        console::say(&format!("this conversation: {}", wording::tokens(usage)));
+        for (what, tokens) in [
+            ("input", usage.input_tokens),
+            ("  read from the cache", usage.cache_read_tokens),
+            ("  written to the cache", usage.cache_write_tokens),
+            ("output", usage.output_tokens),
+        ] {
+            console::say(&format!("  {what:<24}{tokens:>10}"));
+        }
+    }
+
+    /// The prompt, before the count of queued wakes and the `>`.
+    fn label(&self) -> String {
+        let Orders { mode, choice, .. } = &self.orders;
+        let mode = if *mode == Mode::Chat { String::new() } else { format!(" {mode}") };
+        let session = self.conversation.session_name().map(|name| format!("[{name}] "));
+        wording::one_line(&format!("{}{}{mode}", session.unwrap_or_default(), choice.model))
+    }
+}

@@ -1,0 +1,235 @@
+//! How the events of a turn look.
+
+use std::{mem, time::Duration};
+
+use agent::{Event, Host, Label};
+use platform::text::strip_escapes;
+use render::{
+    Markdown,
+    style::{ACCENT, BAD, BOLD, DIM, WARN},
+};
+use tokio::time::Instant;
+use transcript::{Output, Usage, Wake};
+
+use super::screen::{self, Screen};
+use crate::{
+    messages::wording::{self, count, short},
+    tty::console::{self, paint},
+};
+
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+const OUTPUT_ROWS: usize = 4;
+const FRAME: Duration = Duration::from_millis(40);
+const FOLDED_ROWS: usize = 24;
+/// Comparing more would hold up keys and timers, for the sake of a few folded rows.
+const DIFFED_BYTES: usize = 1 << 20;
+/// Prose in longer lines is hard to read.
+const WIDEST_TEXT: usize = 110;
+
+pub struct View<'a> {
+    host: &'a Host,
+    screen: Screen,
+    done: Vec<String>,
+    reply: Option<Markdown>,
+    /// The end of what the running command has written.
+    output: Vec<u8>,
+    pub activity: &'static str,
+    /// What the user has typed ahead, as rows.
+    pub typed: Vec<String>,
+    /// The diff on the screen is that of the call that comes next.
+    pub has_shown_diff: bool,
+    /// The result of the call that is running is for the user too.
+    shows_output: bool,
+    pub next_frame: Instant,
+    started: Instant,
+    usage: Option<Usage>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(host: &'a Host) -> Self {
+        Self {
+            host,
+            screen: Screen::default(),
+            done: Vec::new(),
+            reply: None,
+            output: Vec::new(),
+            activity: "working",
+            typed: Vec::new(),
+            has_shown_diff: false,
+            shows_output: false,
+            next_frame: Instant::now(),
+            started: Instant::now(),
+            usage: None,
+        }
+    }
+
+    /// Streamed pieces wait for the next [`Self::redraw`]; all else is drawn at once.
+    pub fn show(&mut self, event: Event) {
+        match event {
+            Event::TextPiece(piece) => return self.write(&piece),
+            Event::Thinking => return self.activity = "thinking",
+            Event::OutputPiece(piece) => {
+                self.output.extend(piece);
+                self.output.drain(..self.output.len().saturating_sub(Event::LONGEST_OUTPUT_PIECE));
+                return;
+            }
+            Event::Asked(_) | Event::Ended(_) => return,
+            Event::Notifying => self.activity = "notifying",
+            Event::DecidedElsewhere => self.done.push(wording::DECIDED_ELSEWHERE.to_owned()),
+            Event::Requesting => {
+                (self.activity, self.has_shown_diff) = ("waiting for the model", false)
+            }
+            Event::Retrying { cause, delay } => {
+                self.end_reply();
+                self.warn(&wording::retrying(&cause, delay));
+            }
+            Event::Replied { text, usage, .. } => {
+                if self.reply.is_none() {
+                    self.write(&text);
+                }
+                self.end_reply();
+                *self.usage.get_or_insert_default() += usage;
+            }
+            Event::Calling { label, .. } => self.calling(label),
+            Event::Answered { output, .. } => self.answered(&output),
+            Event::Changed(_) if mem::take(&mut self.has_shown_diff) => {}
+            Event::Changed(change) => {
+                let before = change.before.as_deref().unwrap_or_default();
+                self.done.extend(brief_diff(before, &change.after));
+            }
+            Event::Parked(park) => {
+                let now = self.host.now();
+                let parked = paint(ACCENT, &format!("parked {}:", short(&park.token)));
+                let purpose = wording::one_line(&wording::purpose(&park, &now));
+                self.done.push(format!("  {parked} {purpose}"));
+                self.done.push(paint(DIM, &format!("  {}", wording::end_of(&park, &now))));
+            }
+            Event::Woke(wake) => self.woke(&wake),
+            Event::Compacting => {
+                self.end_reply();
+                self.activity = "summarising the history";
+            }
+            Event::Compacted { before, after, usage } => {
+                self.done.push(paint(DIM, &wording::compacted(before, after)));
+                *self.usage.get_or_insert_default() += usage;
+            }
+            Event::Warning(text) => self.warn(&text),
+        }
+        self.redraw();
+    }
+
+    pub fn redraw(&mut self) {
+        self.next_frame = Instant::now() + FRAME;
+        let mut live = self.reply.as_ref().map(Markdown::preview).unwrap_or_default();
+        live.extend(last_lines(&String::from_utf8_lossy(&self.output)).1);
+        let elapsed = self.started.elapsed();
+        let spinner = SPINNER[elapsed.as_millis() as usize / 80 % SPINNER.len()];
+        let status = format!("{spinner} {} · {}s · Ctrl-C stops", self.activity, elapsed.as_secs());
+        live.push(paint(DIM, &status));
+        live.extend(self.typed.iter().cloned());
+        self.screen.update(&mem::take(&mut self.done), live);
+    }
+
+    /// Clears the live rows, so that something else can write.
+    pub fn flush(&mut self) {
+        self.end_reply();
+        self.output.clear();
+        self.hide();
+    }
+
+    /// Takes the live rows away until the next [`Self::redraw`].
+    pub fn hide(&mut self) {
+        self.screen.update(&mem::take(&mut self.done), Vec::new());
+    }
+
+    pub fn finish(mut self, remark: Option<&str>) {
+        self.end_reply();
+        self.done.extend(remark.map(|remark| paint(WARN, remark)));
+        if let Some(usage) = self.usage {
+            let seconds = self.started.elapsed().as_secs_f64();
+            self.done.push(paint(DIM, &format!("{} · {seconds:.1}s", wording::tokens(usage))));
+        }
+        self.flush();
+    }
+
+    fn write(&mut self, piece: &str) {
+        self.activity = "writing";
+        self.done.extend(self.reply.get_or_insert_with(markdown).push(piece));
+    }
+
+    fn end_reply(&mut self) {
+        self.done.extend(self.reply.take().into_iter().flat_map(Markdown::finish));
+    }
+
+    fn calling(&mut self, label: Label) {
+        (self.activity, self.shows_output) = ("running", label.shows_output);
+        let (tool, subject) = (&wording::one_line(&label.tool), wording::one_line(&label.subject));
+        self.done.push(format!("{} {} {subject}", paint(ACCENT, "●"), paint(BOLD, tool)));
+    }
+
+    fn answered(&mut self, output: &Output) {
+        self.output.clear();
+        if mem::take(&mut self.shows_output) {
+            // The first line is the exit code, which is news only if it is a problem.
+            let (_, written) = output.text.split_once('\n').unwrap_or_default();
+            let (left_out, rows) = last_lines(written);
+            if left_out > 0 {
+                self.done.push(paint(DIM, &format!("  │ … {}", count(left_out, "earlier line"))));
+            }
+            self.done.extend(rows);
+        }
+        if let Some(problem) = wording::problem_line(output) {
+            self.done.push(paint(BAD, &format!("  {problem}")));
+        }
+    }
+
+    fn woke(&mut self, wake: &Wake) {
+        if !wake.cancelled {
+            self.flush();
+            let banner = format!("🔔 park ready: {}", wording::wake_line(wake));
+            self.done.push(paint(BOLD, &banner));
+            console::ring();
+        }
+    }
+
+    fn warn(&mut self, text: &str) {
+        self.done.push(format!("{} {}", paint(WARN, "warning:"), strip_escapes(text)));
+    }
+}
+
+pub fn folded_markdown(text: &str) -> Vec<String> {
+    let mut reply = markdown();
+    let mut rows = reply.push(text);
+    rows.extend(reply.finish());
+    folded(rows)
+}
+
+fn brief_diff(before: &str, after: &str) -> Vec<String> {
+    if before.len() + after.len() > DIFFED_BYTES {
+        let lines = count(after.lines().count(), "line");
+        return vec![paint(DIM, &format!("  {lines}; too large for a diff"))];
+    }
+    folded(render::diff(before, after))
+}
+
+fn markdown() -> Markdown {
+    Markdown::new(screen::size().0.saturating_sub(1).min(WIDEST_TEXT))
+}
+
+fn folded(mut rows: Vec<String>) -> Vec<String> {
+    if let Some(left_out @ 2..) = rows.len().checked_sub(FOLDED_ROWS) {
+        rows.truncate(FOLDED_ROWS);
+        rows.push(paint(DIM, &format!("  … {}", count(left_out, "more line"))));
+    }
+    rows
+}
+
+/// How many lines of a command's output are left out, and the rest as rows.
+fn last_lines(output: &str) -> (usize, Vec<String>) {
+    let output = strip_escapes(output);
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let left_out = lines.len().saturating_sub(OUTPUT_ROWS);
+    let width = screen::size().0.saturating_sub(1);
+    let row = |line: &&str| render::fit(&paint(DIM, &format!("  │ {line}")), width);
+    (left_out, lines[left_out..].iter().map(row).collect())
+}

@@ -1,0 +1,107 @@
+//! When a turn gets the screen, and how one from another conversation is set apart.
+
+use std::time::Duration;
+
+use agent::{News, Turn, Work};
+use render::style::{ACCENT, DIM};
+use store::ConversationRow;
+
+use super::{
+    Terminal,
+    input::{Queue, Read},
+    screen, turn,
+};
+use crate::{
+    messages::{
+        failure::{Failure, Place},
+        wording::{self, short},
+    },
+    tty::console::{self, paint},
+};
+
+/// A wake does not take the screen from someone who has typed more lately than this.
+const TYPING_GAP: Duration = Duration::from_secs(2);
+const STOPPED: &str = "stopped; the conversation is kept";
+
+impl Terminal<'_> {
+    /// Waits for a line, or until it is a wake's turn.
+    pub(super) async fn read(&mut self) -> Result<Read, Failure> {
+        let (label, vocabulary) = (self.label(), self.vocabulary());
+        let (runner, conversation) = (self.runner, &mut self.conversation);
+        let wake_is_due = async |queue: &Queue| {
+            let mut changes = runner.changes();
+            loop {
+                let ready = runner.waiting(conversation)?;
+                let wait = queue.last_key.until_quiet(TYPING_GAP);
+                if ready > 0 && wait.is_zero() {
+                    return Ok(());
+                }
+                queue.show(ready);
+                tokio::select! {
+                    _ = changes.changed() => {}
+                    () = tokio::time::sleep(wait), if ready > 0 => {}
+                }
+            }
+        };
+        self.input.read(&label, vocabulary, wake_is_due).await
+    }
+
+    /// Gives the conversation on the screen a turn.
+    pub(super) async fn take_turn(&mut self, work: Work<'_>) -> Result<(), Failure> {
+        let is_compaction = matches!(work, Work::Compact(..));
+        let if_stopped = if is_compaction { "stopped; the history is unchanged" } else { STOPPED };
+        let watch = async |turn| turn::watch(self.app, turn, &mut self.input, if_stopped).await;
+        self.runner.lend(&mut self.conversation, work, watch).await?
+    }
+
+    pub(super) async fn wake_next(&mut self) -> Result<(), Failure> {
+        if !self.show_news().await && self.runner.waiting(&mut self.conversation)? > 0 {
+            self.take_turn(Work::CarryOn).await?;
+        }
+        Ok(())
+    }
+
+    /// Carries on a conversation, which may be the one on the screen.
+    pub(super) async fn wake(&mut self, row: ConversationRow) -> Result<(), Failure> {
+        if row.id == self.conversation.id() {
+            return self.take_turn(Work::CarryOn).await;
+        }
+        self.runner.start(row);
+        self.show_all_news().await;
+        Ok(())
+    }
+
+    /// Afterwards no other conversation is in a turn.
+    pub(super) async fn show_all_news(&mut self) {
+        while self.show_news().await {}
+    }
+
+    /// False if there is none.
+    async fn show_news(&mut self) -> bool {
+        match self.runner.take_news() {
+            Some(News::Turn(turn)) => self.show_other(turn).await,
+            Some(News::Warning(warning)) => console::warn(&warning),
+            None => return false,
+        }
+        true
+    }
+
+    async fn show_other(&mut self, turn: Turn) {
+        let (id, conversations) =
+            (short(&turn.conversation).to_owned(), self.app.host.conversations());
+        let title =
+            conversations.find(&turn.conversation).map(|row| conversations.overview(row).title);
+        let title = wording::first_words(&title.ok().and_then(Result::ok).unwrap_or_default());
+        let mut heading = format!("another conversation, {id}: {title}");
+        if turn.directory != self.app.directory {
+            heading += &format!(" (in {})", turn.directory.display());
+        }
+        screen::print(&[paint(ACCENT, &format!("┌─ {heading}"))]);
+        if let Err(failure) = turn::watch(self.app, turn, &mut self.input, STOPPED).await {
+            console::report(&failure, Place::Terminal);
+        }
+        let way_in = paint(DIM, &format!("(/session open {id} continues it)"));
+        let footer = format!("{} {way_in}", paint(ACCENT, &format!("└─ end of {id}")));
+        screen::print(&[footer, String::new()]);
+    }
+}

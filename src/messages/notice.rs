@@ -1,0 +1,34 @@
+//! What `CHATCLI_NOTIFY_CMD` is told. Scripts depend on these names.
+
+use agent::{Notice, NoticeKind};
+use serde_json::json;
+
+use super::wording::{first_words, one_line, short};
+
+/// The event must fit in a variable, and in a chat message.
+const LONGEST_TEXT: usize = 2000;
+
+pub fn to_json(notice: &Notice) -> String {
+    let (kind, status, what, text) = match notice.kind {
+        NoticeKind::Finished { answer } => ("done", "done", "finished", answer.to_owned()),
+        NoticeKind::Failed(error) => ("error", "failed", "failed", error.to_string()),
+        NoticeKind::Asked(question) => {
+            ("approval_needed", "needs_approval", "needs approval", one_line(&question.summary))
+        }
+    };
+    let title = first_words(&notice.title);
+    let mut event = json!({
+        "type": kind,
+        "status": status,
+        "conversation": notice.conversation,
+        "directory": notice.directory.to_string_lossy(),
+        "title": title,
+        "summary": format!("chatcli {} {what}: {title}", short(notice.conversation)),
+        "text": text[..text.floor_char_boundary(LONGEST_TEXT)],
+        "time": notice.time,
+    });
+    if let NoticeKind::Asked(question) = notice.kind {
+        event["call"] = question.call.as_str().into();
+    }
+    event.to_string()
+}

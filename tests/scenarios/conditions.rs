@@ -71,3 +71,38 @@ fn both_conditions_show_in_the_question_the_list_and_on_another_machine() {
         assert_has(text(&list[0]["description"]), &format!("until {GREEN}, failing on {RED}"));
     }
 }
+
+#[test]
+fn a_time_that_passes_while_its_question_is_open_wakes_the_model_at_once() {
+    let passed = (jiff::Timestamp::now() - jiff::SignedDuration::from_mins(1)).strftime("%T");
+    let passed = passed.to_string();
+    for (mode, mut call, outcome) in [
+        ("until", json!({"when": passed}), "elapsed"),
+        ("delay", json!({"duration": "1s", "deadline": passed}), "timeout"),
+        ("for_cmd", json!({"cmd": "false", "deadline": passed}), "timeout"),
+        ("for_exit", json!({"cmd": "touch ran", "deadline": passed}), "timeout"),
+    ] {
+        for is_allowed_by_rule in [false, true] {
+            call["mode"] = mode.into();
+            let mut s = story([calls("park", call.clone()), says("Done")]);
+            s.set("TZ", "UTC");
+            let rules = json!({"rules": [{"pattern": "@park", "action": "ask"}]});
+            s.write(s.home().join("coder_policy.json"), rules.to_string());
+            s.task(&[]).exits(77);
+            let status: Value = s.run(&["status", "--json"]).exits(0).stdout.parse().unwrap();
+            let id = text(&status[0]["conversation"]);
+            // As if the call had been made two minutes ago.
+            s.sql(
+                "UPDATE entries SET body = CAST(json_set(CAST(body AS TEXT), '$.asked.read_at',
+                     strftime('%FT%TZ', 'now', '-2 minutes')) AS BLOB)
+                 WHERE CAST(body AS TEXT) LIKE '{\"asked\"%'",
+            );
+            if is_allowed_by_rule {
+                s.edit_rules("allow", "@park");
+            }
+            s.run(&["approve", id]).exits(0);
+            s.assert_woke(mode, outcome);
+            assert!(!s.exists("ran"));
+        }
+    }
+}

@@ -22,7 +22,7 @@ use crate::{
     matcher::Matcher,
     parse_time,
     probe::web_url,
-    time::{LONGEST_WAIT, later_by},
+    time::{LONGEST_WAIT, is_relative, later_by},
 };
 
 const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
@@ -94,6 +94,37 @@ impl Wait {
             }
         };
         Ok(Self { kind, note: fields.optional(NOTE, verbatim)?, unused: mode.unused(&fields) })
+    }
+
+    /// Reads a call whose wait starts only at `start`, as after a question. Times of day and dates
+    /// mean what they meant when it was `made`, and lengths of time count from the start.
+    pub fn from_earlier_arguments(
+        arguments: &Value,
+        made: &ZonedDateTime,
+        start: Timestamp,
+    ) -> Result<Self, CallError> {
+        let (mut wait, fields) = (Self::from_arguments(arguments, made)?, Fields::new(arguments)?);
+        let put_off = |field, moment: &mut Timestamp| {
+            // A deadline that is left out is a length too.
+            if fields.read(field, |text| Ok(is_relative(text))) != Ok(Some(false)) {
+                *moment = later_by(*moment, start.duration_since(made.timestamp()));
+            }
+        };
+        let deadline = match &mut wait.kind {
+            Kind::Delay { until, deadline, .. } => {
+                put_off(DURATION, until);
+                deadline.as_mut()
+            }
+            Kind::Until { when, deadline } => {
+                put_off(WHEN, when);
+                deadline.as_mut()
+            }
+            Kind::Poll(Poll { deadline, .. }) | Kind::Exit(Background { deadline, .. }) => {
+                Some(deadline)
+            }
+        };
+        deadline.into_iter().for_each(|deadline| put_off(DEADLINE, deadline));
+        Ok(wait)
     }
 }
 

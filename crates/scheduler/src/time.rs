@@ -28,6 +28,11 @@ pub(crate) fn later_by(start: Timestamp, duration: SignedDuration) -> Timestamp 
     start.checked_add(duration).unwrap_or(Timestamp::MAX)
 }
 
+/// Whether it is a length of time, and no time of day or date.
+pub(crate) fn is_relative(text: &str) -> bool {
+    relative(text.trim(), Timestamp::UNIX_EPOCH).is_some()
+}
+
 fn relative(text: &str, now: Timestamp) -> Option<Timestamp> {
     let text = text.to_lowercase();
     let duration = ["+", "in ", "after "]

@@ -139,11 +139,12 @@ impl Wait {
         }
     }
 
-    /// The timer's end, or the deadline.
+    /// The timer's end or the deadline, whichever is first.
     pub fn ends_by(&self) -> Timestamp {
         match &self.kind {
-            Kind::Delay { until, .. } => *until,
-            Kind::Until { when, .. } => *when,
+            Kind::Delay { until: end, deadline, .. } | Kind::Until { when: end, deadline } => {
+                deadline.map_or(*end, |deadline| deadline.min(*end))
+            }
             Kind::Poll(poll) => poll.deadline,
             Kind::Exit(background) => background.deadline,
         }
@@ -160,7 +161,7 @@ impl Wait {
     /// How a timer that is due ends at `now`.
     pub fn timer_outcome(&self, now: Timestamp) -> Outcome {
         match self.timer_deadline() {
-            Some(deadline) if now > deadline => Outcome::Timeout,
+            Some(deadline) if now >= deadline => Outcome::Timeout,
             _ => Outcome::Elapsed,
         }
     }

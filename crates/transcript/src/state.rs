@@ -98,6 +98,15 @@ impl Transcript {
         self.question.as_ref().filter(|question| self.awaits_decision(&question.call))
     }
 
+    /// When the calls of the last reply were first read, if one of them was put to the user.
+    pub fn calls_read_at(&self) -> Option<&str> {
+        let (question, Message::Round(round)) = (self.question.as_ref()?, self.messages.last()?)
+        else {
+            return None;
+        };
+        round.calls().any(|(call, _)| call.id == question.call).then_some(&question.read_at)
+    }
+
     pub fn awaits_decision(&self, call: &str) -> bool {
         matches!(self.open_call(), Some((open, CallState::Proposed)) if open.id == call)
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use policy::{Act, Pattern, Policy, Verdict};
 use tools::Change;
 use transcript::{Call, Output, Question, Terms};
@@ -13,6 +14,8 @@ pub(crate) struct Judge<'a> {
     pub host: &'a Host,
     pub directory: &'a Path,
     pub terms: &'a Terms,
+    /// When the call was first read, if a question has held it up since.
+    pub read_at: Option<Timestamp>,
     /// What a request would change. An error is what running it would give.
     pub preview: &'a dyn Fn(&Request) -> Result<Option<Change>, Output>,
 }
@@ -32,7 +35,9 @@ impl Judge<'_> {
     /// The rules are read anew for each call, so a deny rule also stops one approved earlier.
     pub(crate) fn rule_on(&self, call: &Call, approved: bool) -> Result<Ruling> {
         let (now, yes) = (self.host.now(), self.terms.yes);
-        let request = match Request::read(call, &now) {
+        let made =
+            self.read_at.unwrap_or(now.timestamp()).to_zoned_datetime(now.time_zone().clone());
+        let request = match Request::read_earlier(call, &made, now.timestamp()) {
             Ok(request) => request,
             Err(output) => return Ok(Ruling::Refuse(output)),
         };
@@ -62,7 +67,7 @@ impl Judge<'_> {
                     }
                     Err(output) => return Ok(Ruling::Refuse(output)),
                 }
-                return Ok(Ruling::Ask(request.question(call, &now, reason, &rules)));
+                return Ok(Ruling::Ask(request.question(call, &made, reason, &rules)));
             }
         };
         Ok(Ruling::Run { request, policy: Box::new(policy), by })

@@ -1,6 +1,6 @@
 //! What a call asks for, and how that is put to people.
 
-use jiff::ZonedDateTime;
+use jiff::{Timestamp, ZonedDateTime};
 use policy::{Act, Pattern};
 use scheduler::{Wait, Work};
 use tools::{Change, Tool};
@@ -31,9 +31,18 @@ pub struct Approval {
 impl Request {
     /// An error is the answer that the model gets.
     pub fn read(call: &Call, now: &ZonedDateTime) -> Result<Self, Output> {
+        Self::read_earlier(call, now, now.timestamp())
+    }
+
+    /// For a call that was `made` before it could run.
+    pub(crate) fn read_earlier(
+        call: &Call,
+        made: &ZonedDateTime,
+        now: Timestamp,
+    ) -> Result<Self, Output> {
         let refuse = |error: &dyn ToString| Output::error(error.to_string());
         if is_park(call) {
-            let wait = Wait::from_arguments(&call.arguments, now);
+            let wait = Wait::from_earlier_arguments(&call.arguments, made, now);
             wait.map(|wait| Self::Park(Box::new(wait))).map_err(|error| refuse(&error))
         } else {
             tools::read(call).map(Self::Tool).map_err(|error| refuse(&error))

@@ -24,6 +24,7 @@ pub(super) async fn take_call(
         host: conversation.host,
         directory: &conversation.directory,
         terms,
+        read_at: conversation.transcript.calls_read_at().and_then(|time| time.parse().ok()),
         preview: &|request| preview(conversation, request, terms),
     };
     match judge.rule_on(call, approved)? {

@@ -183,3 +183,29 @@ fn a_call_with_no_readable_shape_is_refused() {
         assert!(matches!(refusal(&call), CallError::Shape(_)), "{call}");
     }
 }
+
+#[test]
+fn a_late_start_moves_lengths_of_time_and_no_time_of_day() {
+    use crate::Outcome::{Elapsed, Timeout};
+    // Each call is made at 12:32, and its wait starts ten minutes later.
+    for (call, ends_after_minutes, timer_outcome) in [
+        (json!({"when": "12:33"}), 1, Some(Elapsed)),
+        (json!({"when": "2026-05-04 12:33"}), 1, Some(Elapsed)),
+        (json!({"when": "12:33", "deadline": "12:35"}), 1, Some(Timeout)),
+        (json!({"when": "12:33", "deadline": "3m"}), 1, Some(Elapsed)),
+        (json!({"when": "in 5m"}), 15, Some(Elapsed)),
+        (json!({"duration": "5m", "deadline": "6m"}), 15, Some(Elapsed)),
+        (json!({"duration": "5m", "deadline": "12:38"}), 6, Some(Timeout)),
+        (json!({"duration": "5m", "deadline": "12:44"}), 12, Some(Timeout)),
+        (json!({"mode": "for_cmd", "cmd": "true", "deadline": "12:35"}), 3, None),
+        (json!({"mode": "for_cmd", "cmd": "true", "timeout": 60}), 11, None),
+        (json!({"mode": "for_url", "url": "http://localhost"}), 70, None),
+        (json!({"mode": "for_exit", "cmd": "make", "deadline": "12:35"}), 3, None),
+    ] {
+        let wait = Wait::from_earlier_arguments(&call, &now(), after(600)).unwrap();
+        assert_eq!(wait.ends_by(), after(ends_after_minutes * 60), "{call}");
+        if let Some(outcome) = timer_outcome {
+            assert_eq!(wait.timer_outcome(wait.ends_by().max(after(600))), outcome, "{call}");
+        }
+    }
+}

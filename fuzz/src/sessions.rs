@@ -20,7 +20,7 @@ pub fn check(bytes: &[u8]) {
         let loaded = load(&sessions, bytes);
 
         let path = sessions.path(&"a".parse().unwrap());
-        if let Ok(snapshot) = journal.files().snapshots(Path::new(".")).read(&path, LIMIT) {
+        if let Ok(snapshot) = journal.files().snapshots(Path::new("."), LIMIT).read(&path) {
             let token = &snapshot.park.token;
             assert!(!token.contains(['/', '\\']) && !token.starts_with('.'));
             check_wait(&snapshot.park.plan.wait);

@@ -175,3 +175,21 @@ fn with_autosave_off_a_taken_over_task_leaves_the_disk() {
     assert_eq!(s.run(&["resume", FOREIGN]).exits(0).stdout, "Done\n");
     assert_lacks(&s.run(&["session", "recent"]).exits(0).stdout, "Watch the build");
 }
+
+#[test]
+fn a_snapshot_too_large_to_read_is_announced_at_the_park() {
+    for (length, is_too_large) in [(20_000, false), (100_000, true)] {
+        let mut s = story([delay("1h"), says("Done")]);
+        s.set("HISTORY_MAX_SIZE", "50KB");
+        let parked = s.run(&["--no-wait", "-p", &format!("/coder {}", "x".repeat(length))]);
+        let parked = parked.exits(75);
+        assert_eq!(parked.stderr.contains("over 50 KiB (HISTORY_MAX_SIZE)"), is_too_large);
+
+        let (file, other_home) = (snapshot(&s, parked.stdout.trim()), s.path("../other"));
+        s.set("CHATCLI_HOME", other_home);
+        if is_too_large {
+            s.set("HISTORY_MAX_SIZE", "200KB");
+        }
+        s.run(&["resume", "--file", file.to_str().unwrap()]).exits(0);
+    }
+}

@@ -73,6 +73,12 @@ pub enum Error {
         .path.display(), platform::file::size(*.limit)
     )]
     SessionTooLarge { action: &'static str, path: PathBuf, limit: u64 },
+    #[error(
+        "the snapshot {} is over {} (HISTORY_MAX_SIZE); raise that limit wherever you resume \
+         from the file",
+        .path.display(), platform::file::size(*.limit)
+    )]
+    SnapshotTooLarge { path: PathBuf, limit: u64 },
     #[error("a session named {0} already exists")]
     SessionExists(SessionName),
     #[error("session {0} has changed on disk since it was loaded or saved here")]

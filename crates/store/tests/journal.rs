@@ -103,7 +103,7 @@ fn a_snapshot_is_not_removed_inside_a_transaction() {
     let home = TempDir::new().unwrap();
     let journal = Journal::open(home.path(), None).unwrap();
     let park = parked_conversation(&journal, "parked");
-    let snapshots = journal.files().snapshots(home.path());
+    let snapshots = journal.files().snapshots(home.path(), u64::MAX);
     snapshots.write(&park, &[]).unwrap();
     let remove = || journal.parks().remove_snapshot(&snapshots, &park);
 

@@ -69,7 +69,10 @@ fn list(app: &App, as_json: bool) -> Result<(), Failure> {
     let parks = host.parks().open()?;
     for listed in &parks {
         if let Err(error) = host.parks().mend_snapshot(listed) {
-            console::warn(&format!("park {} has no snapshot: {error}", short(&listed.park.token)));
+            console::warn(&format!(
+                "park {} has no snapshot that can be read: {error}",
+                short(&listed.park.token)
+            ));
         }
     }
     let now = host.now();

@@ -161,7 +161,9 @@ impl Conversation<'_> {
     /// The journal has the park either way, so a failure is only a warning.
     pub(super) fn write_snapshot(&self, park: &Park) {
         if let Err(error) = self.host.snapshots().write(park, self.transcript.messages()) {
-            self.emit(Event::Warning(format!("the park is saved, but has no snapshot: {error}")));
+            self.emit(Event::Warning(format!(
+                "the park is saved, but has no snapshot that can be read: {error}"
+            )));
         }
     }
 }

@@ -82,7 +82,7 @@ impl Host {
     }
 
     pub(crate) fn snapshots(&self) -> Snapshots<'_> {
-        self.journal.files().snapshots(&self.settings.park_folder)
+        self.journal.files().snapshots(&self.settings.park_folder, self.settings.history_limit)
     }
 
     /// The one in memory, if there is one, and the one on disk.

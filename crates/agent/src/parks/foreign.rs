@@ -27,7 +27,7 @@ impl Parks<'_> {
     pub fn foreign_snapshots(&self) -> Result<Vec<(PathBuf, store::Result<Foreign>)>> {
         let (mut found, mut tokens) = (Vec::new(), HashSet::new());
         for path in self.foreign_files()? {
-            match self.host.snapshots().read(&path, self.host.settings.history_limit) {
+            match self.host.snapshots().read(&path) {
                 // A copy under another name.
                 Ok(Foreign { ref park, .. })
                     if self.host.journal.parks().knows(&park.token)?
@@ -66,7 +66,7 @@ impl Parks<'_> {
 
     pub fn find_in_file(&self, path: &Path) -> Result<Found> {
         let parks = self.host.journal.parks();
-        let foreign = self.host.snapshots().read(path, self.host.settings.history_limit)?;
+        let foreign = self.host.snapshots().read(path)?;
         Ok(match parks.knows(&foreign.park.token)? {
             true => Found::Known(parks.find(&foreign.park.token)?),
             false => Found::Foreign(foreign),

@@ -182,6 +182,9 @@ impl Parks<'_> {
     fn is_kept_by_go(&self, park: &Park) -> bool {
         let Host { settings, journal, .. } = self.host;
         let folder = settings.go_park_folder.as_deref().filter(|it| *it != settings.park_folder);
-        park.ended.is_some() && folder.is_some_and(|go| journal.files().snapshots(go).exists(park))
+        park.ended.is_some()
+            && folder.is_some_and(|go| {
+                journal.files().snapshots(go, self.host.settings.history_limit).exists(park)
+            })
     }
 }

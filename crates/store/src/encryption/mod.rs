@@ -98,6 +98,12 @@ impl Cipher {
         written.map_err(Error::file("write", path))
     }
 
+    /// What a limit on reading counts of a file that this cipher wrote.
+    pub(crate) fn length_of_text(&self, path: &Path) -> Result<u64> {
+        let length = path.metadata().map_err(Error::file("read", path))?.len();
+        Ok(length.saturating_sub(if self.has_key() { FILE_OVERHEAD as u64 } else { 0 }))
+    }
+
     /// The text of a file that a person may have edited. `None` if there is no such file.
     pub(crate) fn read_file(&self, path: &Path, limit: u64) -> Result<Option<String>> {
         let bytes = if is_encrypted(path) {

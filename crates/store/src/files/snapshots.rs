@@ -17,24 +17,32 @@ use crate::{
 pub struct Snapshots<'a> {
     cipher: &'a Cipher,
     folder: &'a Path,
+    size_limit: u64,
 }
 
 impl<'a> Files<'a> {
-    pub fn snapshots(self, folder: &'a Path) -> Snapshots<'a> {
-        Snapshots { cipher: self.cipher, folder }
+    pub fn snapshots(self, folder: &'a Path, size_limit: u64) -> Snapshots<'a> {
+        Snapshots { cipher: self.cipher, folder, size_limit }
     }
 }
 
 impl Snapshots<'_> {
+    /// One that is too large to read is written all the same, since the limit can be raised, and
+    /// then gives [`Error::SnapshotTooLarge`].
     pub fn write(&self, park: &Park, history: &[Message]) -> Result<()> {
         create_folder(self.folder)?;
-        self.cipher.write_file(&self.path(park), |file| write_snapshot(park, history, file))
+        let path = self.path(park);
+        self.cipher.write_file(&path, |file| write_snapshot(park, history, file))?;
+        if self.cipher.length_of_text(&path)? > self.size_limit {
+            return Err(Error::SnapshotTooLarge { path, limit: self.size_limit });
+        }
+        Ok(())
     }
 
-    pub fn read(&self, path: &Path, size_limit: u64) -> Result<Foreign> {
+    pub fn read(&self, path: &Path) -> Result<Foreign> {
         let missing = io::Error::new(io::ErrorKind::NotFound, "no such file");
-        let text = self.cipher.read_file(path, size_limit);
-        let text = text.map_err(|error| error.over_session_limit(size_limit))?;
+        let text = self.cipher.read_file(path, self.size_limit);
+        let text = text.map_err(|error| error.over_session_limit(self.size_limit))?;
         let text = text.ok_or_else(|| Error::file("read", path)(missing))?;
         read_snapshot(&text, modified(path).unwrap_or_default()).map_err(Error::flawed(path))
     }

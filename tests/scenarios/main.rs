@@ -29,6 +29,7 @@ mod manual;
 mod memory;
 mod outages;
 mod parks;
+mod peak_memory;
 mod permissions;
 mod probes;
 mod providers;

@@ -2,6 +2,8 @@
 
 mod go_regex;
 mod json;
+mod json_path;
+mod json_text;
 
 use std::ops::RangeInclusive;
 

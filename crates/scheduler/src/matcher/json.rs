@@ -1,7 +1,8 @@
 //! `json:PATH=VALUE` and `json:PATH!=VALUE`.
 
 use serde_json::Value;
-use serde_json_path::JsonPath;
+
+use super::json_path::{Path, unquoted};
 
 /// The parser recurses, and backtracks at each level.
 const DEEPEST_NESTING: usize = 5;
@@ -10,7 +11,7 @@ const MAX_DESCENTS: usize = 2;
 
 #[derive(Debug)]
 pub struct Comparison {
-    path: JsonPath,
+    path: Path,
     wants_equal: bool,
     text: String,
 }
@@ -25,20 +26,23 @@ impl Comparison {
         if path.matches("..").count() > MAX_DESCENTS {
             return Err(format!("its path has `..` more than {MAX_DESCENTS} times"));
         }
-        let path = JsonPath::parse(path.trim())
+        let path = Path::parse(path.trim())
             .map_err(|error| format!("its path is not a JSONPath, which begins with $: {error}"))?;
         Ok(Self { path, wants_equal, text: text.trim().to_owned() })
     }
 
     /// Neither form holds if the output is not JSON, or if the path finds nothing.
     pub fn holds(&self, output: &str) -> bool {
-        serde_json::from_str(output.trim_start_matches('\u{feff}')).is_ok_and(|document| {
-            self.path.query(&document).iter().any(|value| self.holds_for(value))
-        })
+        self.path.finds(output.trim_start_matches('\u{feff}'), &|json| self.holds_for(json))
     }
 
     /// APIs write `null` or `""` for a result that is not there yet, so neither satisfies `!=`.
-    fn holds_for(&self, value: &Value) -> bool {
+    fn holds_for(&self, json: &str) -> bool {
+        // A list or an object may be huge, and can equal only another.
+        if json.starts_with(['[', '{']) && !self.text.starts_with(&json[..1]) {
+            return !self.wants_equal;
+        }
+        let Ok(value) = &serde_json::from_str::<Value>(json) else { return false };
         let is_pending = value.is_null() || value == "";
         if self.wants_equal { self.equals(value) } else { !is_pending && !self.equals(value) }
     }
@@ -52,19 +56,15 @@ impl Comparison {
 
 /// At the first `=` outside the path's brackets, in which a filter has its own.
 fn split(spec: &str) -> Result<(&str, &str), String> {
-    let (mut depth, mut quote) = (0_usize, None);
-    let mut characters = spec.char_indices();
-    while let Some((at, character)) = characters.next() {
-        match (quote, character) {
-            (Some(_), '\\') => _ = characters.next(),
-            (Some(open), _) if open == character => quote = None,
-            (None, '\'' | '"') => quote = Some(character),
-            (None, '[' | '(') if depth == DEEPEST_NESTING => {
+    let mut depth = 0_usize;
+    for (at, character) in unquoted(spec) {
+        match character {
+            '[' | '(' if depth == DEEPEST_NESTING => {
                 return Err(format!("its path nests more than {DEEPEST_NESTING} deep"));
             }
-            (None, '[' | '(') => depth += 1,
-            (None, ']' | ')') => depth = depth.saturating_sub(1),
-            (None, '=') if depth == 0 => return Ok((&spec[..at], &spec[at + 1..])),
+            '[' | '(' => depth += 1,
+            ']' | ')' => depth = depth.saturating_sub(1),
+            '=' if depth == 0 => return Ok((&spec[..at], &spec[at + 1..])),
             _ => {}
         }
     }

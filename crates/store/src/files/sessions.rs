@@ -67,12 +67,15 @@ impl Sessions<'_> {
         let mut listed = Vec::new();
         for folder in self.folders() {
             for (name, path) in folder.files()? {
-                let Some(file) = self.read_at(&path, folder.is_go).transpose() else { continue };
+                let Some(text) = self.text(&path).transpose() else { continue };
+                let messages = text.and_then(|text| {
+                    Document::session(&text).and_then(Document::skim).map_err(Error::flawed(&path))
+                });
                 listed.push(ListedSession {
                     name,
                     is_go: folder.is_go,
                     modified: modified(&path).unwrap_or_default(),
-                    summary: file.map(|file| summary(&file.messages)),
+                    summary: messages.map(|messages| summary(&messages)),
                 });
             }
         }

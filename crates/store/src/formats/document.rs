@@ -1,12 +1,6 @@
 //! The top level of a session or a snapshot, in every form that it has had.
 
-use std::fmt;
-
 use jiff::Timestamp;
-use serde::{
-    Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
-};
 use serde_json::{Value, value::RawValue};
 use transcript::{
     Message, Mode, Speaker, Unknown,
@@ -14,12 +8,15 @@ use transcript::{
 };
 
 use super::{
-    fields::{Kept, Object},
+    fields::Object,
+    raw::{RawFields, outline},
     read::{Reader, Timed},
     write::{VERSION, fingerprint},
 };
 use crate::Flaw;
 
+/// A message up to this size is cheap as a tree, and quicker to read as one.
+const SMALL_MESSAGE: usize = 16 * 1024;
 const HISTORIES: [(&str, Mode); 3] =
     [("chat_history", Mode::Chat), ("agent_history", Mode::Agent), ("coder_history", Mode::Coder)];
 
@@ -37,6 +34,8 @@ pub struct SessionFile {
 pub(crate) struct Document<'a> {
     text: &'a str,
     fields: Vec<(String, &'a RawValue)>,
+    /// Large messages are read only in [`outline`].
+    skims: bool,
 }
 
 impl<'a> Document<'a> {
@@ -45,12 +44,12 @@ impl<'a> Document<'a> {
             return Self::up_to_version(VERSION, text);
         }
         let history = serde_json::from_str(text).map_err(Flaw::Json)?;
-        Ok(Self { text, fields: vec![("chat_history".to_owned(), history)] })
+        Ok(Self { text, fields: vec![("chat_history".to_owned(), history)], skims: false })
     }
 
     pub(super) fn up_to_version(known: u64, text: &'a str) -> Result<Self, Flaw> {
-        let TopLevel(fields) = serde_json::from_str(text).map_err(Flaw::Json)?;
-        let mut document = Self { text, fields };
+        let RawFields(fields) = serde_json::from_str(text).map_err(Flaw::Json)?;
+        let mut document = Self { text, fields, skims: false };
         let Some(version) = document.take("version") else { return Ok(document) };
         match version.get().trim_matches('"').trim_end_matches(".0").parse() {
             Ok(found) if found > known => Err(Flaw::Newer { found, known }),
@@ -61,11 +60,30 @@ impl<'a> Document<'a> {
 
     /// Reads every message, and keeps none.
     pub(crate) fn check(mut self) -> Result<(), Flaw> {
+        self.skims = true;
         HISTORIES.into_iter().try_for_each(|(key, mode)| self.each_message(key, mode, drop))?;
         self.rest().map(drop)
     }
 
+    /// The messages, good only for counting them and for their text.
+    pub(crate) fn skim(mut self) -> Result<Vec<Message>, Flaw> {
+        self.skims = true;
+        let messages = self.messages()?;
+        self.rest().map(|_| messages)
+    }
+
     pub(crate) fn into_session(mut self, is_go: bool) -> Result<SessionFile, Flaw> {
+        let (messages, signed_under) = (self.messages()?, self.take("signed_under"));
+        Ok(SessionFile {
+            messages,
+            signed_under: signed_under.and_then(|raw| serde_json::from_str(raw.get()).ok()),
+            fingerprint: fingerprint(self.text),
+            unknown: self.rest()?.pack(),
+            is_go,
+        })
+    }
+
+    fn messages(&mut self) -> Result<Vec<Message>, Flaw> {
         let mut histories = Vec::new();
         for (key, mode) in HISTORIES {
             let mut history = Vec::new();
@@ -75,14 +93,7 @@ impl<'a> Document<'a> {
             })?;
             histories.extend((!history.is_empty()).then_some(history));
         }
-        let signed_under = self.take("signed_under");
-        Ok(SessionFile {
-            messages: merge(histories),
-            signed_under: signed_under.and_then(|raw| serde_json::from_str(raw.get()).ok()),
-            fingerprint: fingerprint(self.text),
-            unknown: Kept { fields: self.rest()?, ..Kept::default() }.pack(),
-            is_go,
-        })
+        Ok(merge(histories))
     }
 
     pub(super) fn each_message(
@@ -105,16 +116,24 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
+    /// Takes the fields with these keys.
+    pub(super) fn take_all(&mut self, keys: &[&str]) -> Result<Object, Flaw> {
+        let mut taken = Object::new();
+        for &key in keys {
+            if let Some(raw) = self.take(key) {
+                taken.insert(key.to_owned(), self.parse("the value", raw)?);
+            }
+        }
+        Ok(taken)
+    }
+
     /// The fields that were not taken.
-    pub(super) fn rest(mut self) -> Result<Object, Flaw> {
-        let mut rest = Object::new();
-        if let Some(raw) = self.take("shared_memory").filter(|raw| raw.get() != "[]") {
-            rest.insert("shared_memory".to_owned(), self.parse("`shared_memory`", raw)?);
-        }
-        for (key, raw) in &self.fields {
-            rest.insert(key.clone(), self.parse("the value", raw)?);
-        }
-        Ok(rest)
+    fn rest(mut self) -> Result<RawFields<'a>, Flaw> {
+        let memory = self.take("shared_memory").filter(|raw| raw.get() != "[]");
+        memory.iter().try_for_each(|raw| self.check_part("`shared_memory`", raw))?;
+        self.fields.iter().try_for_each(|(_, raw)| self.check_part("the value", raw))?;
+        self.fields.splice(..0, memory.map(|raw| ("shared_memory".to_owned(), raw)));
+        Ok(RawFields(self.fields))
     }
 
     /// Of several spellings of a key, the last one that is not null counts.
@@ -124,15 +143,27 @@ impl<'a> Document<'a> {
     }
 
     fn parse(&self, what: &str, raw: &RawValue) -> Result<Value, Flaw> {
-        let value = serde_json::from_str(raw.get()).map_err(|error| {
-            // serde_json counts its lines from the start of the part.
-            let reason = platform::text::json_flaw(&error);
-            self.flaw(what, raw, reason.rsplit_once(" at line ").map_or(&reason, |(why, _)| why))
-        })?;
-        if depth(&value) > DEEPEST_PART {
+        let is_skimmed = self.skims && raw.get().len() > SMALL_MESSAGE;
+        // Counting brackets is quicker than parsing twice, and clears most parts.
+        let brackets = raw.get().bytes().filter(|byte| matches!(byte, b'[' | b'{'));
+        if is_skimmed || brackets.count() > DEEPEST_PART {
+            self.check_part(what, raw)?;
+        }
+        let value = if is_skimmed { outline(raw) } else { serde_json::from_str(raw.get()) };
+        value.map_err(|error| self.json_flaw(what, raw, &error))
+    }
+
+    fn check_part(&self, what: &str, raw: &RawValue) -> Result<(), Flaw> {
+        if depth(raw.get()).map_err(|error| self.json_flaw(what, raw, &error))? > DEEPEST_PART {
             return Err(self.flaw(what, raw, &format!("it nests more than {DEEPEST_PART} deep")));
         }
-        Ok(value)
+        Ok(())
+    }
+
+    fn json_flaw(&self, what: &str, part: &RawValue, error: &serde_json::Error) -> Flaw {
+        // serde_json counts its lines from the start of the part.
+        let reason = platform::text::json_flaw(error);
+        self.flaw(what, part, reason.rsplit_once(" at line ").map_or(&reason, |(why, _)| why))
     }
 
     fn flaw(&self, what: &str, part: &RawValue, reason: &str) -> Flaw {
@@ -164,28 +195,4 @@ fn merge(mut histories: Vec<Vec<Timed>>) -> Vec<Message> {
         all
     };
     merged.into_iter().map(|(_, message)| message).collect()
-}
-
-/// An object's fields in the file's order, which serde_json's own map cannot borrow.
-struct TopLevel<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'a> Deserialize<'a> for TopLevel<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'a> Visitor<'a> for TopLevel<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(field) = map.next_entry()? {
-            self.0.push(field);
-        }
-        Ok(self)
-    }
 }

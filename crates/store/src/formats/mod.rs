@@ -3,6 +3,7 @@
 mod chain;
 mod document;
 mod fields;
+mod raw;
 mod read;
 mod read_snapshot;
 mod write;

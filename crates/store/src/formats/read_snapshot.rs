@@ -8,6 +8,16 @@ use super::{document::Document, fields::Fields, write_snapshot::VERSION};
 use crate::{Flaw, Park, Plan};
 
 const LONGEST_ID: usize = 128;
+const KEYS: &[&str] = &[
+    "token",
+    "created_at",
+    "park",
+    "pending_tool_call_id",
+    "provider",
+    "model",
+    "scheduler_job_id",
+    "pending_user_directives",
+];
 
 /// A snapshot that the journal does not know. Nothing in it runs or probes.
 pub struct Foreign {
@@ -25,7 +35,7 @@ pub(crate) fn read_snapshot(text: &str, modified: Timestamp) -> Result<Foreign, 
     let mode = if is_coder { Mode::Coder } else { Mode::Agent };
     let mut history = Vec::new();
     document.each_message("history", mode, |(_, message)| history.push(message))?;
-    let mut fields = Fields::all(document.rest()?);
+    let mut fields = Fields::all(document.take_all(KEYS)?);
     let park = park(&mut fields, mode, modified).map_err(Flaw::Content)?;
     let directives = fields.take("pending_user_directives").map_err(Flaw::Content)?;
     if history.is_empty() {

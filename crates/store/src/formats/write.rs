@@ -13,6 +13,7 @@ use transcript::{Message, Mode, Note, Round, Speaker, Transcript};
 use super::{
     chain::{Chain, Extras, Reasoning, hex},
     fields::{Kept, Object},
+    raw::RawFields,
 };
 
 pub(super) const VERSION: u64 = 2;
@@ -24,21 +25,32 @@ struct Session<'a> {
     agent_history: [(); 0],
     coder_history: [(); 0],
     #[serde(flatten)]
-    rest: Object,
+    rest: RawFields<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shared_memory: Option<[(); 0]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signed_under: Option<String>,
 }
 
 /// Writes a conversation as a plain session file.
 pub fn write_session(transcript: &Transcript, out: &mut dyn Write) -> io::Result<()> {
     let (messages, (signed_from, signed_under)) = (transcript.messages(), transcript.signed());
-    let mut rest = Kept::unpack(transcript.unknown())?.fields;
-    rest.entry("shared_memory").or_insert(json!([]));
+    let rest = RawFields::unpack(transcript.unknown())?;
     let reasons = |one: &_| matches!(one, Message::Round(round) if round.reply.native.is_some());
-    if messages.iter().skip(signed_from).any(reasons) {
-        rest.insert("signed_under".into(), signed_under.into());
-    }
-    let chat_history = History { messages, signed_from };
-    let session =
-        Session { version: VERSION, chat_history, agent_history: [], coder_history: [], rest };
+    let session = Session {
+        version: VERSION,
+        chat_history: History { messages, signed_from },
+        agent_history: [],
+        coder_history: [],
+        shared_memory: rest.0.iter().all(|(key, _)| key != "shared_memory").then_some([]),
+        signed_under: messages
+            .iter()
+            .skip(signed_from)
+            .any(reasons)
+            .then_some(signed_under)
+            .map(Into::into),
+        rest,
+    };
     serde_json::to_writer_pretty(&mut *out, &session)?;
     out.write_all(b"\n")
 }

@@ -195,7 +195,7 @@ fn a_park_that_breaks_is_told_of_and_keeps_no_detached_process() {
     s.task(&["--detach"]).exits(0);
     let host = host_of(&wait_for_status(&s, "parked", Some("detached")));
     s.database()
-        .execute_batch("UPDATE trail SET line = x'00'; UPDATE parks SET due_at = 0")
+        .execute_batch("UPDATE parks SET plan = x'00'; UPDATE parks SET due_at = 0")
         .unwrap();
     wait_until("the notice", || s.exists("event"));
     assert_has(&s.read("event"), "cannot be read");

@@ -35,6 +35,7 @@ mod probes;
 mod providers;
 mod random_runs;
 mod recipes;
+mod records;
 mod released;
 mod rewind;
 mod secrets;

@@ -49,7 +49,8 @@ fn a_broken_park_stops_only_its_own_conversation() {
     for damage in [
         "UPDATE parks SET plan = x'00' WHERE token = ?1",
         // Ending the park fails on this, in the transaction that it shares with the other.
-        "UPDATE trail SET line = x'00' WHERE token = ?1",
+        "CREATE TRIGGER broken BEFORE INSERT ON trail WHEN new.token = ?1
+         BEGIN SELECT RAISE(ABORT, 'it cannot be read'); END",
         "UPDATE conversations SET key_id = 'other'
          WHERE id = (SELECT conversation FROM parks WHERE token = ?1)",
     ] {
@@ -66,7 +67,7 @@ fn a_broken_park_stops_only_its_own_conversation() {
         };
         wait_until("a host", || is_owned(&broken) && is_owned(&sound));
 
-        s.database().execute(damage, [&broken]).unwrap();
+        s.sql(&damage.replace("?1", &format!("'{broken}'")));
         make_due(&s);
         s.model.wait_for_requests(3);
         assert_eq!(journal.parks().find(&sound).unwrap().ended.unwrap().0, Outcome::Elapsed);
@@ -85,9 +86,9 @@ fn a_broken_park_stops_only_its_own_conversation() {
 fn a_wait_on_a_park_that_cannot_be_ended_fails_with_the_reason() {
     let s = story([delay("1h")]);
     s.park(&[]);
-    s.database().execute("UPDATE trail SET line = x'00'", ()).unwrap();
+    s.sql("CREATE TRIGGER broken BEFORE INSERT ON trail BEGIN SELECT RAISE(ABORT, 'no way'); END");
     make_due(&s);
-    assert_has(&s.run(&["wait"]).exits(1).stderr, "cannot be read");
+    assert_has(&s.run(&["wait"]).exits(1).stderr, "no way");
 }
 
 #[test]

@@ -17,3 +17,8 @@ WHEN new.probing AND NOT old.probing AND new.probes_begun = old.probes_begun
 BEGIN
     SELECT RAISE(ABORT, 'a later chatcli has taken over this journal');
 END;
+
+-- An entry goes when nothing points to it, and these make that one seek each.
+CREATE INDEX entries_by_parent ON entries (parent);
+CREATE INDEX conversations_by_head ON conversations (head);
+CREATE INDEX session_links_by_head ON session_links (head);

@@ -10,6 +10,7 @@ use crate::{InvalidSessionName, SessionName};
 const FREE_SPACE: &str = "free some disk space, then try again";
 /// `ENFILE` and `EMFILE` on every Unix. The standard library has no kind for them.
 const OUT_OF_FILES: [i32; 2] = [23, 24];
+const MOST_CANDIDATES: usize = 10;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,8 +36,10 @@ pub enum Error {
     Record(#[from] serde_json::Error),
     #[error("no {kind} matches `{name}`")]
     Unknown { kind: Subject, name: String },
-    #[error("`{name}` matches more than one {kind}")]
-    Ambiguous { kind: Subject, name: String },
+    #[error("`{name}` matches more than one {kind}: {}", first_few(.candidates))]
+    Ambiguous { kind: Subject, name: String, candidates: Vec<String> },
+    #[error("park {token} is damaged, and cannot be read: {cause}")]
+    DamagedPark { token: String, cause: String },
     #[error("there is already a context called {0}")]
     ContextExists(String),
     #[error("{} is in the way", .0.display())]
@@ -154,7 +157,7 @@ impl Error {
                 ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => Some(error.to_string()),
                 _ => None,
             },
-            Self::Record(_) => Some(self.to_string()),
+            Self::Record(_) | Self::DamagedPark { .. } => Some(self.to_string()),
             _ => None,
         }
     }
@@ -162,6 +165,9 @@ impl Error {
     /// What the user can do about it. `program` goes before a command: `chatcli ` or `/`.
     pub fn hint(&self, program: &str) -> Option<String> {
         let hint = match self {
+            Self::DamagedPark { token, .. } => {
+                return Some(format!("`{program}cancel-park {token}` removes it"));
+            }
             _ if self.damage().is_some() => {
                 "the journal is damaged, perhaps only in this conversation; `chatcli check-journal` \
                  shows the way out"
@@ -208,6 +214,13 @@ impl Error {
             _ => return None,
         };
         Some(hint.to_owned())
+    }
+}
+
+fn first_few(names: &[String]) -> String {
+    match names.split_at(names.len().min(MOST_CANDIDATES)) {
+        (all, []) => all.join(", "),
+        (first, rest) => format!("{} and {} more", first.join(", "), rest.len()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `check-journal`, and the reminder of damage that was set aside.
 
 use clap::Args;
+use store::UnreadablePark;
 
 use crate::{
     app::App,
@@ -35,6 +36,16 @@ pub fn require_sound(app: &App) -> Result<(), Failure> {
          `chatcli session fork ID NAME`; then `chatcli check-journal --set-aside` starts a fresh \
          journal, and open parks come back from their snapshots",
     ))
+}
+
+/// For a command that has passed over them.
+pub fn name_parks(parks: &[UnreadablePark]) {
+    for park in parks {
+        let (token, Some(cause)) = (wording::short(&park.token), &park.damage) else { continue };
+        console::warn(&format!(
+            "park {token} is damaged: {cause}; `chatcli cancel-park {token}` removes it"
+        ));
+    }
 }
 
 /// The process that set one aside may have been a daemon, whose log nobody reads.

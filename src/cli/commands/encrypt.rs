@@ -44,6 +44,7 @@ impl Encrypt {
             count(converted.records, "record"),
             count(converted.files, "file"),
         ));
+        super::damage::name_parks(&app.host.parks().damaged()?);
         if converted.records_left > 0 {
             console::warn(&format!(
                 "left {} of conversations under another key; run this with that key too",

@@ -61,14 +61,15 @@ fn list(app: &App) -> Result<(), Failure> {
             wording::purpose(park, &now),
         ]);
     }
-    rows.extend(app.host.parks().locked()?.into_iter().map(|park| {
+    rows.extend(app.host.parks().unreadable()?.into_iter().map(|park| {
+        let (status, reason) = super::parked::why_unreadable(&park);
         [
             park.job_id,
             short(&park.token).to_owned(),
             "-".to_owned(),
-            "locked".to_owned(),
+            status.to_owned(),
             clock(park.created_at, &now),
-            wording::LOCKED.to_owned(),
+            reason,
         ]
     }));
     table::say(["JOB", "TOKEN", "TYPE", "STATUS", "CREATED", "WAIT"], rows, "no jobs");

@@ -6,7 +6,9 @@ use agent::Listed;
 use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
-use store::{LockedPark, Park};
+use store::{Park, UnreadablePark};
+
+use super::damage;
 
 use crate::{
     app::App,
@@ -48,20 +50,35 @@ impl Parked {
                     "removed {}",
                     count(app.host.parks().prune_snapshots()?, "snapshot")
                 ));
+                damage::name_parks(&app.host.parks().damaged()?);
             }
             Some(Action::Gc { duration }) => {
                 let now = app.host.now();
                 let cutoff = now.timestamp().checked_sub(duration).unwrap_or(Timestamp::MIN);
+                let (old, young): (Vec<_>, Vec<_>) = app
+                    .host
+                    .parks()
+                    .damaged()?
+                    .into_iter()
+                    .partition(|park| park.created_at < cutoff);
+                old.iter().try_for_each(|park| discard(app, &park.token))?;
+                damage::name_parks(&young);
                 let removed = app.host.parks().remove_before(cutoff)?;
                 for park in removed.iter().filter(|park| park.ended.is_none()) {
                     let purpose = wording::purpose(park, &now);
                     console::say(&format!("cancelled {}: {purpose}", short(&park.token)));
                 }
-                console::say(&format!("removed {}", count(removed.len(), "park")));
+                console::say(&format!("removed {}", count(old.len() + removed.len(), "park")));
             }
         }
         Ok(())
     }
+}
+
+pub fn discard(app: &App, token: &str) -> Result<(), Failure> {
+    app.host.parks().discard(token)?;
+    console::say(&format!("removed {}, which was damaged", short(token)));
+    Ok(())
 }
 
 fn list(app: &App, as_json: bool) -> Result<(), Failure> {
@@ -76,17 +93,18 @@ fn list(app: &App, as_json: bool) -> Result<(), Failure> {
         }
     }
     let now = host.now();
-    let mut locked = host.parks().locked()?;
-    locked.retain(|park| park.is_open);
+    let unreadable = host.parks().unreadable_open()?;
     let foreign = foreign_parks(app)?;
     if as_json {
         let parks = parks.iter().map(|listed| to_json(listed, &now));
         let foreign = foreign.iter().map(|(path, park)| foreign_to_json(path, park, &now));
-        console::say_json(&parks.chain(locked.iter().map(locked_to_json)).chain(foreign).collect());
+        console::say_json(
+            &parks.chain(unreadable.iter().map(unreadable_to_json)).chain(foreign).collect(),
+        );
         return Ok(());
     }
     let mut blocks: Vec<_> = parks.iter().map(|listed| describe(app, listed, &now)).collect();
-    blocks.extend(locked.iter().map(|park| describe_locked(park, &now)));
+    blocks.extend(unreadable.iter().map(|park| describe_unreadable(park, &now)));
     blocks.extend(foreign.iter().map(|(path, park)| describe_foreign(path, park, &now)));
     console::say(&if blocks.is_empty() { "no open parks".to_owned() } else { blocks.join("\n\n") });
     Ok(())
@@ -170,24 +188,31 @@ fn park_to_json(park: &Park, status: &str, now: &ZonedDateTime) -> Value {
     })
 }
 
-fn describe_locked(park: &LockedPark, now: &ZonedDateTime) -> String {
+/// Its status, and what to do about it.
+pub fn why_unreadable(park: &UnreadablePark) -> (&'static str, String) {
+    let Some(cause) = &park.damage else { return ("locked", wording::LOCKED.to_owned()) };
+    ("damaged", format!("{cause}; `chatcli cancel-park {}` removes it", short(&park.token)))
+}
+
+fn describe_unreadable(park: &UnreadablePark, now: &ZonedDateTime) -> String {
+    let (status, reason) = why_unreadable(park);
     format!(
-        "{}  [locked] {}\n  job {} locked, created {}\n  in {}",
+        "{}  [{status}] {reason}\n  job {} {status}, created {}\n  in {}",
         short(&park.token),
-        wording::LOCKED,
         park.job_id,
         wording::clock(park.created_at, now),
         park.conversation.directory.display()
     )
 }
 
-fn locked_to_json(park: &LockedPark) -> Value {
+fn unreadable_to_json(park: &UnreadablePark) -> Value {
+    let (status, reason) = why_unreadable(park);
     json!({
         "token": park.token,
         "mode": "",
-        "description": wording::LOCKED,
+        "description": reason,
         "note": "",
-        "status": "locked",
+        "status": status,
         "resume_at": null,
         "created_at": park.created_at,
         "job_id": park.job_id,

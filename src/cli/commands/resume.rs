@@ -149,7 +149,11 @@ impl Resume {
 
 pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
     let host = &app.host;
-    let token = match host.parks().find(name)? {
+    let found = host.parks().find(name);
+    if let Err(agent::Error::Store(store::Error::DamagedPark { token, .. })) = &found {
+        return super::parked::discard(app, token);
+    }
+    let token = match found? {
         Found::Known(park) => {
             end(app, &park, Outcome::Cancelled, None)?;
             park.token

@@ -67,6 +67,7 @@ impl<'a> Terminal<'a> {
         let Unfinished { adopted, left } = host.ownership().adopt_parks_in(&self.app.directory)?;
         self.recap();
         let now = host.now();
+        crate::cli::commands::damage::name_parks(&host.parks().unreadable_open()?);
         for park in host.ownership().parks()? {
             console::say(&format!("took over park {}", wording::park_line(&park, &now)));
         }

@@ -1,9 +1,9 @@
 //! Finding conversations, opening them, and saying where they stand.
 
-use std::path::Path;
+use std::{path::Path, ptr};
 
-use store::{ConversationRow, Journal, Park, Role, SessionLink, State, host_of};
-use transcript::{Entry, Transcript};
+use store::{ConversationRow, Finding, Journal, Matches, Park, Role, SessionLink, State, host_of};
+use transcript::Entry;
 
 use super::Conversation;
 use crate::{Error, Result, calls::Approval, host::Host, settings::Environment};
@@ -58,15 +58,25 @@ impl<'h> Conversations<'h> {
         Ok(it)
     }
 
-    /// All that was said in a conversation, as if it had never been compacted.
-    pub fn uncompacted(&self, row: &ConversationRow) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
-        self.host.journal_of(&row.id).log().read(None, row.head, |_, entry| {
-            if !matches!(entry, Entry::Compacted(_)) {
-                transcript.push(entry);
-            }
-        })?;
-        Ok(transcript)
+    /// Searches all that was said in them, also where a summary has replaced it. `may_match` sees
+    /// each entry's JSON first. Those that hold nothing are left out.
+    pub fn search<'r>(
+        &self,
+        rows: &'r [ConversationRow],
+        may_match: impl Fn(&[u8]) -> bool,
+        search: impl Fn(&Entry) -> Option<Matches>,
+    ) -> Result<Vec<(&'r ConversationRow, Finding)>> {
+        let mut found = Vec::new();
+        for journal in self.host.journals() {
+            let is_here = |row: &&ConversationRow| ptr::eq(self.host.journal_of(&row.id), journal);
+            let rows: Vec<_> = rows.iter().filter(is_here).collect();
+            let heads = rows.iter().filter_map(|row| row.head).collect();
+            let findings = journal.log().search(heads, &may_match, &search)?;
+            let with_finding =
+                |row: &'r ConversationRow| Some((row, findings.get(&row.head?)?.clone()));
+            found.extend(rows.into_iter().filter_map(with_finding));
+        }
+        Ok(found)
     }
 
     /// By its id or the token of one of its parks; a unique prefix of either will do.

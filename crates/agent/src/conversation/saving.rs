@@ -21,7 +21,7 @@ impl<'h> Saving<'_, 'h> {
     /// Without `force`, it replaces no file but the one that it last loaded or saved.
     pub fn save_as(&mut self, name: &SessionName, force: bool) -> Result<()> {
         self.conclude_cut_off_save()?;
-        let Conversation { host, journal, id, directory, transcript, session, .. } = &*self.0;
+        let Conversation { journal, id, transcript, session, .. } = &*self.0;
         let own = session.clone().filter(|link| link.name == *name);
         let replace = match own.as_ref().and_then(|link| link.fingerprint.as_deref()) {
             _ if force => Replace::Anything,
@@ -30,6 +30,9 @@ impl<'h> Saving<'_, 'h> {
         };
         let announce = |fingerprint: &str| journal.links().begin_save(id, fingerprint);
         let fingerprint = self.files().write_announced(name, transcript, replace, announce)?;
+        // This finds the log that it was loaded from by that one's link, so it comes first.
+        self.0.keep_for_good()?;
+        let Conversation { host, directory, .. } = &*self.0;
         if force || own.is_none() {
             // What the name stood for before must not go when this session is deleted.
             for links in host.journals().map(|journal| journal.links()) {
@@ -39,7 +42,6 @@ impl<'h> Saving<'_, 'h> {
                     .try_for_each(|row| links.unlink(&row.id))?;
             }
         }
-        self.0.keep_for_good()?;
         self.link(name, Some(fingerprint), own.is_some_and(|link| link.saves_itself))
     }
 

@@ -124,7 +124,7 @@ impl Ownership<'_> {
         let parks = self.host.journal.parks();
         Ok(match row.state {
             State::Running => parks.any_of(&row.id)?,
-            _ => !parks.open_of(&row.id)?.is_empty(),
+            _ => parks.has_open(&row.id)?,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use platform::file::remove_abandoned_drafts;
-use store::{Converted, Park, Quarantined};
+use store::{Converted, Quarantined};
 
 use super::Host;
 use crate::Result;
@@ -50,8 +50,11 @@ impl<'h> Upkeep<'h> {
         let Host { journal, settings, lock, .. } = self.host;
         let files = journal.files();
         let of_park =
-            |park: &Park| [self.host.snapshots().path(park), files.progress().path(&park.token)];
-        let mut paths: Vec<_> = journal.parks().all()?.iter().flat_map(of_park).collect();
+            |token: String| [self.host.snapshots().path_of(&token), files.progress().path(&token)];
+        let sound = journal.parks().all()?.into_iter().map(|park| park.token);
+        let damaged = journal.parks().unreadable()?.into_iter().filter(|it| it.damage.is_some());
+        let mut paths: Vec<_> =
+            sound.chain(damaged.map(|park| park.token)).flat_map(of_park).collect();
         paths.push(files.memory().path());
         paths.extend(files.contexts().paths()?);
         paths.extend(files.sessions(directory, settings.history_limit).own_paths()?);

@@ -40,7 +40,7 @@ impl Parks<'_> {
 
     /// An open park or a foreign one goes before those that have ended.
     pub fn find(&self, name: &str) -> Result<Found> {
-        let known = self.host.journal.parks().find(name);
+        let parks = self.host.journal.parks();
         let (mut matching, mut broken) = (Vec::new(), None);
         for (path, read) in self.foreign_snapshots()?.into_iter().filter(|_| !name.is_empty()) {
             let file = path.file_name().unwrap_or_default().to_string_lossy();
@@ -52,16 +52,19 @@ impl Parks<'_> {
                 _ => {}
             }
         }
-        let is_open = known.as_ref().is_ok_and(|park| park.ended.is_none());
-        match (matching.pop(), known) {
-            (Some(foreign), _) if matching.is_empty() && !is_open => Ok(Found::Foreign(foreign)),
-            (Some(_), _) => {
-                Err(store::Error::Ambiguous { kind: store::Subject::Park, name: name.into() }
-                    .into())
-            }
-            (None, Err(error)) => Err(broken.unwrap_or(error).into()),
-            (None, Ok(park)) => Ok(Found::Known(park)),
+        if matching.is_empty() {
+            return match (parks.find(name), broken) {
+                (Err(store::Error::Unknown { .. }), Some(error)) => Err(error.into()),
+                (known, _) => Ok(Found::Known(known?)),
+            };
         }
+        let mut candidates = parks.tokens_for(name, true)?;
+        candidates.extend(matching.iter().map(|foreign| foreign.park.token.clone()));
+        if candidates.len() > 1 {
+            let (kind, name) = (store::Subject::Park, name.to_owned());
+            return Err(store::Error::Ambiguous { kind, name, candidates }.into());
+        }
+        Ok(Found::Foreign(matching.remove(0)))
     }
 
     pub fn find_in_file(&self, path: &Path) -> Result<Found> {

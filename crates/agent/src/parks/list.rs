@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use scheduler::{Observation, Outcome, Progress, Wake, Work};
-use store::{ConversationRow, LockedPark, Park, TrailLine};
+use store::{ConversationRow, Park, TrailLine, UnreadablePark};
 use transcript::Transcript;
 
 use crate::{Result, host::Host};
@@ -50,8 +50,29 @@ impl Parks<'_> {
         self.host.journal.parks().open()?.into_iter().map(|park| self.listed(park)).collect()
     }
 
-    pub fn locked(&self) -> Result<Vec<LockedPark>> {
-        Ok(self.host.journal.parks().locked()?)
+    pub fn unreadable(&self) -> Result<Vec<UnreadablePark>> {
+        Ok(self.host.journal.parks().unreadable()?)
+    }
+
+    pub fn unreadable_open(&self) -> Result<Vec<UnreadablePark>> {
+        Ok(self.host.journal.parks().unreadable_open()?)
+    }
+
+    pub fn damaged(&self) -> Result<Vec<UnreadablePark>> {
+        Ok(self.unreadable()?.into_iter().filter(|park| park.damage.is_some()).collect())
+    }
+
+    /// Removes a damaged park with its files. If it is open, the model is told.
+    pub fn discard(&self, token: &str) -> Result<()> {
+        self.host.journal.parks().discard(token, self.host.clock.now())?;
+        self.host.changes.send_replace(());
+        self.discard_files(token).map(drop)
+    }
+
+    /// Says whether there was a snapshot.
+    fn discard_files(&self, token: &str) -> Result<bool> {
+        self.host.journal.files().progress().remove(token)?;
+        Ok(self.host.snapshots().discard(token)?)
     }
 
     pub fn trail(&self, park: &Park) -> Result<Vec<TrailLine>> {
@@ -157,9 +178,11 @@ impl Parks<'_> {
     /// Removes the snapshots of parks that have ended, and counts them.
     pub fn prune_snapshots(&self) -> Result<usize> {
         let mut removed = 0;
-        for park in self.host.journal.parks().all()?.iter().filter(|park| park.ended.is_some()) {
-            self.host.journal.files().progress().remove(&park.token)?;
-            removed += usize::from(self.remove_snapshot(park)?);
+        let sound = self.host.journal.parks().all()?.into_iter();
+        let sound = sound.filter(|park| park.ended.is_some()).map(|park| park.token);
+        let damaged = self.damaged()?.into_iter().filter(|park| !park.is_open);
+        for token in sound.chain(damaged.map(|park| park.token)) {
+            removed += usize::from(self.discard_files(&token)?);
         }
         Ok(removed)
     }

@@ -75,9 +75,7 @@ impl<'h> Sessions<'h> {
         for journal in self.host.journals() {
             let mut removed = Vec::new();
             for row in journal.links().linked_to(self.directory, name)? {
-                let parks =
-                    if row.locked { Vec::new() } else { journal.parks().open_of(&row.id)? };
-                for park in parks {
+                for park in self.parks_to_cancel(&row)? {
                     self.host.parks().end(&park, Outcome::Cancelled, None)?;
                     deleted.cancelled.push(park);
                 }
@@ -91,6 +89,32 @@ impl<'h> Sessions<'h> {
         Ok(deleted)
     }
 
+    /// The conversations that hold nothing beyond what they saved under this name, or loaded.
+    pub fn saved_whole(&self, name: &SessionName) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for links in self.host.journals().map(|journal| journal.links()) {
+            for row in links.linked_to(self.directory, name)? {
+                if links.of(&row.id)?.is_some_and(|link| link.head == row.head) {
+                    ids.push(row.id);
+                }
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Damaged ones cannot be cancelled, and are removed here.
+    fn parks_to_cancel(&self, row: &ConversationRow) -> Result<Vec<Park>> {
+        loop {
+            match self.host.journal.parks().open_of(&row.id) {
+                Err(store::Error::Locked { .. }) => return Ok(Vec::new()),
+                Err(store::Error::DamagedPark { token, .. }) => {
+                    self.host.parks().discard(&token)?
+                }
+                parks => return Ok(parks?),
+            }
+        }
+    }
+
     /// Where the journal still has the log that the file was saved from, that log is shared: it
     /// takes no more room, and the provider's cache and signatures hold.
     fn load_from(
@@ -99,13 +123,18 @@ impl<'h> Sessions<'h> {
         saved: Option<SessionLink>,
         saves_itself: bool,
     ) -> Result<Conversation<'h>> {
-        let mut conversation = self.host.conversations().begin(self.directory)?;
+        let host = self.host;
+        let mut conversation = host.conversations().begin(self.directory)?;
         let fingerprint = match saved {
-            Some(link) if self.host.settings.autosave => {
-                conversation.grow_from(link.head, Vec::new(), false)?;
+            Some(link) => {
+                let head = match conversation.is_on_disk() {
+                    true => link.head,
+                    false => host.journal.log().copy_to(link.head, host.journal_in_memory()?)?,
+                };
+                conversation.grow_from(head, Vec::new(), false)?;
                 link.fingerprint
             }
-            _ => {
+            None => {
                 let SessionFile { messages, unknown, signed_under, is_go, fingerprint, .. } =
                     self.read(name)?;
                 let head = Entry::Loaded { unknown, signed_under };

@@ -4,6 +4,7 @@ mod convert;
 mod key;
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{self, ErrorKind, Read, Write},
     path::Path,
@@ -48,11 +49,15 @@ impl Cipher {
     }
 
     pub(crate) fn decrypt<T: DeserializeOwned>(&self, stored: &[u8]) -> Result<T> {
+        Ok(serde_json::from_slice(&self.json_of(stored)?)?)
+    }
+
+    pub(crate) fn json_of<'a>(&self, stored: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         if !stored.starts_with(RECORD_MAGIC) {
-            return Ok(serde_json::from_slice(stored)?);
+            return Ok(stored.into());
         }
-        let text = self.0.as_ref().and_then(|key| key.decrypt(Format::Record, stored.to_vec()));
-        Ok(serde_json::from_slice(&text.ok_or_else(|| self.locked("a record in the journal"))?)?)
+        let json = self.0.as_ref().and_then(|key| key.decrypt(Format::Record, stored.to_vec()));
+        json.map(Cow::from).ok_or_else(|| self.locked("a record in the journal"))
     }
 
     /// For a file that grows by lines.

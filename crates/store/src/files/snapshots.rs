@@ -52,7 +52,16 @@ impl Snapshots<'_> {
     }
 
     pub fn path(&self, park: &Park) -> PathBuf {
-        self.folder.join(format!("{}.json", park.token))
+        self.path_of(&park.token)
+    }
+
+    pub fn path_of(&self, token: &str) -> PathBuf {
+        self.folder.join(format!("{token}.json"))
+    }
+
+    /// For a park that cannot be read. Says whether there was one.
+    pub fn discard(&self, token: &str) -> Result<bool> {
+        remove_if_present(&self.path_of(token))
     }
 
     /// Says whether there was one.

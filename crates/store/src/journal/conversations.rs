@@ -7,7 +7,7 @@ use platform::path;
 use rusqlite::{Params, Row};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Database, EntryId, from_sql_time, the_one};
+use super::{Database, EntryId, Links, Log, from_sql_time, the_one};
 use crate::{Error, HostLock, Hosts, Result, Subject, encryption::Cipher};
 
 /// What the log came to when it was last stepped, so that lists need not read any log.
@@ -80,16 +80,15 @@ impl Conversations<'_> {
     }
 
     pub fn get(&self, id: &str) -> Result<ConversationRow> {
-        let found = self.select("SELECT * FROM conversations WHERE id = ?1", [id])?;
-        the_one(found, Subject::Conversation, id)
+        let sql = "SELECT * FROM conversations WHERE id = ?1";
+        self.0.first(sql, [id], |row| self.read_row(row))?.ok_or_else(|| unknown(id))
     }
 
     /// By its id or by the token of one of its parks; a unique prefix of either will do.
     pub fn find(&self, name: &str) -> Result<ConversationRow> {
-        let sql = "SELECT * FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f' OR id IN (
-                       SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'
-                   ) LIMIT 2";
-        the_one(self.select(sql, [name])?, Subject::Conversation, name)
+        let sql = "SELECT id FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f'
+                   UNION SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'";
+        self.get(&the_one(self.0.values(sql, [name])?, Subject::Conversation, name)?)
     }
 
     /// Gives a locked conversation only if the directory has no other.
@@ -147,7 +146,7 @@ impl Conversations<'_> {
     pub fn environment<E: DeserializeOwned>(&self, id: &str) -> Result<E> {
         self.unlocked(id)?;
         let sql = "SELECT body FROM environments WHERE conversation = ?1";
-        the_one(Vec::from_iter(self.0.record(sql, [id])?), Subject::Conversation, id)
+        self.0.record(sql, [id])?.ok_or_else(|| unknown(id))
     }
 
     pub fn set_environment(&self, id: &str, environment: &impl Serialize) -> Result<()> {
@@ -187,21 +186,17 @@ impl Conversations<'_> {
 
     /// Removes them with their parks, and with every entry that no other conversation reaches.
     pub fn remove(&self, ids: &[String]) -> Result<()> {
-        let sweep = "WITH RECURSIVE reached (id) AS (
-                SELECT head FROM conversations WHERE head IS NOT NULL
-                UNION SELECT head FROM session_links WHERE head IS NOT NULL
-                UNION SELECT parent FROM entries JOIN reached USING (id) WHERE parent IS NOT NULL
-            ) DELETE FROM entries WHERE id NOT IN reached";
         self.0.commit(|| {
             for id in ids {
-                match self.unlocked(id) {
-                    Err(Error::Unknown { .. }) => {}
-                    found => {
-                        self.0.write("DELETE FROM conversations WHERE id = ?1", [found?.id])?
-                    }
-                }
+                let head = match self.unlocked(id) {
+                    Err(Error::Unknown { .. }) => continue,
+                    found => found?.head,
+                };
+                Links(self.0).unlink(id)?;
+                self.0.write("DELETE FROM conversations WHERE id = ?1", [id])?;
+                Log(self.0).remove_unreached(head)?;
             }
-            self.0.write(sweep, ())
+            Ok::<_, Error>(())
         })?;
         self.0.checkpoint().map(drop)
     }
@@ -267,4 +262,8 @@ impl Conversations<'_> {
             locked: key_id.is_some_and(|id| id != self.0.cipher.key_id()),
         })
     }
+}
+
+fn unknown(id: &str) -> Error {
+    Error::Unknown { kind: Subject::Conversation, name: id.to_owned() }
 }

@@ -98,6 +98,11 @@ impl Database {
         Ok(self.first(sql, params, |row| Ok(row.get(0)?))?.flatten())
     }
 
+    /// The first column of every row.
+    pub fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| Ok(row.get(0)?))
+    }
+
     /// Like [`Self::value`], for a column that has passed through the cipher.
     pub fn record<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
         self.first(sql, params, |row| self.decrypted(row, 0))
@@ -123,12 +128,13 @@ impl Database {
     }
 }
 
-/// The only one of `found`, which `name` was meant to pick.
-pub(super) fn the_one<T>(mut found: Vec<T>, kind: Subject, name: &str) -> Result<T> {
-    match found.pop() {
-        Some(one) if found.is_empty() && !name.is_empty() => Ok(one),
-        Some(_) if !name.is_empty() => Err(Error::Ambiguous { kind, name: name.to_owned() }),
-        _ => Err(Error::Unknown { kind, name: name.to_owned() }),
+/// The only one of the ids that `name` matches.
+pub(super) fn the_one(mut candidates: Vec<String>, kind: Subject, name: &str) -> Result<String> {
+    let name = name.to_owned();
+    match candidates.len() {
+        1 if !name.is_empty() => Ok(candidates.remove(0)),
+        2.. if !name.is_empty() => Err(Error::Ambiguous { kind, name, candidates }),
+        _ => Err(Error::Unknown { kind, name }),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use platform::path;
 
-use super::{ConversationRow, Conversations, Database, EntryId};
+use super::{ConversationRow, Conversations, Database, EntryId, Log};
 use crate::{Result, SessionName};
 
 #[derive(Debug, Clone)]
@@ -22,14 +22,26 @@ pub struct Links<'a>(pub(super) &'a Database);
 
 impl Links<'_> {
     pub fn link(&self, conversation: &str, link: &SessionLink) -> Result<()> {
-        self.0.write(
-            "INSERT OR REPLACE INTO session_links VALUES (?1, ?2, ?3, ?4, ?5, NULL)",
-            (conversation, link.name.to_string(), &link.fingerprint, link.head, link.saves_itself),
-        )
+        let sql = "INSERT OR REPLACE INTO session_links VALUES (?1, ?2, ?3, ?4, ?5, NULL)";
+        let SessionLink { name, fingerprint, head, saves_itself } = link;
+        self.change(conversation, || {
+            self.0.write(sql, (conversation, name.to_string(), fingerprint, head, saves_itself))
+        })
     }
 
     pub fn unlink(&self, conversation: &str) -> Result<()> {
-        self.0.write("DELETE FROM session_links WHERE conversation = ?1", [conversation])
+        let sql = "DELETE FROM session_links WHERE conversation = ?1";
+        self.change(conversation, || self.0.write(sql, [conversation]))
+    }
+
+    /// After a rewind, a link may be the last thing that points to the entries that it saved.
+    fn change(&self, conversation: &str, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.0.commit(|| {
+            let sql = "SELECT head FROM session_links WHERE conversation = ?1";
+            let former = self.0.value(sql, [conversation])?;
+            write()?;
+            Log(self.0).remove_unreached(former)
+        })
     }
 
     pub fn of(&self, conversation: &str) -> Result<Option<SessionLink>> {
@@ -48,8 +60,9 @@ impl Links<'_> {
 
     /// The latest comes first.
     pub fn linked_to(&self, directory: &Path, name: &SessionName) -> Result<Vec<ConversationRow>> {
-        let sql =
-            "SELECT conversations.* FROM session_links JOIN conversations ON id = conversation
+        // CROSS makes SQLite begin with the links, and not with every conversation of the directory.
+        let sql = "SELECT conversations.*
+                   FROM session_links CROSS JOIN conversations ON id = conversation
                    WHERE name = ?2 AND directory = ?1 ORDER BY updated_at DESC";
         Conversations(self.0).select(sql, (path::to_bytes(directory), name.to_string()))
     }

@@ -65,6 +65,20 @@ impl Log<'_> {
         Ok(head)
     }
 
+    /// Removes a log from its end, as far back as nothing else points to it. Belongs in one
+    /// transaction with the removal of what pointed to `head`.
+    pub(super) fn remove_unreached(&self, mut head: Option<EntryId>) -> Result<()> {
+        let sql = "DELETE FROM entries WHERE id = ?1
+                   AND NOT EXISTS (SELECT 1 FROM entries WHERE parent = ?1)
+                   AND NOT EXISTS (SELECT 1 FROM conversations WHERE head = ?1)
+                   AND NOT EXISTS (SELECT 1 FROM session_links WHERE head = ?1)
+                   RETURNING parent";
+        while let Some(id) = head {
+            head = self.0.value(sql, [id])?;
+        }
+        Ok(())
+    }
+
     /// Visits, oldest first, the entries that follow `after` on the way to `head`.
     pub fn read(
         &self,

@@ -13,11 +13,13 @@ mod open;
 mod owners;
 mod parks;
 mod queue;
+mod search;
 mod trail;
 mod transfer;
 mod trash;
+mod unreadable_parks;
 
 pub use self::{
     conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*, open::*,
-    owners::*, parks::*, queue::*, trail::*, trash::*,
+    owners::*, parks::*, queue::*, search::*, trail::*, trash::*, unreadable_parks::*,
 };

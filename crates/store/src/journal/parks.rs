@@ -6,24 +6,13 @@ use std::{
 };
 
 use jiff::Timestamp;
-use rusqlite::Row;
+use rusqlite::{Params, Row};
 use scheduler::Outcome;
+use serde::de::DeserializeOwned;
 use transcript::{Entry, Wake};
 
-use super::{
-    ConversationRow, Conversations, Database, Log, State, Trail, from_sql_time, the_one,
-    to_sql_time,
-};
+use super::{Conversations, Database, Log, State, Trail, from_sql_time, the_one, to_sql_time};
 use crate::{Error, HostLock, Park, Result, Snapshots, Subject};
-
-/// What a list can show of a park without its key.
-pub struct LockedPark {
-    pub token: String,
-    pub job_id: String,
-    pub conversation: ConversationRow,
-    pub created_at: Timestamp,
-    pub is_open: bool,
-}
 
 pub struct Parks<'a>(pub(super) &'a Database);
 
@@ -66,48 +55,51 @@ impl Parks<'_> {
         self.0.exists("SELECT 1 FROM parks WHERE conversation = ?1", [conversation])
     }
 
-    /// By its job's id or a prefix of its token. An open park goes before ended ones.
-    pub fn find(&self, name: &str) -> Result<Park> {
-        let sql = "SELECT * FROM parks WHERE job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f'
-                   ORDER BY token != ?1, outcome IS NOT NULL LIMIT 2";
-        let mut found = self.0.rows(sql, [name], |row| self.read_park(row))?;
-        if found.first().is_some_and(|park| park.token == name) {
-            found.truncate(1);
-        } else if found.first().is_some_and(|park| park.ended.is_none()) {
-            found.retain(|park| park.ended.is_none());
-        }
-        the_one(found, Subject::Park, name)
+    pub fn has_open(&self, conversation: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL";
+        self.0.exists(sql, [conversation])
     }
 
-    /// All but the [locked ones](Self::locked).
+    /// By its job's id or a prefix of its token. An open park goes before ended ones.
+    pub fn find(&self, name: &str) -> Result<Park> {
+        let get = |token: &str| {
+            self.0.first("SELECT * FROM parks WHERE token = ?1", [token], |row| self.read_park(row))
+        };
+        if let Some(park) = get(name)? {
+            return Ok(park);
+        }
+        let mut tokens = self.tokens_for(name, true)?;
+        if tokens.is_empty() {
+            tokens = self.tokens_for(name, false)?;
+        }
+        get(&the_one(tokens, Subject::Park, name)?)?
+            .ok_or_else(|| Error::Unknown { kind: Subject::Park, name: name.to_owned() })
+    }
+
+    /// Of the open or of the ended parks, those that a job's id or a prefix stands for.
+    pub fn tokens_for(&self, name: &str, is_open: bool) -> Result<Vec<String>> {
+        let sql = "SELECT token FROM parks WHERE (outcome IS NULL) = ?2
+                   AND (job_id = ?1 OR token >= ?1 AND token < ?1 || x'7f') ORDER BY created_at";
+        self.0.values(sql, (name, is_open))
+    }
+
+    /// All but the [unreadable ones](Self::unreadable).
     pub fn all(&self) -> Result<Vec<Park>> {
-        self.select("(key_id != ?1) IS NOT TRUE", self.0.cipher.key_id())
+        self.select_readable("TRUE", ())
     }
 
     pub fn open(&self) -> Result<Vec<Park>> {
-        self.select("outcome IS NULL AND (key_id != ?1) IS NOT TRUE", self.0.cipher.key_id())
+        self.select_readable("outcome IS NULL", ())
     }
 
+    /// Fails if one is damaged, because the conversation would wait for it in vain.
     pub fn open_of(&self, conversation: &str) -> Result<Vec<Park>> {
-        self.select("conversation = ?1 AND outcome IS NULL", conversation)
+        let sql = Self::query("conversation = ?1 AND outcome IS NULL");
+        self.0.rows(&sql, [conversation], |row| self.read_park(row))
     }
 
     pub fn open_under(&self, host: &HostLock) -> Result<Vec<Park>> {
-        self.select("parks.owner = ?1 AND outcome IS NULL", host.id())
-    }
-
-    pub fn locked(&self) -> Result<Vec<LockedPark>> {
-        let sql = "SELECT * FROM parks JOIN conversations ON id = conversation
-                   WHERE key_id != ?1 ORDER BY created_at";
-        self.0.rows(sql, [self.0.cipher.key_id()], |row| {
-            Ok(LockedPark {
-                token: row.get("token")?,
-                job_id: row.get("job_id")?,
-                conversation: Conversations(self.0).get(&row.get::<_, String>("id")?)?,
-                created_at: from_sql_time(row.get("created_at")?),
-                is_open: row.get::<_, Option<String>>("outcome")?.is_none(),
-            })
-        })
+        self.select_readable("parks.owner = ?1 AND outcome IS NULL", [host.id()])
     }
 
     /// The snapshots, also in `go_folder`, whose parks the journal does not know.
@@ -162,7 +154,7 @@ impl Parks<'_> {
             }
             let state = match conversation.state {
                 State::Parked | State::Failed if !cancelled => State::Running,
-                State::Parked if self.open_of(&conversation.id)?.is_empty() => State::Done,
+                State::Parked if !self.has_open(&conversation.id)? => State::Done,
                 state => state,
             };
             let (token, failure) = (park.token.clone(), park.failure(outcome));
@@ -184,13 +176,32 @@ impl Parks<'_> {
         self.0.write("DELETE FROM parks WHERE token = ?1 AND outcome IS NOT NULL", [token])
     }
 
-    fn select(&self, condition: &str, value: &str) -> Result<Vec<Park>> {
+    pub(super) fn query(condition: &str) -> String {
         let tables = "parks JOIN conversations ON id = conversation";
-        let sql = format!("SELECT parks.* FROM {tables} WHERE {condition} ORDER BY created_at");
-        self.0.rows(&sql, [value], |row| self.read_park(row))
+        format!("SELECT parks.* FROM {tables} WHERE {condition} ORDER BY created_at")
     }
 
-    fn read_park(&self, row: &Row<'_>) -> Result<Park> {
+    fn select_readable(&self, condition: &str, params: impl Params) -> Result<Vec<Park>> {
+        let read = |row: &Row<'_>| match self.read_park(row) {
+            Err(Error::Locked { .. } | Error::DamagedPark { .. }) => Ok(None),
+            park => park.map(Some),
+        };
+        Ok(self.0.rows(&Self::query(condition), params, read)?.into_iter().flatten().collect())
+    }
+
+    /// Its conversation is not locked, so a record that does not decrypt is damaged too.
+    fn read_record<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
+        self.0.decrypted(row, column).or_else(|error| {
+            let cause = match error {
+                Error::Record(flaw) => flaw.to_string(),
+                Error::Locked { .. } => "it does not decrypt".to_owned(),
+                other => return Err(other),
+            };
+            Err(Error::DamagedPark { token: row.get("token")?, cause })
+        })
+    }
+
+    pub(super) fn read_park(&self, row: &Row<'_>) -> Result<Park> {
         let outcome = row.get::<_, Option<String>>("outcome")?;
         let outcome = outcome.map(|name| name.parse().unwrap_or(Outcome::Error));
         let conversation: String = row.get("conversation")?;
@@ -198,13 +209,13 @@ impl Parks<'_> {
             token: row.get("token")?,
             job_id: row.get("job_id")?,
             conversation: Conversations(self.0).unlocked(&conversation)?.id,
-            plan: self.0.decrypted(row, "plan")?,
+            plan: self.read_record(row, "plan")?,
             created_at: from_sql_time(row.get("created_at")?),
             due_at: from_sql_time(row.get("due_at")?),
             probing: row.get("probing")?,
             supervisor: row.get("supervisor")?,
             probes: row.get("probes")?,
-            last_probe: self.0.decrypted(row, "last_probe")?,
+            last_probe: self.read_record(row, "last_probe")?,
             ended: outcome.zip(row.get::<_, Option<i64>>("ended_at")?.map(from_sql_time)),
         })
     }

@@ -1,6 +1,7 @@
 //! The audit trail of each park.
 
 use jiff::Timestamp;
+use rusqlite::Row;
 
 use super::{Conversations, Database, from_sql_time, to_sql_time};
 use crate::Result;
@@ -18,7 +19,8 @@ pub struct Trail<'a>(pub(super) &'a Database);
 impl Trail<'_> {
     pub fn add(&self, token: &str, text: &str, now: Timestamp) -> Result<()> {
         let latest = "FROM trail WHERE token = ?1 ORDER BY id DESC LIMIT 1";
-        let last: Option<String> = self.0.record(&format!("SELECT line {latest}"), [token])?;
+        let last =
+            self.0.first(&format!("SELECT line {latest}"), [token], |row| Ok(self.text(row)))?;
         if last.is_some_and(|last| last == text) {
             let again = "UPDATE trail SET count = count + 1, last_at = ?2 WHERE id =";
             let sql = format!("{again} (SELECT id {latest})");
@@ -34,11 +36,16 @@ impl Trail<'_> {
     pub fn of(&self, token: &str) -> Result<Vec<TrailLine>> {
         self.0.rows("SELECT * FROM trail WHERE token = ?1 ORDER BY id", [token], |row| {
             Ok(TrailLine {
-                text: self.0.decrypted(row, "line")?,
+                text: self.text(row),
                 count: row.get("count")?,
                 first_at: from_sql_time(row.get("first_at")?),
                 last_at: from_sql_time(row.get("last_at")?),
             })
         })
+    }
+
+    /// A damaged line is no reason to stop its park, or to hide the other lines.
+    fn text(&self, row: &Row<'_>) -> String {
+        self.0.decrypted(row, "line").unwrap_or_else(|error| format!("({error})"))
     }
 }

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use platform::path;
 use rusqlite::Params;
 
-use super::{ConversationRow, Conversations, Database, Links, from_sql_time, the_one, to_sql_time};
+use super::{
+    ConversationRow, Conversations, Database, Links, Parks, from_sql_time, the_one, to_sql_time,
+};
 use crate::{Result, SessionName, Subject};
 
 pub struct Trash<'a>(pub(super) &'a Database);
@@ -98,9 +100,8 @@ impl Trash<'_> {
     }
 
     fn is_in_use(&self, row: &ConversationRow, opening: &str) -> Result<bool> {
-        let open_park = "SELECT 1 FROM parks WHERE conversation = ?1 AND outcome IS NULL";
         Ok(row.id == opening
             || self.0.hosts().live_owner(row).is_some()
-            || self.0.exists(open_park, [&row.id])?)
+            || Parks(self.0).has_open(&row.id)?)
     }
 }

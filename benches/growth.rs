@@ -186,7 +186,7 @@ impl FullJournal {
 
 fn room_of_runs(runs: usize) -> Result<u64> {
     let model = Mock::answering(|_| says("Noted"));
-    let mut sandbox = never_compacting(&model);
+    let mut sandbox = measure::sandbox(&model);
     sandbox.set("CHATCLI_AUTOSAVE", "off");
     for run in 0..runs {
         let text = format!("word {run:04} ").repeat(1000);
@@ -224,7 +224,7 @@ fn written_by_a_wake(session_size: u64) -> u64 {
         sender.send(written_by(*id.wait()).expect("the kernel's count")).expect("a receiver");
         script.next().unwrap_or_else(|| says("Done"))
     });
-    let sandbox = never_compacting(&model);
+    let sandbox = measure::sandbox(&model);
     let message = |number: u64| {
         let role = if number.is_multiple_of(2) { "user" } else { "assistant" };
         json!({"role": role, "content": format!("{number:01000}")})
@@ -246,10 +246,4 @@ fn written_by(process: u32) -> Result<u64> {
     let counters = fs::read_to_string(format!("/proc/{process}/io"))?;
     let bytes = counters.lines().find_map(|line| line.strip_prefix("write_bytes: "));
     Ok(bytes.ok_or("no write_bytes")?.parse()?)
-}
-
-fn never_compacting(model: &Mock) -> Sandbox {
-    let mut sandbox = measure::sandbox(model);
-    sandbox.set("CHATCLI_CONTEXT_WINDOW", "10000000");
-    sandbox
 }

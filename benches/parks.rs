@@ -164,7 +164,7 @@ fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
         let append = Append { conversation: id, owner: None, after: None, entries: &entries, now };
         journal.conversations().record_state(id, journal.log().append(append)?.1, State::Parked)?;
         journal.parks().insert(&park, &owner)?;
-        journal.files().snapshots(&snapshots).write(&park, transcript.messages())
+        journal.files().snapshots(&snapshots, u64::MAX).write(&park, transcript.messages())
     };
     journal.commit(|| (0..PARKS).try_for_each(|number| copy(first + SPREAD * number / PARKS)))?;
     Ok(journal)

@@ -17,7 +17,10 @@ fn assert_frugal(what: &str, play: impl Fn(usize) -> (Story, usize)) {
         let (s, size) = play(count);
         let result = s.last_result();
         let mut words = result.split_whitespace().skip_while(|&word| word != "VmHWM:");
-        (words.nth(1).expect("a peak in KiB").parse::<f64>().unwrap() * 1024.0, size as f64)
+        (
+            words.nth(1).expect("a peak in KiB").parse::<f64>().expect("a number") * 1024.0,
+            size as f64,
+        )
     });
     let growth = (large_peak - small_peak) / (large - small);
     assert!(growth <= 6.0, "{what} takes {growth:.1} bytes for each byte");

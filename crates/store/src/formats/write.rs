@@ -43,12 +43,7 @@ pub fn write_session(transcript: &Transcript, out: &mut dyn Write) -> io::Result
         agent_history: [],
         coder_history: [],
         shared_memory: rest.0.iter().all(|(key, _)| key != "shared_memory").then_some([]),
-        signed_under: messages
-            .iter()
-            .skip(signed_from)
-            .any(reasons)
-            .then_some(signed_under)
-            .map(Into::into),
+        signed_under: messages.iter().skip(signed_from).any(reasons).then_some(signed_under),
         rest,
     };
     serde_json::to_writer_pretty(&mut *out, &session)?;

@@ -34,7 +34,11 @@ pub fn main() -> ExitCode {
         }
     }));
     let arguments = Arguments::read();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    // Shell lines are parsed on other threads, which need as deep a stack as this one.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_stack_size(8 << 20)
+        .enable_all()
+        .build();
     let outcome = runtime.map_err(Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(&arguments));
         // A thread may still be blocked on a name lookup that nobody waits for.

@@ -1,4 +1,5 @@
 //! `kill -9` at random moments, while a daemon, `wait`, `resume` and `-p` race for the same tasks.
+//! Now and then the journal is locked or the disk is full, and a kill may fall into that time.
 
 use std::{env, ffi::OsStr, fs, sync::Mutex, thread, time::Duration};
 
@@ -7,6 +8,7 @@ use testkit::{Process, Signal, Wire};
 use transcript::Entry;
 
 use crate::{
+    mishaps::Mishap,
     model::INTERRUPTED,
     side_by_side,
     user::{User, prompt},
@@ -16,6 +18,8 @@ use crate::{
 const KILLS_A_ROUND: usize = 50;
 const HOMES_AT_ONCE: usize = 6;
 const LONGEST_PAUSE_MICROS: u64 = 20_000;
+const KILLS_A_MISHAP: usize = 12;
+const LONGEST_MISHAP_MILLIS: u64 = 400;
 const STEPS: [&str; 8] =
     ["exec", "exec", "delay", "nap", "until", "for_url", "for_cmd", "for_exit"];
 
@@ -39,10 +43,11 @@ struct Tally {
 }
 
 fn start(host: Host, user: &User, random: &mut Rng) -> Process {
-    let spawn =
-        |arguments: &[&str]| user.sandbox.spawn(&[arguments, &["--output", "json"]].concat());
+    let spawn = |arguments: &[&str]| {
+        user.sandbox.spawn_ignoring_xfsz(&[arguments, &["--output", "json"]].concat())
+    };
     match host {
-        Host::Daemon => user.sandbox.spawn(&["daemon"]),
+        Host::Daemon => user.sandbox.spawn_ignoring_xfsz(&["daemon"]),
         Host::Resume if let Some(token) = random.choice(tokens(user)) => spawn(&["resume", &token]),
         Host::Wait | Host::Resume => spawn(&["wait"]),
         Host::Prompt => {
@@ -72,13 +77,22 @@ fn round(binary: &OsStr, seed: u64, tally: &Mutex<Tally>) {
     while !running.is_empty() {
         thread::sleep(Duration::from_micros(random.u64(..LONGEST_PAUSE_MICROS)));
         let (host, process) = running.swap_remove(random.usize(..running.len()));
-        process.signal(Signal::KILL);
+        let kill = || process.signal(Signal::KILL);
+        if random.usize(..KILLS_A_MISHAP) == 0 {
+            let mishap = if random.bool() { Mishap::LockedJournal } else { Mishap::FullDisk };
+            user.has_had_full_disk |= matches!(mishap, Mishap::FullDisk);
+            mishap.strike(&user, Duration::from_millis(random.u64(..LONGEST_MISHAP_MILLIS)), kill);
+        } else {
+            kill();
+        }
         // One that had exited by then has a code, and does not count.
         kills += usize::from(user.witness(process.finish()).code.is_none());
         if kills + running.len() < KILLS_A_ROUND {
             running.push((host, start(host, &user, &mut random)));
         }
     }
+    // From here on nothing may fail.
+    user.has_had_full_disk = false;
     user.finish_all();
     user.check_invariants();
     let logs = user.logs();

@@ -8,6 +8,7 @@
 mod drafts;
 mod invariants;
 mod kills;
+mod mishaps;
 mod model;
 mod scenarios;
 mod sweep;

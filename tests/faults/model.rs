@@ -78,6 +78,9 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
     let park = |arguments| calls("park", arguments);
     match step {
         "exec" | "overflow" => calls("exec", json!({"cmd": once})),
+        "gated" => {
+            calls("exec", json!({"cmd": format!("{once}; until test -e go; do sleep 0.02; done")}))
+        }
         "hang" => calls("exec", json!({"cmd": endless, "timeout": "200ms"})),
         "read" => calls("read", json!({"path": "old"})),
         "replace" => calls("write", json!({"path": "old", "content": NEW})),

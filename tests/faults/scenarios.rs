@@ -1,11 +1,14 @@
 //! What the user sets out to do. Each must come to the same end wherever the program dies.
 
-use std::fs;
+use std::{fs, time::Duration};
+
+use testkit::wait_until;
 
 use transcript::Entry;
 
 use crate::{
-    model::{NEW, OLD, SECRET},
+    mishaps::Mishap,
+    model::{INTERRUPTED, NEW, OLD, RAN, SECRET},
     user::{User, prompt},
 };
 
@@ -18,7 +21,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 13] = [
+pub const ALL: [Scenario; 15] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -32,6 +35,8 @@ pub const ALL: [Scenario; 13] = [
     Scenario { name: "rewind", play: rewind },
     Scenario { name: "encrypt", play: encrypt },
     Scenario { name: "with a key", play: with_a_key },
+    Scenario { name: "locked journal", play: |user| ride_out(user, Mishap::LockedJournal) },
+    Scenario { name: "full disk", play: |user| ride_out(user, Mishap::FullDisk) },
 ];
 
 fn tools(user: &mut User) {
@@ -78,13 +83,10 @@ fn rewind(user: &mut User) {
     while !is_parked(user) {
         drop(user.run(&["wait", "--no-wait"]));
     }
-    // The journal has no copy from a write that was cut off, so a rewind leaves that file.
-    let was_cut_off =
-        user.has_entry(|e| matches!(e, Entry::Answered { output, .. } if output.is_error));
     user.type_line("/rewind 2 --files", "rewound", |user| user.logs().len() == 2);
     assert!(!is_parked(user), "a park outlived its prompt");
     let are_back = user.sandbox.read("old") == OLD && !user.sandbox.exists("new");
-    assert!(are_back || was_cut_off, "it rewound and left the files");
+    assert!(are_back, "it rewound and left the files");
     user.ask("job4", GO_ON);
     assert!(!user.model.last_request().mentions("job2"), "it went on from what was undone");
     user.type_line("/session save", "saved work", |user| is_saved(user, "job4 finished"));
@@ -111,6 +113,17 @@ fn encrypt(user: &mut User) {
 fn with_a_key(user: &mut User) {
     user.set_key();
     user.ask("job1 exec for_exit", YES);
+}
+
+/// The mishap strikes as a command ends.
+fn ride_out(user: &mut User, mishap: Mishap) {
+    let job = prompt("job1 gated replace");
+    let task = user.sandbox.spawn_ignoring_xfsz(&["-p", &job, "--yes", "--output", "json"]);
+    wait_until("the command to begin", || user.sandbox.exists(RAN) || task.is_over());
+    mishap.strike(user, Duration::from_millis(600), || user.sandbox.write("go", ""));
+    let has_died = user.witness(task.finish()).code.is_none();
+    user.finish_all();
+    assert!(has_died || !user.model.last_request().mentions(INTERRUPTED), "a result was lost");
 }
 
 /// After a death the file may be there without the journal knowing whose it is, hence `--force`.

@@ -12,12 +12,15 @@ use crate::model::{self, OLD, SECRET};
 const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 /// Far more than any scenario needs, so that a task that is stuck fails the test.
 const MOST_RESTARTS: usize = 200;
+const FULL_DISK: [&str; 2] = ["disk I/O error", "File too large"];
 
 pub struct User {
     pub sandbox: Sandbox,
     pub model: Mock,
     /// The JSON events that any process printed.
     pub shown: Vec<Value>,
+    /// A process may have failed for want of the journal, and the user starts it again.
+    pub has_had_full_disk: bool,
     _site: Site,
 }
 
@@ -27,7 +30,7 @@ impl User {
         let model = model::start(site.url());
         let sandbox = Sandbox::new(PathBuf::from(&binary), &model, wire);
         sandbox.write("old", OLD);
-        Self { sandbox, model, shown: Vec::new(), _site: site }
+        Self { sandbox, model, shown: Vec::new(), has_had_full_disk: false, _site: site }
     }
 
     pub fn set_key(&mut self) {
@@ -104,7 +107,9 @@ impl User {
     /// Takes note of what a process showed. It may have been killed, but must not have failed.
     pub fn witness(&mut self, run: Finished) -> Finished {
         let lost_another = ["cannot start a detached process", "a daemon already runs"];
-        let is_excused = lost_another.iter().any(|cause| run.stderr.contains(cause));
+        let is_excused = lost_another.iter().any(|cause| run.stderr.contains(cause))
+            || self.has_had_full_disk
+                && FULL_DISK.iter().any(|cause| run.to_string().contains(cause));
         assert!(matches!(run.code, None | Some(0 | 75 | 77)) || is_excused, "it failed: {run}");
         let lines = run.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
         self.shown.extend(lines.filter(Value::is_object));

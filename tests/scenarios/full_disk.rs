@@ -31,9 +31,11 @@ fn a_journal_that_cannot_grow_is_named_and_keeps_the_conversation() {
     let s = story([says("Noted"), says("x".repeat(TOO_MUCH)), says("Done")]);
     run_with_room(&s, "2048", &["-p", TASK]).exits(0);
 
-    let failure = run_with_room(&s, "2048", &["-c", "-p", "Tell me all"]).exits(1);
-    assert_has(&failure.stderr, "journal");
-    assert!(failure.stdout.is_empty(), "a reply was shown that is not saved");
+    let line = r#"trap '' XFSZ; ulimit -f 2048; exec "$@""#;
+    let task = s.spawn_in_shell(line, &["-c", "-p", "Tell me all"]);
+    assert_has(&task.wait_for_stderr("the task waits"), "journal");
+    task.signal(Signal::INT);
+    assert!(task.finish().exits(130).stdout.is_empty(), "a reply was shown that is not saved");
 
     assert_eq!(run_with_room(&s, "unlimited", &["wait"]).exits(0).stdout, "Done\n");
     let request = s.model.last_request();

@@ -25,6 +25,7 @@ mod history;
 mod invariants;
 mod limits;
 mod locks;
+mod lost_work;
 mod manual;
 mod memory;
 mod outages;

@@ -9,9 +9,11 @@ pub mod path;
 pub mod process;
 mod secrets;
 pub mod text;
+mod thread;
 mod workplace;
 
 pub use clock::Clock;
 pub use duration::{DurationError, format_duration, parse_duration};
 pub use secrets::{Secret, Secrets};
+pub use thread::{Caller, off_thread};
 pub use workplace::{Variables, Workplace, set_in};

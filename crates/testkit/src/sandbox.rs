@@ -167,6 +167,37 @@ impl Sandbox {
             fs::read_link(entry.path().join("cwd")).ok()?.starts_with(&self.root).then_some(pid)
         })
     }
+
+    /// Plays a full disk until the value is dropped: the processes that run now can write only to
+    /// the first 16 KiB of a file. They must ignore SIGXFSZ.
+    #[cfg(target_os = "linux")]
+    pub fn fill_disk(&self) -> impl Drop {
+        use rustix::process::{Resource, Rlimit, prlimit};
+
+        struct Full<'a>(&'a Sandbox);
+        impl Full<'_> {
+            /// Goes round again after a change, since a process may have forked meanwhile.
+            fn limit(&self, current: Option<u64>) {
+                let set =
+                    |pid| prlimit(Some(pid), Resource::Fsize, Rlimit { current, maximum: None });
+                let differed = |pid: &Pid| set(*pid).is_ok_and(|former| former.current != current);
+                while self.0.residents().filter(differed).count() > 0 {}
+            }
+        }
+        impl Drop for Full<'_> {
+            fn drop(&mut self) {
+                self.limit(None);
+            }
+        }
+        let full = Full(self);
+        full.limit(Some(16 << 10));
+        full
+    }
+
+    /// Like [`Self::spawn`], for a process that is to meet a full disk.
+    pub fn spawn_ignoring_xfsz(&self, args: &[&str]) -> Process {
+        self.spawn_in_shell(r#"trap '' XFSZ; exec "$@""#, args)
+    }
 }
 
 #[cfg(unix)]

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use platform::{Secrets, file, path::resolve};
+use platform::{Caller, Secrets, file, off_thread, path::resolve};
 use sha2::{Digest, Sha256};
 use transcript::Output;
 
@@ -14,7 +14,7 @@ use crate::{
     failure::Failure,
     limits::FILE_LIMIT,
     placeholder,
-    tool::{Change, Context, Finished},
+    tool::{Change, Context, Finished, Outcome, Tool},
 };
 
 /// A change that has not been made yet.
@@ -23,12 +23,12 @@ pub struct Plan {
     pub former_bytes: Option<Vec<u8>>,
     pub bytes: Vec<u8>,
     /// What the model is told once it is made.
-    pub summary: String,
+    pub(crate) summary: String,
 }
 
 impl Plan {
     /// Refuses a file that is too large or would lose a secret, and hides the secrets in the diff.
-    pub fn checked(mut self, secrets: &Secrets) -> Result<Self, Failure> {
+    pub(crate) fn checked(mut self, secrets: &Secrets) -> Result<Self, Failure> {
         if self.bytes.len() as u64 > FILE_LIMIT {
             return Err(Failure::TooLarge);
         }
@@ -45,38 +45,42 @@ impl Plan {
         self.former_bytes.as_ref() == Some(&self.bytes)
     }
 
-    pub fn into_change(self) -> Option<Change> {
+    pub(crate) fn into_change(self) -> Option<Change> {
         (!self.changes_nothing()).then_some(self.change)
     }
 
-    pub fn apply(self) -> Result<Finished, Failure> {
-        let path = &self.change.path;
-        let seen = Some((path.clone(), fingerprint(&self.bytes)));
-        if self.changes_nothing() {
-            let output = Output::ok("the file already has this content");
-            return Ok(Finished { seen, ..output.into() });
+    pub(crate) fn into_outcome(self) -> Outcome {
+        if !self.changes_nothing() {
+            return Outcome::Planned(self);
         }
-        match self.former_bytes {
-            Some(_) => overwrite(path, &self.bytes)?,
-            None => create(path, &self.bytes)?,
-        }
-        let Self { change, former_bytes, summary, .. } = self;
-        let output = Output::ok(summary);
-        Ok(Finished { output, seen, change: Some(change), former_bytes })
+        let seen = Some((self.change.path, fingerprint(&self.bytes)));
+        let output = Output::ok("the file already has this content");
+        Outcome::Finished(Finished { seen, ..output.into() })
+    }
+
+    /// Makes the change that `tool` planned. `None`, with nothing done, if something else has
+    /// changed the file since.
+    pub async fn apply(self, tool: &dyn Tool, context: &Context) -> Option<Finished> {
+        let Self { change, former_bytes, bytes, summary } = self;
+        let apply = move |caller: &Caller| {
+            let path = &change.path;
+            let is_made = swap_for(Some(caller), path, former_bytes.as_deref(), Some(&bytes))?;
+            let (output, seen) = (Output::ok(summary), Some((path.clone(), fingerprint(&bytes))));
+            io::Result::Ok(is_made.then_some(Finished { output, seen, change: Some(change) }))
+        };
+        let failed = |error| Some(context.cannot(tool.name(), tool.subject(), error).into());
+        off_thread(apply).await.unwrap_or_else(failed)
     }
 }
 
 /// Resolves a file that may be changed, and gives its bytes if it exists.
 pub fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Failure> {
     let path = resolve(&context.workplace.directory, Path::new(name))?;
-    let bytes = match file::read_within(&path, FILE_LIMIT) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((path, None)),
-        bytes => bytes?,
-    };
+    let Some(bytes) = read_if_present(&path)? else { return Ok((path, None)) };
     if fs::metadata(&path)?.permissions().readonly() {
         return Err(Failure::ReadOnly);
     }
-    if (context.last_seen)(&path).is_some_and(|seen| seen != fingerprint(&bytes)) {
+    if context.seen.get(&path).is_some_and(|seen| *seen != fingerprint(&bytes)) {
         return Err(Failure::Stale);
     }
     Ok((path, Some(bytes)))
@@ -89,18 +93,44 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 
 /// The fingerprint of a file as it is now. `None` if there is no such file.
 pub fn fingerprint_of(path: &Path) -> io::Result<Option<String>> {
+    Ok(read_if_present(path)?.as_deref().map(fingerprint))
+}
+
+/// Refuses a file that is too large to change.
+pub fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match file::read_within(path, FILE_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        bytes => Ok(Some(fingerprint(&bytes?))),
+        bytes => bytes.map(Some),
     }
 }
 
-/// Undoes a change, given its [`Finished::former_bytes`].
-pub fn put_back(path: &Path, former_bytes: Option<&[u8]>) -> io::Result<()> {
-    match former_bytes {
-        Some(bytes) => overwrite(path, bytes),
-        None => file::remove(path),
+/// Gives a file the content `new` if it still has `old`, and says whether it did. `None` stands for
+/// no file. No other swap, in any process, comes between the look and the change.
+pub fn swap(path: &Path, old: Option<&[u8]>, new: Option<&[u8]>) -> io::Result<bool> {
+    swap_for(None, path, old, new)
+}
+
+fn swap_for(
+    caller: Option<&Caller>,
+    path: &Path,
+    old: Option<&[u8]>,
+    new: Option<&[u8]>,
+) -> io::Result<bool> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    // The folder is locked because a change replaces the file, and with it any lock on it. On a
+    // file system without locks, the look alone has to do.
+    let _turn = file::take_turn(folder).ok();
+    caller.map_or(Ok(()), Caller::check_is_waiting)?;
+    if read_if_present(path)?.as_deref() != old {
+        return Ok(false);
     }
+    match (old, new) {
+        (_, None) => file::remove(path)?,
+        (None, Some(bytes)) => file::create(path, |draft| draft.write_all(bytes))?,
+        (Some(_), Some(bytes)) => overwrite(path, bytes)?,
+    }
+    Ok(true)
 }
 
 fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -110,9 +140,4 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
         draft.write_all(bytes)?;
         file::take_on_permissions(draft, &former)
     })
-}
-
-fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    file::create(path, |draft| draft.write_all(bytes))
 }

@@ -6,7 +6,9 @@ mod change;
 mod encoding;
 mod failure;
 mod go_calls;
+mod ignored;
 mod limits;
+pub mod patch;
 mod placeholder;
 mod replace;
 mod tool;
@@ -16,8 +18,8 @@ use transcript::{Call, ToolSpec};
 
 pub use crate::{
     arguments::ArgumentError,
-    change::{fingerprint, fingerprint_of, put_back},
-    tool::{Change, Context, Finished, Running, Tool},
+    change::{Plan, fingerprint, fingerprint_of, read_if_present, swap},
+    tool::{Change, Context, Finished, Outcome, Running, Tool},
 };
 use crate::{arguments::Arguments, tool::Definition, toolbox::TOOLS};
 

@@ -1,17 +1,22 @@
 //! What every tool supplies, and what it is given.
 
 use std::{
+    collections::HashMap,
     fmt::{Debug, Display},
     path::{Path, PathBuf},
     pin::Pin,
+    sync::Arc,
 };
 
-use platform::Workplace;
+use platform::{Caller, Workplace, off_thread};
 use policy::Act;
 use serde_json::{Map, json};
 use transcript::{Output, ToolSpec};
 
-use crate::arguments::{Arguments, Field, Result};
+use crate::{
+    arguments::{Arguments, Field, Result},
+    change::Plan,
+};
 
 /// What the model is told of a tool, and how a call of it is read.
 pub struct Definition {
@@ -53,30 +58,53 @@ pub trait Tool: Debug + Send + Sync {
     }
 
     /// The change that the call would make to a file, to show when the user is asked. An error is
-    /// the output that running it would give.
+    /// the output that running it would give. It may block.
     fn preview(&self, _: &Context) -> Result<Option<Change>, Output> {
         Ok(None)
     }
 
     /// Runs the call. `on_output` takes raw output as it comes, for the screen. The result must
-    /// have its secrets hidden. Dropping the future stops the work, and must not leave a file half
-    /// written.
+    /// have its secrets hidden. Dropping the future stops the work. All tasks share the thread that
+    /// polls it, so work on files goes through `Context::off_thread`.
     fn run<'a>(&'a self, context: &'a Context, on_output: &'a mut dyn FnMut(&[u8])) -> Running<'a>;
 }
 
-pub type Running<'a> = Pin<Box<dyn Future<Output = Finished> + 'a>>;
+pub type Running<'a> = Pin<Box<dyn Future<Output = Outcome> + 'a>>;
 
-/// What a tool needs to know of its conversation.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub workplace: &'a Workplace,
-    /// The fingerprint of a resolved path when this conversation last read or wrote it.
-    pub last_seen: &'a dyn Fn(&Path) -> Option<String>,
-    /// Whether a search of one resolved path may show the file at another.
-    pub may_search: &'a dyn Fn(&Path, &Path) -> bool,
+pub enum Outcome {
+    Finished(Finished),
+    /// The caller stores how to undo the change, and only then applies it.
+    Planned(Plan),
 }
 
-impl Context<'_> {
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        Self::Finished(output.into())
+    }
+}
+
+/// What a tool needs to know of its conversation.
+#[derive(Clone)]
+pub struct Context {
+    pub workplace: Arc<Workplace>,
+    /// The fingerprint of each resolved path when this conversation last read or wrote it.
+    pub seen: Arc<HashMap<PathBuf, String>>,
+    pub may_search: Arc<MaySearch>,
+}
+
+/// Whether a search of one resolved path may show the file at another.
+type MaySearch = dyn Fn(&Path, &Path) -> bool + Send + Sync;
+
+impl Context {
+    /// Runs a call on a thread of its own.
+    pub(crate) fn off_thread<T: Tool + Clone + 'static>(
+        &self,
+        call: &T,
+        work: fn(&T, &Self, &Caller) -> Outcome,
+    ) -> Running<'static> {
+        let (call, context) = (call.clone(), self.clone());
+        Box::pin(off_thread(move |caller| work(&call, &context, caller)))
+    }
     /// The output of a call that failed, such as "cannot read a.txt: No such file".
     pub(crate) fn cannot(&self, verb: &str, object: &str, cause: impl Display) -> Output {
         let text = format!("cannot {verb} {object}: {cause}");
@@ -91,13 +119,11 @@ pub struct Finished {
     /// The resolved path and fingerprint of the file that was read or written.
     pub seen: Option<(PathBuf, String)>,
     pub change: Option<Change>,
-    /// The file's exact former bytes, for a rewind. `None` for a new file, or if nothing changed.
-    pub former_bytes: Option<Vec<u8>>,
 }
 
 impl From<Output> for Finished {
     fn from(output: Output) -> Self {
-        Self { output, seen: None, change: None, former_bytes: None }
+        Self { output, seen: None, change: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each entry does to a conversation.
 
-use std::mem;
+use std::{mem, sync::Arc};
 
 use crate::{
     CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply,
@@ -51,7 +51,7 @@ impl Transcript {
                 } else if output.is_error {
                     self.note_failure(&output.text);
                 }
-                self.seen.extend(seen);
+                Arc::make_mut(&mut self.seen).extend(seen);
                 self.answer(&call, output);
             }
             Entry::Parked { call, token } => self.park(&call, token),

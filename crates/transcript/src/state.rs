@@ -2,7 +2,8 @@
 
 use std::{
     collections::{HashMap, HashSet, VecDeque},
-    path::{Path, PathBuf},
+    path::PathBuf,
+    sync::Arc,
 };
 
 use crate::{
@@ -37,7 +38,7 @@ pub struct Transcript {
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
     pub(crate) call_ids: HashSet<String>,
-    pub(crate) seen: HashMap<PathBuf, String>,
+    pub(crate) seen: Arc<HashMap<PathBuf, String>>,
     pub(crate) usage: Usage,
     /// The latest one, which may have had its answer.
     pub(crate) question: Option<Question>,
@@ -120,9 +121,9 @@ impl Transcript {
         self.call_ids.contains(id)
     }
 
-    /// The fingerprint that a file had when this conversation last read or wrote it.
-    pub fn last_seen(&self, path: &Path) -> Option<&str> {
-        self.seen.get(path).map(String::as_str)
+    /// The fingerprint that each file had when this conversation last read or wrote it.
+    pub fn seen(&self) -> Arc<HashMap<PathBuf, String>> {
+        Arc::clone(&self.seen)
     }
 
     pub fn queued_wake(&self, token: &str) -> Option<&Wake> {

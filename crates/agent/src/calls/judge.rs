@@ -1,23 +1,23 @@
 //! Whether a call runs, is refused, or is put to the user.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 use policy::{Act, Pattern, Policy, Verdict};
-use tools::Change;
+use tools::Context;
 use transcript::{Call, Output, Question, Terms};
 
 use super::Request;
-use crate::{Error, Result, host::Host};
+use crate::{Error, Result};
 
-pub(crate) struct Judge<'a> {
-    pub host: &'a Host,
-    pub directory: &'a Path,
-    pub terms: &'a Terms,
+/// It owns all that it needs, since it reads files and folders on another thread.
+pub(crate) struct Judge {
+    pub home: PathBuf,
+    pub context: Context,
+    pub terms: Terms,
+    pub now: ZonedDateTime,
     /// When the call was first read, if a question has held it up since.
     pub read_at: Option<Timestamp>,
-    /// What a request would change. An error is what running it would give.
-    pub preview: &'a dyn Fn(&Request) -> Result<Option<Change>, Output>,
 }
 
 pub(crate) enum Ruling {
@@ -31,10 +31,10 @@ pub(crate) enum Ruling {
     Ask(Question),
 }
 
-impl Judge<'_> {
+impl Judge {
     /// The rules are read anew for each call, so a deny rule also stops one approved earlier.
     pub(crate) fn rule_on(&self, call: &Call, approved: bool) -> Result<Ruling> {
-        let (now, yes) = (self.host.now(), self.terms.yes);
+        let (now, yes) = (&self.now, self.terms.yes);
         let made =
             self.read_at.unwrap_or(now.timestamp()).to_zoned_datetime(now.time_zone().clone());
         let request = match Request::read_earlier(call, &made, now.timestamp()) {
@@ -44,7 +44,7 @@ impl Judge<'_> {
         let allowed: Result<Vec<Pattern>, _> =
             self.terms.allow.iter().map(|it| it.parse()).collect();
         let allowed = allowed.map_err(Error::setting)?;
-        let policy = Policy::load(&self.host.settings.home, self.directory, &allowed)?;
+        let policy = Policy::load(&self.home, &self.context.workplace.directory, &allowed)?;
         let judge = if approved || yes { Policy::judge_unasked } else { Policy::judge };
         let by = match judge(&policy, &request.acts()) {
             Verdict::Deny { reason } => {
@@ -54,7 +54,7 @@ impl Judge<'_> {
             Verdict::Ask { .. } if approved => "the user".to_owned(),
             Verdict::Ask { .. } if yes => "--yes".to_owned(),
             Verdict::Ask { mut reason, rules } => {
-                match (self.preview)(&request) {
+                match request.preview(&self.context) {
                     Ok(_) => {}
                     // Why it would fail tells what the file holds, and so would let the model guess.
                     Err(_)

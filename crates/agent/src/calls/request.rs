@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ZonedDateTime};
 use policy::{Act, Pattern};
 use scheduler::{Wait, Work};
-use tools::{Change, Tool};
+use tools::{Change, Context, Tool};
 use transcript::{Call, Output, Question};
 
 pub enum Request {
@@ -54,6 +54,12 @@ impl Request {
             Self::Tool(tool) => tool.acts(),
             Self::Park(wait) => vec![wait.act()],
         }
+    }
+
+    /// What it would change. An error is what running it would give. It may block.
+    pub(crate) fn preview(&self, context: &Context) -> Result<Option<Change>, Output> {
+        let Self::Tool(tool) = self else { return Ok(None) };
+        tool.preview(context)
     }
 
     fn label(&self) -> Label {

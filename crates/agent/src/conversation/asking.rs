@@ -27,7 +27,7 @@ pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms
     entries.insert(0, Entry::Reply(reply));
     // In the same commit as the reply, or a crash between the two would leave the task done.
     entries.extend(failure.map(Entry::Failed));
-    conversation.record(entries)?;
+    conversation.record_patiently(entries).await?;
     if let Some(warning) = reply::warning_about(ending) {
         conversation.emit(Event::Warning(warning.to_owned()));
     }
@@ -55,7 +55,7 @@ async fn request_with_remedies(
             }
             reply => return reply,
         };
-        conversation.record(vec![remedy])?;
+        conversation.record_patiently(vec![remedy]).await?;
     }
 }
 

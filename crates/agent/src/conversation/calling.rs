@@ -1,17 +1,22 @@
 //! From a model's call to its result: the ruling, the question and the run, each in the log.
 
-use policy::Policy;
+use std::sync::Arc;
+
+use platform::off_thread;
 use scheduler::Wait;
 use store::{Park, Plan};
-use tools::{Change, Context, Tool};
+use tools::{Context, Finished, Outcome, Tool};
 use transcript::{Call, CallState, Entry, Output, Terms};
 
-use super::{Conversation, put_back::copy_of};
+use super::{Conversation, put_back::undo_of};
 use crate::{
     Result,
     calls::{Judge, Request, Ruling},
     event::Event,
 };
+
+/// How often a change is planned again because something else got to its file first.
+const MOST_PLANS: usize = 20;
 
 /// False if the call waits for the user.
 pub(super) async fn take_call(
@@ -20,77 +25,91 @@ pub(super) async fn take_call(
     terms: &Terms,
     approved: bool,
 ) -> Result<bool> {
+    let context = conversation.context_for_tools(terms);
     let judge = Judge {
-        host: conversation.host,
-        directory: &conversation.directory,
-        terms,
+        home: conversation.host.settings.home.clone(),
+        context: context.clone(),
+        terms: terms.clone(),
+        now: conversation.host.now(),
         read_at: conversation.transcript.calls_read_at().and_then(|time| time.parse().ok()),
-        preview: &|request| preview(conversation, request, terms),
     };
-    match judge.rule_on(call, approved)? {
+    let judged = call.clone();
+    match off_thread(move |_| judge.rule_on(&judged, approved)).await? {
         Ruling::Ask(_) if conversation.transcript.question().is_some() => return Ok(false),
         Ruling::Ask(question) => {
-            conversation.record(vec![Entry::Asked(question)])?;
+            conversation.record_patiently(vec![Entry::Asked(question)]).await?;
             return Ok(conversation.transcript.question().is_none());
         }
-        Ruling::Refuse(output) => conversation.record(vec![Entry::answer(call, output)])?,
+        Ruling::Refuse(output) => {
+            conversation.record_patiently(vec![Entry::answer(call, output)]).await?
+        }
         Ruling::Run { request: Request::Park(wait), by, .. } => {
             park(conversation, Some(call), *wait, terms, &by)?
         }
         Ruling::Run { request: Request::Tool(tool), policy, .. } => {
-            run(conversation, call, &*tool, terms, &policy).await?
+            let may_search = Arc::new(move |root: &_, file: &_| policy.may_search(root, file));
+            run(conversation, call, &*tool, Context { may_search, ..context }).await?
         }
     }
     Ok(true)
 }
 
-pub(super) fn preview(
-    conversation: &Conversation,
-    request: &Request,
-    terms: &Terms,
-) -> Result<Option<Change>, Output> {
-    let Request::Tool(tool) = request else { return Ok(None) };
-    tool.preview(&Context {
-        workplace: &conversation.workplace(terms),
-        last_seen: &|path| conversation.transcript.last_seen(path).map(str::to_owned),
-        may_search: &|_, _| false,
-    })
+impl Conversation<'_> {
+    /// It lets a search show nothing, until the rules have been read.
+    pub(super) fn context_for_tools(&self, terms: &Terms) -> Context {
+        Context {
+            workplace: Arc::new(self.workplace(terms)),
+            seen: self.transcript.seen(),
+            may_search: Arc::new(|_, _| false),
+        }
+    }
 }
 
 async fn run(
     conversation: &mut Conversation<'_>,
     call: &Call,
     tool: &dyn Tool,
-    terms: &Terms,
-    policy: &Policy,
+    context: Context,
 ) -> Result<()> {
-    conversation.record(vec![Entry::Started { call: call.id.clone() }])?;
+    conversation.record_patiently(vec![Entry::Started { call: call.id.clone() }]).await?;
     // A refusal from another process may have come first.
     if conversation.transcript.open_call() != Some((call, &CallState::Started)) {
         return Ok(());
     }
-    let workplace = conversation.workplace(terms);
-    let context = Context {
-        workplace: &workplace,
-        last_seen: &|path| conversation.transcript.last_seen(path).map(str::to_owned),
-        may_search: &|root, file| policy.may_search(root, file),
-    };
-    let mut relay = |piece: &[u8]| {
-        let end = &piece[piece.len().saturating_sub(Event::LONGEST_OUTPUT_PIECE)..];
-        conversation.emit(Event::OutputPiece(end.to_vec()));
-    };
-    let tools::Finished { output, seen, change, former_bytes } =
-        tool.run(&context, &mut relay).await;
-    let copy = change.is_some().then(|| copy_of(former_bytes, &workplace.secrets)).transpose()?;
-    let keep_copy = |it: &Conversation| match it.head.zip(copy.as_ref()) {
-        Some((started, copy)) => it.journal.file_copies().keep(started, copy),
-        None => Ok(()),
-    };
+    let Finished { output, seen, change } = finish(conversation, tool, context).await?;
     let answered =
         Entry::Answered { call: call.id.clone(), output, seen, changed: change.is_some() };
-    conversation.record_with(vec![answered], keep_copy)?;
+    conversation.record_patiently(vec![answered]).await?;
     change.into_iter().for_each(|change| conversation.emit(Event::Changed(change)));
     Ok(())
+}
+
+/// A file is changed only once the journal has what undoes the change.
+async fn finish(
+    conversation: &mut Conversation<'_>,
+    tool: &dyn Tool,
+    context: Context,
+) -> Result<Finished> {
+    let started = conversation.head.unwrap_or_default();
+    for _ in 0..MOST_PLANS {
+        let mut relay = |piece: &[u8]| {
+            let end = &piece[piece.len().saturating_sub(Event::LONGEST_OUTPUT_PIECE)..];
+            conversation.emit(Event::OutputPiece(end.to_vec()));
+        };
+        let plan = match tool.run(&context, &mut relay).await {
+            Outcome::Finished(finished) => return Ok(finished),
+            Outcome::Planned(plan) => plan,
+        };
+        let workplace = Arc::clone(&context.workplace);
+        let (undo, plan) = off_thread(move |_| (undo_of(&plan, &workplace.secrets), plan)).await;
+        let undo = undo?;
+        conversation.write_patiently(|it| it.journal.file_copies().keep(started, &undo)).await?;
+        if let Some(finished) = plan.apply(tool, &context).await {
+            return Ok(finished);
+        }
+        conversation.write_patiently(|it| it.journal.file_copies().forget(started)).await?;
+    }
+    Ok(Output::error("not done: something else keeps changing the file").into())
 }
 
 /// With no call, it is the request to the model that waits.

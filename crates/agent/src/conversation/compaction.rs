@@ -52,7 +52,7 @@ pub(super) async fn compact_if_nearly_full(
         |cut: &Cut| Size::of(transcript.covered_by(cut)).tokens >= transcript.size().tokens / 4;
     let Some(cut) = transcript.cut(Reach::Older).filter(frees_room) else { return Ok(()) };
     match summarise(conversation, cut, model, "").await {
-        Ok(compacted) => conversation.record(vec![compacted])?,
+        Ok(compacted) => conversation.record_patiently(vec![compacted]).await?,
         // The request may well fit, so this is no reason to end the task.
         Err(error) => {
             conversation.summary_failed = true;

@@ -1,9 +1,10 @@
 //! The question that a conversation is stopped at, which any process may read and answer.
 
+use platform::off_thread;
 use store::State;
 use transcript::{Decision, Entry, Step};
 
-use super::{Conversation, calling::preview};
+use super::Conversation;
 use crate::{
     Error, Result,
     calls::{Approval, Request},
@@ -11,6 +12,17 @@ use crate::{
 
 impl Conversation<'_> {
     pub fn approval(&self) -> Result<Option<Approval>> {
+        Ok(self.draft_approval()?.map(|finish| finish()))
+    }
+
+    /// For the runner, whose other tasks must not wait for the preview of a large file.
+    pub(crate) async fn approval_off_thread(&self) -> Result<Option<Approval>> {
+        let Some(finish) = self.draft_approval()? else { return Ok(None) };
+        Ok(Some(off_thread(|_| finish()).await))
+    }
+
+    /// Leaves the slow part, the preview, to the function that it gives.
+    fn draft_approval(&self) -> Result<Option<impl FnOnce() -> Approval + Send + use<>>> {
         let Step::Run { call, terms, approved: false } = self.transcript.next_step() else {
             return Ok(None);
         };
@@ -25,8 +37,12 @@ impl Conversation<'_> {
             }
             (None, _) => return Ok(None),
         };
-        let change = request.and_then(|request| preview(self, &request, terms).ok()?);
-        Ok(Some(Approval { call: call.clone(), question, change }))
+        let approval = Approval { call: call.clone(), question, change: None };
+        let context = self.context_for_tools(terms);
+        Ok(Some(move || {
+            let change = request.and_then(|request| request.preview(&context).ok()?);
+            Approval { change, ..approval }
+        }))
     }
 
     /// False if the call had an answer already.

@@ -1,13 +1,21 @@
 //! How entries reach the journal, and from there the transcript and the screen.
 
+use std::time::Duration;
+
 use store::{Append, ConversationRow, EntryId, NewConversation, Park};
 use tokio::sync::mpsc::UnboundedSender;
 use transcript::{CallState, Ending, Entry};
 
 use super::Conversation;
-use crate::{Result, calls::Label, event::Event};
+use crate::{Error, Result, calls::Label, event::Event};
 
 const TITLE_BYTES: usize = 200;
+const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+/// Fewer failures in a row may be only another process's long commit.
+const FAILURES_BEFORE_WARNING: u64 = 3;
+
+/// The entries that other processes had appended, and the log's new head.
+type Appended = (Vec<Entry>, Option<EntryId>);
 
 /// Where a conversation's events go during a turn.
 #[derive(Clone)]
@@ -37,7 +45,52 @@ impl Conversation<'_> {
         entries: Vec<Entry>,
         also: impl FnOnce(&Self) -> store::Result<()>,
     ) -> Result<()> {
-        let (missed, head) = self.journal.commit(|| {
+        let appended = self.commit(&entries, also)?;
+        self.take_in_appended(appended, entries);
+        Ok(())
+    }
+
+    /// For what cannot be had again, such as a command's result or a reply that was paid for.
+    pub(super) async fn record_patiently(&mut self, entries: Vec<Entry>) -> Result<()> {
+        let appended = self.write_patiently(|it| it.commit(&entries, |_| Ok(()))).await?;
+        self.take_in_appended(appended, entries);
+        Ok(())
+    }
+
+    /// Tries `write` again for as long as the journal is locked or full, while other tasks go on.
+    pub(super) async fn write_patiently<T>(
+        &mut self,
+        write: impl Fn(&Self) -> store::Result<T>,
+    ) -> Result<T> {
+        let mut failures = 0;
+        loop {
+            let outcome = self.journal.without_waiting(|| write(self));
+            self.waits_for_journal = outcome.as_ref().is_err_and(store::Error::is_passing);
+            match outcome {
+                Err(error) if self.waits_for_journal => {
+                    failures += 1;
+                    if failures == FAILURES_BEFORE_WARNING {
+                        let warning = format!("{error}; the task waits until it can be written");
+                        self.emit(Event::Warning(warning));
+                    }
+                }
+                outcome => return outcome.map_err(Error::from),
+            }
+            self.host.clock.sleep(RETRY_INTERVAL).await;
+        }
+    }
+
+    fn take_in_appended(&mut self, (missed, head): Appended, entries: Vec<Entry>) {
+        self.head = head;
+        missed.into_iter().chain(entries).for_each(|entry| self.take_in(entry));
+    }
+
+    fn commit(
+        &self,
+        entries: &[Entry],
+        also: impl FnOnce(&Self) -> store::Result<()>,
+    ) -> store::Result<Appended> {
+        self.journal.commit(|| {
             let words = entries.iter().find_map(words_of_user);
             if self.head.is_none() {
                 self.create_row(words)?;
@@ -51,13 +104,10 @@ impl Conversation<'_> {
                 conversation: &self.id,
                 owner: self.is_owned.then_some(&self.host.lock),
                 after: self.head,
-                entries: &entries,
+                entries,
                 now: self.host.clock.now(),
             })
-        })?;
-        self.head = head;
-        missed.into_iter().chain(entries).for_each(|entry| self.take_in(entry));
-        Ok(())
+        })
     }
 
     /// Gives a conversation that is still empty the log up to `at`, and these parks.

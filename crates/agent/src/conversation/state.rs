@@ -31,6 +31,8 @@ pub struct Conversation<'h> {
     pub(super) was_followed: bool,
     /// Until the provider refuses a request, no further summary is tried unasked.
     pub(super) summary_failed: bool,
+    /// A step has something to write, and the journal is locked or full.
+    pub(crate) waits_for_journal: bool,
     pub(super) changes: watch::Receiver<()>,
     pub(crate) listener: Option<Listener>,
 }
@@ -56,6 +58,7 @@ impl<'h> Conversation<'h> {
             may_lack_secrets: false,
             was_followed: false,
             summary_failed: false,
+            waits_for_journal: false,
             changes: host.changes.subscribe(),
             listener: None,
         }

@@ -1,6 +1,6 @@
 //! All that surrounds the steps of a turn: pauses, questions, saving back and notices.
 
-use std::{path::Path, slice};
+use std::{mem, path::Path, slice};
 use store::{ConversationRow, Park, State};
 use tokio::sync::{Mutex, mpsc::UnboundedReceiver};
 use transcript::{Decision, Entry};
@@ -83,6 +83,9 @@ impl Driver {
             Ok(outcome) => (outcome, None),
             Err(command) => (Ok(End::Interrupted), Some(command)),
         };
+        if mem::take(&mut conversation.waits_for_journal) {
+            return put_away_at_once(conversation, command);
+        }
         let outcome = put_away(conversation, outcome, command);
         let (host, id, directory) =
             (conversation.host, conversation.id(), conversation.directory());
@@ -142,7 +145,7 @@ impl Driver {
     /// Waits for an answer, from the front end or from another process. Gives the call if the front
     /// end leaves it pending.
     async fn ask(&self, conversation: &mut Conversation<'_>) -> Result<Option<String>> {
-        let Some(approval) = conversation.approval()? else {
+        let Some(approval) = conversation.approval_off_thread().await? else {
             steps::changed(conversation).await;
             return Ok(None);
         };
@@ -247,6 +250,19 @@ fn put_away(
     saved
         .map(|()| end)
         .map_err(|cause| Error::NotSaved { conversation: id, cause: Box::new(cause) })
+}
+
+/// For a turn that was ended while it waited for the journal, and must not wait for it again. What
+/// is left unwritten is as safe as a crash, except a stop: without it the task would go on.
+fn put_away_at_once(conversation: &mut Conversation, command: Option<Command>) -> Result<End> {
+    let (host, is_stop) = (conversation.host, matches!(command, Some(Command::Stop)));
+    host.journal.without_waiting(|| match put_away(conversation, Ok(End::Interrupted), command) {
+        Err(error) if is_stop => {
+            host.ownership().mark_failed(conversation.id(), &error);
+            Err(error)
+        }
+        _ => Ok(End::Interrupted),
+    })
 }
 
 /// One that a live host has already is left with that host.

@@ -1,5 +1,7 @@
 //! Files as they were before a tool changed them. They are apart from the log, which is loaded whole.
 
+use std::path::PathBuf;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use platform::Secret;
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::{Database, EntryId};
 use crate::{Key, Result, encryption::Format};
 
-/// It is stored in journals: its serde form never changes.
+/// What undoes one call. It is stored in journals: its serde form never changes.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Undo {
+    /// Stored before the change, which may then never have been made. `former` and `written` are
+    /// fingerprints, and `patch` makes the former content from the written one.
+    Patch { path: PathBuf, former: Option<String>, written: String, patch: FileCopy },
+    /// Schema 1 stored the whole former content, with the result that names the file.
+    Whole(FileCopy),
+}
+
+/// Bytes of a file's former content.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum FileCopy {
@@ -50,16 +63,21 @@ impl LockedCopy {
 pub struct FileCopies<'a>(pub(super) &'a Database);
 
 impl FileCopies<'_> {
-    /// `started` is the entry that began the call. Belongs in one commit with the call's result.
-    pub fn keep(&self, started: EntryId, copy: &FileCopy) -> Result<()> {
+    /// `started` is the entry that began the call.
+    pub fn keep(&self, started: EntryId, undo: &Undo) -> Result<()> {
         self.0.write(
             "INSERT INTO file_copies VALUES (?1, ?2)",
-            (started, self.0.cipher.encrypt(copy)?),
+            (started, self.0.cipher.encrypt(undo)?),
         )
     }
 
+    /// For a change that was given up.
+    pub fn forget(&self, started: EntryId) -> Result<()> {
+        self.0.write("DELETE FROM file_copies WHERE entry = ?1", [started])
+    }
+
     /// `None` if that call changed no file.
-    pub fn get(&self, started: EntryId) -> Result<Option<FileCopy>> {
+    pub fn get(&self, started: EntryId) -> Result<Option<Undo>> {
         self.0.record("SELECT body FROM file_copies WHERE entry = ?1", [started])
     }
 }
@@ -80,12 +98,14 @@ mod in_base64 {
 
 #[cfg(test)]
 mod tests {
-    use super::FileCopy;
+    use super::{FileCopy, Undo};
 
     #[test]
     fn copies_of_the_first_release_open() {
-        let read = |stored| serde_json::from_str::<FileCopy>(stored).unwrap();
-        assert!(matches!(read("null"), FileCopy::Absent));
-        assert!(matches!(read(r#""aGk=""#), FileCopy::Plain(bytes) if bytes == b"hi"));
+        let read = |stored| serde_json::from_str::<Undo>(stored).unwrap();
+        assert!(matches!(read("null"), Undo::Whole(FileCopy::Absent)));
+        assert!(matches!(read(r#""aGk=""#), Undo::Whole(FileCopy::Plain(bytes)) if bytes == b"hi"));
+        let locked = r#"{"names": ["KEY"], "fingerprint": "00", "bytes": "aGk="}"#;
+        assert!(matches!(read(locked), Undo::Whole(FileCopy::Locked(_))));
     }
 }

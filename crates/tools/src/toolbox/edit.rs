@@ -34,7 +34,7 @@ pub const DEFINITION: Definition = Definition {
     },
 };
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Edit {
     path: String,
     old: String,
@@ -61,9 +61,9 @@ impl Tool for Edit {
     }
 
     fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
-        Box::pin(async {
-            let finished = self.plan(context).and_then(Plan::apply);
-            finished.unwrap_or_else(|failure| context.cannot("edit", &self.path, failure).into())
+        context.off_thread(self, |call, context, _| match call.plan(context) {
+            Ok(plan) => plan.into_outcome(),
+            Err(failure) => context.cannot("edit", &call.path, failure).into(),
         })
     }
 }

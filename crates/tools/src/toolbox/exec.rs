@@ -60,7 +60,7 @@ impl Tool for Exec {
 
     fn run<'a>(&'a self, context: &'a Context, on_output: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
         Box::pin(async {
-            let output = exec(self, context.workplace, on_output).await;
+            let output = exec(self, &context.workplace, on_output).await;
             output.unwrap_or_else(|error| context.cannot("run", "the command", error)).into()
         })
     }

@@ -7,12 +7,11 @@ use std::{
 };
 
 use platform::{
-    Secrets, Workplace,
+    Caller, Secrets, Workplace,
     file::{read_within, size},
     process::Capture,
 };
 use policy::Act;
-use tokio::task::yield_now;
 use transcript::Output;
 
 use crate::{
@@ -21,7 +20,7 @@ use crate::{
     encoding::Format,
     failure::Failure,
     limits::{FILE_LIMIT, OUTPUT_LIMIT},
-    tool::{Context, Definition, Finished, Running, Tool},
+    tool::{Context, Definition, Finished, Outcome, Running, Tool},
 };
 
 /// How much of a long line's beginning and of its end is shown, in bytes.
@@ -45,7 +44,7 @@ pub const DEFINITION: Definition = Definition {
     },
 };
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Read {
     path: String,
     /// The first line to show, counted from 1.
@@ -67,14 +66,16 @@ impl Tool for Read {
     }
 
     fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
-        Box::pin(async {
-            let finished = read(self, context.workplace).await;
-            finished.unwrap_or_else(|failure| context.cannot("read", &self.path, failure).into())
+        context.off_thread(self, |call, context, caller| {
+            match read(call, &context.workplace, caller) {
+                Ok(finished) => Outcome::Finished(finished),
+                Err(failure) => context.cannot("read", &call.path, failure).into(),
+            }
         })
     }
 }
 
-async fn read(call: &Read, workplace: &Workplace) -> Result<Finished, Failure> {
+fn read(call: &Read, workplace: &Workplace, caller: &Caller) -> Result<Finished, Failure> {
     let Read { path: name, offset, limit } = call;
     let path = platform::path::resolve(&workplace.directory, name.as_ref())?;
     let metadata = fs::metadata(&path)?;
@@ -94,7 +95,7 @@ async fn read(call: &Read, workplace: &Workplace) -> Result<Finished, Failure> {
         while !page.has_more && !file.fill_buf()?.is_empty() {
             page.push(file.buffer());
             file.consume(file.buffer().len());
-            yield_now().await;
+            caller.check_is_waiting()?;
         }
         return Ok(page.finish()?.into());
     }

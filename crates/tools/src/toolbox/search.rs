@@ -1,22 +1,23 @@
 //! `search`: matching lines, in the order of their paths.
 
 use std::{
-    fs,
+    fs::{self, File},
+    io::{self, Read},
     path::Path,
-    time::{Duration, Instant},
+    sync::Mutex,
 };
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use ignore::{Match, WalkBuilder, overrides::OverrideBuilder};
-use platform::{Secrets, file::size};
+use platform::{Caller, Secrets, file::size};
 use policy::Act;
-use tokio::task::yield_now;
 use transcript::Output;
 
 use crate::{
     arguments::{Field, PATH},
     failure::Failure,
+    ignored::Ignored,
     limits::OUTPUT_LIMIT,
     tool::{Context, Definition, Running, Tool},
 };
@@ -25,10 +26,8 @@ const MAX_MATCHES: usize = 200;
 const MAX_SHOWN_LINE: usize = 300;
 /// Kept free for the notes at the end.
 const NOTES_ROOM: usize = 256;
-/// One file is searched without a pause, so its size bounds how long a cancellation waits.
 const MAX_FILE: u64 = 256 * 1024 * 1024;
 const MAX_LINE: usize = 16 * 1024 * 1024;
-const TIME_SLICE: Duration = Duration::from_millis(5);
 
 pub const PATTERN: Field = Field::text("pattern", r#""fn main""#);
 const GLOB: Field = Field::text("glob", r#""*.rs""#);
@@ -48,7 +47,7 @@ pub const DEFINITION: Definition = Definition {
     },
 };
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Search {
     pattern: String,
     path: String,
@@ -69,14 +68,14 @@ impl Tool for Search {
     }
 
     fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
-        Box::pin(async {
-            let output = search(self, context).await;
-            output.unwrap_or_else(|failure| context.cannot("search", &self.path, failure)).into()
+        context.off_thread(self, |call, context, caller| {
+            let output = search(call, context, caller);
+            output.unwrap_or_else(|failure| context.cannot("search", &call.path, failure)).into()
         })
     }
 }
 
-async fn search(call: &Search, context: &Context<'_>) -> Result<Output, Failure> {
+fn search(call: &Search, context: &Context, caller: &Caller) -> Result<Output, Failure> {
     let Search { pattern, path: name, glob } = call;
     let directory = &context.workplace.directory;
     let root = platform::path::resolve(directory, name.as_ref())?;
@@ -98,21 +97,19 @@ async fn search(call: &Search, context: &Context<'_>) -> Result<Output, Failure>
         .binary_detection(BinaryDetection::quit(0))
         .heap_limit(Some(MAX_LINE))
         .build();
+    let ignored = Mutex::new(Ignored::under(&root));
     let walk = WalkBuilder::new(&root)
-        .hidden(false)
-        .require_git(false)
-        .git_global(false)
-        .filter_entry(|entry| entry.file_name() != ".git")
+        .standard_filters(false)
+        .filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            ignored.lock().is_ok_and(|mut ignored| ignored.lets_in(entry.path(), is_folder))
+        })
         .sort_by_file_name(Ord::cmp)
         .build();
 
     let mut found = Found::default();
-    let mut slice = Instant::now();
     for entry in walk {
-        if slice.elapsed() > TIME_SLICE {
-            yield_now().await;
-            slice = Instant::now();
-        }
+        caller.check_is_waiting()?;
         let Ok(entry) = entry else {
             found.unread += 1;
             continue;
@@ -132,7 +129,8 @@ async fn search(call: &Search, context: &Context<'_>) -> Result<Output, Failure>
         let sink =
             Lossy(|number, line| Ok(found.add(shown, number, line, &context.workplace.secrets)));
         let is_too_large = entry.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE);
-        if is_too_large || searcher.search_path(&matcher, path, sink).is_err() {
+        let search = |file| searcher.search_reader(&matcher, Stoppable { file, caller }, sink);
+        if is_too_large || File::open(path).and_then(search).is_err() {
             found.unread += 1;
         }
         if found.has_more {
@@ -140,6 +138,19 @@ async fn search(call: &Search, context: &Context<'_>) -> Result<Output, Failure>
         }
     }
     Ok(found.into_output())
+}
+
+/// Lets a search end in the middle of a file.
+struct Stoppable<'a> {
+    file: File,
+    caller: &'a Caller,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.caller.check_is_waiting()?;
+        self.file.read(buffer)
+    }
 }
 
 #[derive(Default)]

@@ -25,7 +25,7 @@ pub const DEFINITION: Definition = Definition {
     },
 };
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Write {
     path: String,
     content: String,
@@ -50,9 +50,9 @@ impl Tool for Write {
     }
 
     fn run<'a>(&'a self, context: &'a Context, _: &'a mut dyn FnMut(&[u8])) -> Running<'a> {
-        Box::pin(async {
-            let finished = self.plan(context).and_then(Plan::apply);
-            finished.unwrap_or_else(|failure| context.cannot("write", &self.path, failure).into())
+        context.off_thread(self, |call, context, _| match call.plan(context) {
+            Ok(plan) => plan.into_outcome(),
+            Err(failure) => context.cannot("write", &call.path, failure).into(),
         })
     }
 }

@@ -23,7 +23,6 @@ async fn an_edit_changes_the_edited_text_and_nothing_else() {
         project.put("f", before);
         let finished = project.call("edit", json!({"path": "f", "old": old, "new": new})).await;
         assert_eq!(project.get("f"), after, "{old:?}: {:?}", finished.output);
-        assert_eq!(finished.former_bytes.unwrap(), before);
     }
 }
 
@@ -67,7 +66,7 @@ async fn a_file_that_changed_since_it_was_read_is_not_overwritten() {
     assert_eq!(project.ok("edit", edit).await, "edited ./f in 2 places");
     project.ok("write", write.clone()).await;
     let again = project.call("write", write).await;
-    assert_eq!((again.output.is_error, again.change, again.former_bytes), (false, None, None));
+    assert_eq!((again.output.is_error, again.change), (false, None));
 }
 
 #[tokio::test]
@@ -75,7 +74,7 @@ async fn a_new_file_gets_its_folders_and_the_usual_mode() {
     let project = Project::new();
     project.put("usual", "");
     let finished = project.call("write", json!({"path": "~/a/../b/f", "content": "x"})).await;
-    assert_eq!((finished.change.unwrap().before, finished.former_bytes), (None, None));
+    assert_eq!(finished.change.unwrap().before, None);
     assert_eq!(project.get("~/b/f"), b"x");
     let permissions = |name| project.path(name).metadata().unwrap().permissions();
     assert_eq!(permissions("~/b/f"), permissions("usual"));
@@ -90,4 +89,18 @@ async fn a_read_only_file_is_refused() {
     fs::set_permissions(project.path("f"), permissions).unwrap();
     project.fails("write", json!({"path": "f", "content": "b"}), "read-only").await;
     assert_eq!(project.get("f"), b"a");
+}
+
+#[tokio::test]
+async fn a_plan_is_not_applied_over_a_change_that_came_first() {
+    let project = Project::new();
+    let tool = crate::read_call("write", &json!({"path": "f", "content": "mine"})).unwrap();
+    for theirs in ["created", "replaced"] {
+        let context = project.context();
+        let outcome = tool.run(&context, &mut |_| {}).await;
+        let tools::Outcome::Planned(plan) = outcome else { panic!("nothing is planned") };
+        project.put("f", theirs);
+        assert_eq!(plan.apply(&*tool, &context).await, None);
+        assert_eq!(project.get("f"), theirs.as_bytes());
+    }
 }

@@ -10,12 +10,12 @@ mod parse;
 mod read;
 mod search;
 
-use std::{cell::RefCell, collections::HashMap, fs, path::PathBuf};
+use std::{cell::RefCell, collections::HashMap, fs, path::PathBuf, sync::Arc};
 
 use platform::Workplace;
 use serde_json::Value;
 use tempfile::TempDir;
-use tools::{ArgumentError, Context, Finished, Tool};
+use tools::{ArgumentError, Context, Finished, Outcome, Tool};
 use transcript::Call;
 
 fn read_call(name: &str, arguments: &Value) -> Result<Box<dyn Tool>, ArgumentError> {
@@ -54,16 +54,23 @@ impl Project {
         fs::read(self.path(name)).unwrap()
     }
 
+    fn context(&self) -> Context {
+        Context {
+            workplace: Arc::new(self.workplace.clone()),
+            seen: Arc::new(self.seen.borrow().clone()),
+            may_search: Arc::new(|_, file| !file.ends_with(".env")),
+        }
+    }
+
     /// Also checks that the preview foretold what the call did.
     async fn call(&self, name: &str, arguments: Value) -> Finished {
         let tool = read_call(name, &arguments).unwrap();
-        let context = Context {
-            workplace: &self.workplace,
-            last_seen: &|path| self.seen.borrow().get(path).cloned(),
-            may_search: &|_, file| !file.ends_with(".env"),
-        };
+        let context = self.context();
         let preview = tool.preview(&context);
-        let finished = tool.run(&context, &mut |_| {}).await;
+        let finished = match tool.run(&context, &mut |_| {}).await {
+            Outcome::Finished(finished) => finished,
+            Outcome::Planned(plan) => plan.apply(&*tool, &context).await.unwrap(),
+        };
         match preview {
             Ok(change) => assert_eq!(change, finished.change),
             Err(output) => assert_eq!(output, finished.output),

@@ -40,3 +40,16 @@ async fn output_is_bounded_and_says_so() {
         assert!(text.ends_with("narrow the pattern, path or glob]\n"));
     }
 }
+
+#[tokio::test]
+async fn the_nearest_ignore_file_decides_and_only_in_its_own_folder() {
+    let project = Project::new();
+    project.put(".gitignore", "*.log\n/d/\n");
+    project.put(".git/info/exclude", "own\n");
+    project.put("a/.gitignore", "!kept.log\nx\n");
+    for name in ["a/kept.log", "a/other.log", "a/x", "ab/x", "ab/kept.log", "d/x", "own"] {
+        project.put(name, "needle\n");
+    }
+    let found = project.ok("search", json!({"pattern": "needle"})).await;
+    assert_eq!(found.replace('\\', "/"), "a/kept.log:1:needle\nab/x:1:needle\n");
+}

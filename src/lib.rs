@@ -66,9 +66,11 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         };
     };
     match command {
-        Command::Wait { id } => return script::wait(&app()?, id.as_deref(), &arguments.run).await,
+        Command::Wait { id, here } => {
+            return script::wait(&app()?, id.as_deref(), *here, &arguments.run).await;
+        }
         Command::Shared(command) => return run_shared(&app()?, command, arguments).await,
-        Command::Service(command) => return command.run(&app()?),
+        Command::Service(command) => return command.run(&app::settings()?.0),
         Command::Doctor => return Ok(doctor::run().await),
         Command::Daemon { once: false } => background::daemon(&app()?).await?,
         Command::Daemon { once: true } => background::daemon_once(&app()?).await?,

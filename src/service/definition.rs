@@ -1,14 +1,14 @@
 //! What a service runs, whichever manager runs it.
 
 use std::{
-    env,
+    env, io,
     path::{Path, PathBuf},
 };
 
 use platform::path;
 use sha2::{Digest, Sha256};
 
-use crate::{app::App, messages::failure::Failure};
+use crate::messages::failure::Failure;
 
 /// Stands in a comment in each file that we write, and so tells it from a user's own.
 pub const MARK: &str = "Written by `chatcli service install`, which replaces any edits.";
@@ -27,10 +27,11 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub fn for_this_home(app: &App) -> Result<Self, Failure> {
-        let settings = &app.host.settings;
-        let home = path::real(&settings.home)?;
-        let usual = env::home_dir().and_then(|user| path::real(user.join(".chatcli")).ok());
+    pub fn for_this_home(settings: &agent::Settings) -> Result<Self, Failure> {
+        // It need not exist yet.
+        let home = path::resolve(&env::current_dir()?, &settings.home)?;
+        let usual = env::home_dir()
+            .and_then(|user| path::resolve(&path::real(user).ok()?, ".chatcli".as_ref()).ok());
         let mut folders = Vec::new();
         if let Some(folder) = configuration_folder() {
             folders.push(("XDG_CONFIG_HOME", as_text(&folder)?));
@@ -81,17 +82,18 @@ fn name_for(home: &Path) -> String {
     format!("chatcli-{hex}")
 }
 
-/// Prefers this program's name on `PATH`. A package manager keeps that link through an upgrade,
-/// and deletes the versioned folder behind it.
-fn program() -> Result<PathBuf, Failure> {
-    let real = env::current_exe()
-        .and_then(path::real)
-        .map_err(|error| Failure::new(format!("cannot find this program's file: {error}")))?;
+/// Prefers a link to this program: its name on `PATH`, or the one that it was started by. A package
+/// manager keeps that link through an upgrade, and deletes the versioned folder behind it.
+pub fn program() -> io::Result<PathBuf> {
+    let real = env::current_exe().and_then(path::real)?;
     let search = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&search)
-        .map(|folder| folder.join("chatcli").with_extension(env::consts::EXE_EXTENSION))
-        .find(|file| file.is_absolute() && path::real(file).is_ok_and(|found| found == real));
-    Ok(on_path.unwrap_or(real))
+        .map(|folder| folder.join("chatcli").with_extension(env::consts::EXE_EXTENSION));
+    let started_by = env::args_os().next().and_then(|name| std::path::absolute(name).ok());
+    let is_this =
+        |file: &PathBuf| file.is_absolute() && path::real(file).is_ok_and(|it| it == real);
+    let names: Vec<_> = started_by.into_iter().chain(on_path).filter(is_this).collect();
+    Ok(names.into_iter().find(|name| *name != real).unwrap_or(real))
 }
 
 fn as_text(path: &Path) -> Result<String, Failure> {

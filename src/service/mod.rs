@@ -18,13 +18,13 @@ use agent::Settings;
 use clap::Subcommand;
 use providers::Provider;
 
+pub use self::definition::program;
 use self::{
     definition::{Definition, MARK},
     manager::{Controls, Manager},
     step::Step,
 };
 use crate::{
-    app::App,
     messages::failure::{Exit, Failure},
     tty::console::{say, warn},
 };
@@ -49,16 +49,20 @@ pub enum Service {
 }
 
 impl Service {
-    pub fn run(&self, app: &App) -> Result<Exit, Failure> {
-        let definition = Definition::for_this_home(app)?;
+    pub fn run(&self, settings: &Settings) -> Result<Exit, Failure> {
+        let definition = Definition::for_this_home(settings)?;
         let controls = || Manager::NATIVE.controls(&definition);
         match self {
             Self::Install { print: true, manager } => {
                 say(manager.unwrap_or(Manager::NATIVE).text(&definition).trim_end());
             }
             Self::Install { .. } => {
+                // The daemon's log may go there before the daemon has started.
+                let home = &settings.home;
+                platform::file::create_private_folder(home)
+                    .map_err(|error| cannot("create", home, error))?;
                 install(&controls()?, &Manager::NATIVE.text(&definition))?;
-                explain_keys(&app.host.settings);
+                explain_keys(settings);
             }
             Self::Uninstall => uninstall(&controls()?)?,
             Self::Status => return status(&controls()?),
@@ -141,8 +145,8 @@ fn status(controls: &Controls) -> Result<Exit, Failure> {
 }
 
 /// For `doctor`. The service is optional, so only one that should run and does not is wrong.
-pub fn health(app: &App) -> Result<String, Failure> {
-    let controls = Manager::NATIVE.controls(&Definition::for_this_home(app)?)?;
+pub fn health(settings: &Settings) -> Result<String, Failure> {
+    let controls = Manager::NATIVE.controls(&Definition::for_this_home(settings)?)?;
     if !is_installed(&controls.file)? {
         return Ok(
             "not installed; `chatcli service install` lets parks outlive a reboot".to_owned()

@@ -41,11 +41,10 @@ pub async fn ask_user(
     keyboard: &mut Keyboard,
     if_interrupted: Command,
 ) -> Result<(), Failure> {
-    let project = turn.directory.clone();
     tokio::select! {
         biased;
         () = turn.question_closed() => console::note(""),
-        decision = read_answer(approval, home, &project, keyboard) => match decision? {
+        decision = read_answer(approval, home, keyboard) => match decision? {
             None => turn.send(if_interrupted),
             decision => turn.answer(&approval.call.id, decision),
         },
@@ -57,7 +56,6 @@ pub async fn ask_user(
 async fn read_answer(
     approval: &Approval,
     home: &Path,
-    project: &Path,
     keyboard: &mut Keyboard,
 ) -> Result<Option<Decision>, Failure> {
     show(approval).await?;
@@ -77,7 +75,7 @@ async fn read_answer(
             (Some(false), _) => Decision::Refuse { message: None },
             (None, "") => continue,
             (None, "a" | "always") => {
-                save_rules(rules, home, project);
+                save_rules(rules, home, &approval.project);
                 Decision::Approve
             }
             (None, _) => Decision::Refuse { message: Some(answer) },

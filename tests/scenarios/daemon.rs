@@ -7,7 +7,7 @@ use crate::{
     story::*,
 };
 
-fn daemon(s: &Story) -> Process {
+pub fn daemon(s: &Story) -> Process {
     let daemon = s.spawn(&["daemon"]);
     daemon.wait_for_stderr("serves");
     daemon
@@ -72,6 +72,7 @@ fn a_missing_directory_stops_one_conversation_with_a_reason() {
     let s = parks_then_runs("touch ran");
     park_in(&s, "gone");
     park_in(&s, "kept");
+    s.sql("UPDATE parks SET plan = CAST(json_set(CAST(plan AS TEXT), '$.wait.kind.poll.deadline', '2001-01-01T00:00:00Z') AS BLOB)");
     fs::remove_dir(s.path("gone")).unwrap();
     s.run(&["daemon", "--once"]).exits(0);
     assert!(s.exists("kept/ran"));

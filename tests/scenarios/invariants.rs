@@ -127,7 +127,7 @@ fn a_step_costs_what_it_adds() {
     parking.open();
     last.wait_until_reached();
     assert_has(&s.results().concat(), "outcome: elapsed");
-    assert!(bytes_read(&run) - before < LOG * 3 / 2, "a park read the log more than once");
+    assert!(bytes_read(&run) - before < LOG / 2, "a brief park reread the log");
     last.open();
     run.finish().exits(0);
 

@@ -45,6 +45,7 @@ mod sessions;
 mod settings;
 mod snapshots;
 mod story;
+mod stuck;
 mod terminal;
 mod timekeeper;
 mod tls;

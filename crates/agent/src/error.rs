@@ -42,7 +42,7 @@ pub enum Error {
     #[error("the prompt is over the limit of {}", platform::file::size(crate::PROMPT_LIMIT))]
     PromptTooLarge,
     #[error("the conversation's directory {} is gone", .0.display())]
-    DirectoryGone(PathBuf),
+    DirectoryGone(PathBuf, String),
     #[error("{}", describe(*.0))]
     Unfinished(Reason),
     #[error("the task was stopped before it finished")]
@@ -183,7 +183,10 @@ impl Error {
                 "`{program}session list` shows them, and `{program}session restore` the expired ones"
             ),
             Self::SessionTaken(_) => "choose another name".to_owned(),
-            Self::DirectoryGone(_) => "bring it back, or cancel the task's parks".to_owned(),
+            Self::DirectoryGone(_, id) => format!(
+                "bring it back, or run `chatcli wait {} --here` in the folder where the task is to go on",
+                id.get(..8)?
+            ),
             Self::BadSummary(_) => {
                 "run /compact to try again, perhaps with another model".to_owned()
             }

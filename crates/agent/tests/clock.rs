@@ -1,6 +1,6 @@
 //! Long waits and changes of the clocks, through the runner on a clock that the test moves.
 
-use agent::{End, Event, Host, Manner, Orders, Runner, Settings, Stay, Turn, Work};
+use agent::{End, Event, Host, Options, Orders, Runner, Settings, Stay, Turn, Work};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use platform::Clock;
 use serde_json::{Value, json};
@@ -40,9 +40,17 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
     let task = async {
         let choice = host.settings.choose_model(None, Some(MODEL), directory).await?;
         let (mode, allow) = (Mode::Agent, Vec::new());
-        let orders = Orders { mode, choice, yes: false, allow, max_turns: 2, protocol: None };
-        let manner = Manner { stay: Stay::UntilDone, word_notice: |_| String::new() };
-        let (runner, work) = (Runner::new(&host, manner), Work::Prompt("Wait".into(), &orders));
+        let orders = Orders {
+            directory: directory.into(),
+            mode,
+            choice,
+            yes: false,
+            allow,
+            max_turns: 2,
+            protocol: None,
+        };
+        let options = Options { stay: Stay::UntilDone, format_notice: |_| String::new() };
+        let (runner, work) = (Runner::new(&host, options), Work::Prompt("Wait".into(), &orders));
         let mut conversation = host.conversations().begin(directory)?;
         runner.run(runner.lend(&mut conversation, work, move_the_clock)).await??
     };

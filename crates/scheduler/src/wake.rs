@@ -12,6 +12,8 @@ use crate::{
 /// A smaller delay is normal on a busy machine, and the model is not told of it.
 const NOTABLY_LATE: SignedDuration = SignedDuration::from_secs(5);
 
+/// A report gives its time in whole seconds.
+const NOTABLY_STALE: SignedDuration = SignedDuration::from_secs(2);
 /// Without it, a small model describes the next step and ends its turn.
 const GO_ON: &str = "The wait is over. Now call the tool for the next step, without explaining it \
     first: exec runs a command.";
@@ -27,6 +29,21 @@ pub struct Wake<'a> {
     pub last: Option<&'a Observation>,
     /// The user's message or the reason for an error, already worded.
     pub remark: Option<&'a str>,
+}
+
+/// A wake's report for a model that reads it only `now`. `None` if it is still fresh.
+pub fn restamped(report: &str, now: &ZonedDateTime) -> Option<String> {
+    // The first such line is the scheduler's own, since what others wrote comes after it.
+    let (before, rest) = report.split_once("\nnow: ")?;
+    let (ended, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
+    let delay = now.timestamp().duration_since(ended.parse().ok()?);
+    let now = now.strftime("%FT%T%:z");
+    (delay >= NOTABLY_STALE).then(|| format!("{before}\nended: {ended}\nnow: {now}{after}"))
+}
+
+/// A wake's report as a mere record, which urges the model to nothing.
+pub fn as_record(report: &str) -> String {
+    report.replacen(&format!("\n{GO_ON}"), "", 1).replacen("\nnow: ", "\nended: ", 1)
 }
 
 impl fmt::Display for Wake<'_> {

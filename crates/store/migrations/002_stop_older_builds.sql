@@ -22,3 +22,11 @@ END;
 CREATE INDEX entries_by_parent ON entries (parent);
 CREATE INDEX conversations_by_head ON conversations (head);
 CREATE INDEX session_links_by_head ON session_links (head);
+
+-- What CHATCLI_NOTIFY_CMD has yet to be told. `host` is the one that is to tell it.
+CREATE TABLE notices (
+    id           INTEGER PRIMARY KEY,
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    host         TEXT NOT NULL,
+    body         BLOB NOT NULL
+) STRICT;

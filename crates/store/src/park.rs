@@ -33,6 +33,9 @@ pub struct Plan {
     pub mode: Mode,
     pub provider: String,
     pub model: String,
+    /// As in the terms of the prompt that parked.
+    #[serde(default)]
+    pub shell: u32,
 }
 
 impl Park {

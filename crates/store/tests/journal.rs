@@ -40,7 +40,7 @@ fn of_connections_that_race_to_end_a_park_exactly_one_wins() {
         let race = |outcome| {
             let connection = Journal::open(home.path(), None);
             start.wait();
-            connection.unwrap().parks().end(&park, outcome, String::new(), NOW).unwrap()
+            connection.unwrap().parks().end(&park, outcome, String::new(), None, NOW).unwrap()
         };
         let winners: Vec<_> = thread::scope(|scope| {
             let racers =
@@ -64,7 +64,7 @@ fn a_conversation_is_purged_only_after_its_time_in_the_trash() {
     let [trashed, later] = [1, 2].map(|second| Timestamp::from_second(second).unwrap());
     parked_conversation(&journal, "parked");
     let park = parked_conversation(&journal, "ended");
-    journal.parks().end(&park, Outcome::Cancelled, String::new(), NOW).unwrap();
+    journal.parks().end(&park, Outcome::Cancelled, String::new(), None, NOW).unwrap();
     let ids = journal.trash().expire("/project".as_ref(), trashed, trashed, "").unwrap();
     assert_eq!(ids, ["ended"]);
 
@@ -91,7 +91,7 @@ fn an_open_journal_writes_nothing_after_a_later_migration() {
         journal.owners().claim("parked", &host, NOW).map(drop),
         journal.owners().claim_ownerless(&host).map(drop),
         journal.queue().begin_probe(&park.token),
-        journal.parks().end(&park, Outcome::Elapsed, String::new(), NOW).map(drop),
+        journal.parks().end(&park, Outcome::Elapsed, String::new(), None, NOW).map(drop),
     ] {
         assert!(matches!(outcome, Err(Error::NewerSchema { .. })), "{outcome:?}");
     }
@@ -164,6 +164,7 @@ fn parked_conversation(journal: &Journal, id: &str) -> Park {
         .unwrap();
     let arguments = json!({"mode": "delay", "duration": "1h"});
     let plan = Plan {
+        shell: 0,
         wait: Wait::from_arguments(&arguments, &NOW.to_zoned_datetime(TimeZone::UTC)).unwrap(),
         call: "call".into(),
         mode: Mode::Coder,

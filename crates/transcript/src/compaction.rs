@@ -52,6 +52,9 @@ impl Cut {
 }
 
 impl Size {
+    pub fn tokens_in(text: &str) -> u64 {
+        text.len().div_ceil(BYTES_PER_TOKEN) as u64
+    }
     pub fn of<'a>(messages: impl IntoIterator<Item = &'a Message>) -> Self {
         let (messages, bytes) = messages.into_iter().fold((0, 0), |(count, bytes), message| {
             (count + message.count(), bytes + bytes_in(message))

@@ -51,6 +51,9 @@ pub enum Entry {
         token: String,
         /// Restates the mode, in case a prompt in another mode came between.
         instructions: String,
+        /// Takes the place of the wake's own, if that has waited so long that it would mislead.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        report: Option<String>,
     },
     /// Something that the model must hear, and that the user did not say.
     Notice(String),
@@ -141,6 +144,9 @@ pub struct Terms {
     pub yes: bool,
     pub allow: Vec<String>,
     pub max_turns: u32,
+    /// Which of the conversation's stored directories and environments the prompt was typed in.
+    #[serde(default)]
+    pub shell: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -220,4 +226,7 @@ pub struct Wake {
     /// If the wait went wrong: how, in words that are the same when that happens again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// What the user said as they ended the wait.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub words: Option<String>,
 }

@@ -59,7 +59,17 @@ impl Transcript {
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
             Entry::Woke(wake) if wake.cancelled => self.cancel(wake),
             Entry::Woke(wake) => self.wakes.push_back(wake),
-            Entry::Resumed { token, instructions } => self.resume(&token, instructions),
+            Entry::Resumed { token, instructions, report } => {
+                let position = self.wakes.iter().position(|wake| wake.token == token);
+                if let Some(mut wake) = position.and_then(|at| self.wakes.remove(at)) {
+                    let words = wake.words.take();
+                    self.resume(
+                        Wake { report: report.unwrap_or(wake.report), ..wake },
+                        instructions,
+                    );
+                    words.into_iter().for_each(|it| self.say(Speaker::User, it, String::new()));
+                }
+            }
             Entry::Notice(text) => self.notice(&text),
             Entry::Warning(text) => {
                 self.notice(&text);
@@ -223,6 +233,7 @@ impl Transcript {
     }
 
     fn cancel(&mut self, wake: Wake) {
+        self.wakes.retain(|queued| queued.token != wake.token);
         if self.parks.remove(&wake.token) == Some(self.active) {
             self.cut_short = Some(CutShort::Cancelled);
         }
@@ -235,9 +246,8 @@ impl Transcript {
         }
     }
 
-    fn resume(&mut self, token: &str, instructions: String) {
-        let position = self.wakes.iter().position(|wake| wake.token == token);
-        let Some(wake) = position.and_then(|at| self.wakes.remove(at)) else { return };
+    fn resume(&mut self, wake: Wake, instructions: String) {
+        let token = &wake.token;
         self.active = self.parks.remove(token).unwrap_or(self.active);
         self.awaits_model = true;
         if let Some(task) = self.tasks.get_mut(self.active) {

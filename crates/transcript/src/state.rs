@@ -148,6 +148,16 @@ impl Transcript {
         self.parks.keys().map(String::as_str)
     }
 
+    /// The terms of the tasks that those parks belong to.
+    pub fn awaiting_terms(&self) -> impl Iterator<Item = &Terms> {
+        self.parks.values().filter_map(|&task| Some(&self.tasks.get(task)?.terms))
+    }
+
+    /// The terms of the task at work.
+    pub fn active_terms(&self) -> Option<&Terms> {
+        self.tasks.get(self.active).map(|task| &task.terms)
+    }
+
     pub fn queued_wakes(&self) -> usize {
         self.wakes.len()
     }

@@ -17,7 +17,7 @@ fn prefix(system: &str) -> Entry {
 
 fn prompt(mode: Mode, max_turns: u32) -> Entry {
     let model = Model { provider: "p".into(), id: "m".into(), endpoint: json!({}), key_hash: None };
-    let terms = Terms { mode, model, yes: false, allow: Vec::new(), max_turns };
+    let terms = Terms { mode, model, yes: false, allow: Vec::new(), max_turns, shell: 0 };
     Entry::Prompt(Prompt { text: "go".into(), instructions: String::new(), terms })
 }
 
@@ -43,11 +43,12 @@ fn woke(token: &str, cancelled: bool) -> Entry {
         report,
         cancelled,
         failure: None,
+        words: None,
     })
 }
 
 fn resumed(token: &str) -> Entry {
-    Entry::Resumed { token: token.into(), instructions: String::new() }
+    Entry::Resumed { token: token.into(), instructions: String::new(), report: None }
 }
 
 fn decided(id: &str, decision: Decision) -> Entry {

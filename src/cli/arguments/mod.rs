@@ -73,6 +73,9 @@ pub enum Command {
     Wait {
         /// A conversation's id or one of its park tokens [default: this directory's latest]
         id: Option<String>,
+        /// Have it go on in this directory, as after its own was renamed
+        #[arg(long, requires = "id")]
+        here: bool,
     },
     /// Carry on every parked or cut-off conversation that has no other host
     Daemon {

@@ -10,6 +10,7 @@ impl Arguments {
     /// `named` is the mode in the prompt. Without that or `--mode`, a continued one stays.
     pub fn orders(
         &self,
+        app: &App,
         choice: Choice,
         named: Option<Mode>,
         conversation: &Conversation,
@@ -19,7 +20,7 @@ impl Arguments {
             .as_ref()
             .and(conversation.transcript().latest_terms())
             .map(|terms| terms.mode);
-        self.task.orders(choice, named.or(self.mode).or(kept).unwrap_or_default())
+        self.task.orders(app, choice, named.or(self.mode).or(kept).unwrap_or_default())
     }
 
     /// The conversation to start with. Old ones expire meanwhile.

@@ -48,8 +48,9 @@ impl TaskFlags {
         app.host.settings.choose_model(self.provider, self.model.as_deref(), &app.directory).await
     }
 
-    pub fn orders(&self, choice: Choice, mode: Mode) -> Orders {
+    pub fn orders(&self, app: &App, choice: Choice, mode: Mode) -> Orders {
         Orders {
+            directory: app.directory.clone(),
             mode,
             choice,
             yes: self.yes,

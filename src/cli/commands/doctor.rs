@@ -27,7 +27,7 @@ pub async fn run() -> Exit {
         ("settings", settings(&app)),
         ("provider", provider(&app).await),
         ("rules", rules(&app)),
-        ("service", service::health(&app)),
+        ("service", service::health(&app.host.settings)),
         ("tasks", tasks(&app)),
     ])
 }

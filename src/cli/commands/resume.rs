@@ -52,42 +52,38 @@ impl Resume {
             Some(file) => host.parks().find_in_file(&app.directory.join(file))?,
             None => host.parks().find(self.token.as_deref().unwrap_or_default())?,
         };
-        let remark = self.message.as_ref();
-        let remark = remark.map(|words| format!("The user resumed it and said: {words}"));
+        let words = self.message.as_deref().filter(|words| !words.trim().is_empty());
         let (token, won) = match found {
             Found::Known(park) => {
-                self.check_known(app, &park, &flags)?;
-                (park.token.clone(), end(app, &park, Outcome::Manual, remark.as_deref())?)
+                self.check_known(&park, &flags)?;
+                let words = words.filter(|_| park.ended.is_none());
+                (park.token.clone(), end(app, &park, || host.parks().resume(&park, words))?)
             }
             Found::Foreign(foreign) => {
                 let (token, mode) = (foreign.park.token.clone(), foreign.park.plan.mode);
                 let orders: Orders = match caller {
-                    Caller::Shell(_) => flags.orders(flags.choose_model(app).await?, mode),
+                    Caller::Shell(_) => flags.orders(app, flags.choose_model(app).await?, mode),
                     Caller::Terminal(orders) => orders.clone(),
                 };
-                let (orders, remark) = (Some(&orders), remark.as_deref());
                 let conversations = host.conversations();
                 (
                     token,
-                    conversations.adopt(foreign, &app.directory, orders, remark, console::warn)?,
+                    conversations.adopt(
+                        foreign,
+                        &app.directory,
+                        Some(&orders),
+                        words,
+                        console::warn,
+                    )?,
                 )
             }
         };
         self.conclude(app, &token, won, caller)
     }
 
-    fn check_known(&self, app: &App, park: &Park, flags: &TaskFlags) -> Result<(), Failure> {
+    fn check_known(&self, park: &Park, flags: &TaskFlags) -> Result<(), Failure> {
         if park.ended.is_some() {
             return Ok(());
-        }
-        if self.message.is_some() && park.plan.call.is_empty() {
-            return Err(Failure::usage(
-                "this park only waits for the provider, and takes no message",
-            )
-            .hint("resume it without one, or say it in a new prompt"));
-        }
-        if self.message.is_some() {
-            app.host.parks().check_takes_words(park)?;
         }
         let Some(flag) = flags.first_given() else { return Ok(()) };
         let cause = format!("{flag} is only for a foreign snapshot");
@@ -155,7 +151,7 @@ pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
     }
     let token = match found? {
         Found::Known(park) => {
-            end(app, &park, Outcome::Cancelled, None)?;
+            end(app, &park, || host.parks().end(&park, Outcome::Cancelled, None))?;
             park.token
         }
         Found::Foreign(foreign) => {
@@ -172,9 +168,9 @@ pub fn cancel(app: &App, name: &str) -> Result<(), Failure> {
 }
 
 /// Ends a park, and says what that means for its command if it has one.
-fn end(app: &App, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool, Failure> {
+fn end(app: &App, park: &Park, how: impl FnOnce() -> agent::Result<bool>) -> Result<bool, Failure> {
     let fate = app.host.parks().fate_of_command(park);
-    let won = app.host.parks().end(park, outcome, remark)?;
+    let won = how()?;
     if let Some(fate) = fate.filter(|_| won) {
         console::note(&format!("the command: {}", fate.summary()));
     }

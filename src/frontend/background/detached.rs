@@ -9,5 +9,8 @@ pub async fn run(app: &App) -> Result<(), Failure> {
     console::say(app.host.id());
     // The process that started it closes its input once it has handed the conversations over.
     io::copy(&mut io::stdin(), &mut io::sink())?;
-    serve(app, |is_idle| Ok(!is_idle || app.host.ownership().has_unfinished()?)).await
+    serve(app, &app.runner(agent::Stay::UntilPause), |is_idle| {
+        Ok(!is_idle || app.host.ownership().has_unfinished()?)
+    })
+    .await
 }

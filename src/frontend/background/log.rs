@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent::{End, Event, News, Stay, Turn};
+use agent::{End, Event, News, Runner, Turn};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use crate::{
@@ -20,11 +20,11 @@ const TICK: Duration = Duration::from_secs(1);
 /// `goes_on` runs after each change and each tick, and learns whether the runner is idle.
 pub async fn serve(
     app: &App,
+    runner: &Runner<'_>,
     mut goes_on: impl FnMut(bool) -> Result<bool, Failure>,
 ) -> Result<(), Failure> {
-    let runner = app.runner(Stay::UntilPause);
     let log_all = async {
-        let (mut turns, mut changes) = (FuturesUnordered::new(), runner.changes());
+        let (mut turns, mut changes) = (FuturesUnordered::new(), runner.updates());
         loop {
             while let Some(news) = runner.take_news() {
                 match news {

@@ -30,13 +30,18 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     let text = input::with_piped_input(text)?;
     let conversation = arguments.conversation(app)?;
     let choice = arguments.task.choose_model(app).await?;
-    let orders = arguments.orders(choice, named_mode, &conversation);
+    let orders = arguments.orders(app, choice, named_mode, &conversation);
     let report = Report::new(&app.host, arguments.run.output);
     task::run(app, &arguments.run, report, conversation, Work::Prompt(text, &orders)).await
 }
 
 /// `chatcli wait [ID]`
-pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exit, Failure> {
+pub async fn wait(
+    app: &App,
+    name: Option<&str>,
+    here: bool,
+    flags: &RunFlags,
+) -> Result<Exit, Failure> {
     let conversations = app.host.conversations();
     let row = match name {
         Some(name) => Some(conversations.find(name)?),
@@ -47,7 +52,8 @@ pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exi
         }
     };
     if let Some(row) = row {
-        return carry_on(app, &row, flags).await;
+        let work = if here { Work::MoveTo(&app.directory) } else { Work::CarryOn };
+        return carry_on(app, &row, flags, work).await;
     }
     console::note("nothing to wait for: this directory has no unfinished conversation");
     if flags.output == Format::Json {
@@ -56,7 +62,12 @@ pub async fn wait(app: &App, name: Option<&str>, flags: &RunFlags) -> Result<Exi
     Ok(Exit::Done)
 }
 
-async fn carry_on(app: &App, row: &ConversationRow, flags: &RunFlags) -> Result<Exit, Failure> {
+async fn carry_on(
+    app: &App,
+    row: &ConversationRow,
+    flags: &RunFlags,
+    work: Work<'_>,
+) -> Result<Exit, Failure> {
     let conversation = app.host.conversations().open(row)?;
     let mut report = Report::new(&app.host, flags.output);
     if row.state == State::Done && !flags.detach {
@@ -65,13 +76,13 @@ async fn carry_on(app: &App, row: &ConversationRow, flags: &RunFlags) -> Result<
         let usage = Usage::default();
         report.show(Event::Replied { text, is_answer: true, is_botched_call: false, usage });
     }
-    task::run(app, flags, report, conversation, Work::CarryOn).await
+    task::run(app, flags, report, conversation, work).await
 }
 
 /// After `resume`, `approve` or `deny`.
 pub async fn go_on(app: &App, next: &ToContinue, flags: &RunFlags) -> Result<Exit, Failure> {
     if next.needs_this_host {
-        return carry_on(app, &next.conversation, flags).await;
+        return carry_on(app, &next.conversation, flags, Work::CarryOn).await;
     }
     Report::new(&app.host, flags.output).left_to_others(&next.conversation.id, flags.detach);
     Ok(Exit::Done)

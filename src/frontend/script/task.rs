@@ -24,7 +24,7 @@ pub async fn run<'a>(
     work: Work<'_>,
 ) -> Result<Exit, Failure> {
     let runner = app.runner(match flags {
-        RunFlags { detach: true, .. } => Stay::NotAtAll,
+        RunFlags { detach: true, .. } => Stay::UntilDetached,
         RunFlags { no_wait: true, .. } => Stay::UntilParked,
         _ => Stay::UntilDone,
     });

@@ -26,7 +26,7 @@ pub struct Vocabulary {
     values: HashMap<&'static str, Vec<Candidate>>,
 }
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     pub(super) fn vocabulary(&self) -> Vocabulary {
         let (host, now) = (&self.app.host, self.app.host.now());
         let parks = host.parks().open().unwrap_or_default();

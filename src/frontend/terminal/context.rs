@@ -27,7 +27,7 @@ pub enum Action {
     Shared(Contexts),
 }
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     pub(super) fn context(&mut self, action: Action) -> Result<(), Failure> {
         let conversation = &mut self.conversation;
         match action {

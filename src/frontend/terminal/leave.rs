@@ -9,7 +9,7 @@ use crate::{
     tty::console,
 };
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     /// False if the user thought better of it.
     pub(super) async fn may_leave(&mut self) -> Result<bool, Failure> {
         self.show_all_news().await;

@@ -39,9 +39,9 @@ use crate::{
     },
 };
 
-struct Terminal<'a> {
+struct Terminal<'r, 'a> {
     app: &'a App,
-    runner: &'a Runner<'a>,
+    runner: &'r Runner<'a>,
     /// The one on the screen. The runner carries the others on.
     conversation: Conversation<'a>,
     orders: Orders,
@@ -59,19 +59,23 @@ pub async fn run(app: &App, arguments: &Arguments) -> Result<Exit, Failure> {
             None => Ok(Exit::Interrupted),
         }
     };
-    let exit = tokio::select! {
-        biased;
-        exit = signals::ending() => exit?,
-        exit = signals::hangup() => exit?,
-        exit = runner.run(converse) => exit??,
+    let until_told = async {
+        tokio::select! {
+            biased;
+            exit = signals::ending() => Ok(exit?),
+            exit = signals::hangup() => Ok(exit?),
+            exit = converse => exit,
+        }
     };
+    let exit: Result<_, Failure> = runner.run(until_told).await?;
+    let exit = exit?;
     if exit == Exit::HungUp {
         ownership.detach(&ownership.unattended()?)?;
     }
     Ok(exit)
 }
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     async fn converse(&mut self) -> Result<Exit, Failure> {
         // A person has seen each failure. A script has only the exit code to learn of one.
         let mut exit = Exit::Done;
@@ -136,7 +140,7 @@ impl Terminal<'_> {
         if text.trim().is_empty() {
             return Ok(());
         }
-        let (text, attached) = self.conversation.attach_files(text)?;
+        let (text, attached) = agent::attach_files(text, &self.app.directory)?;
         if !attached.is_empty() {
             screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
         }

@@ -5,7 +5,7 @@ use providers::Provider;
 use super::{Terminal, setup, turn};
 use crate::{messages::failure::Failure, tty::console};
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     pub(super) async fn model(&mut self, id: Option<String>) -> Result<(), Failure> {
         let Some(id) = id.filter(|id| !id.is_empty()) else { return self.list_models().await };
         let provider = self.orders.choice.endpoint.provider;

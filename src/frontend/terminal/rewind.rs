@@ -28,7 +28,7 @@ pub struct Rewind {
     keep_files: bool,
 }
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     pub(super) async fn rewind(&mut self, request: Rewind) -> Result<(), Failure> {
         let points = Point::all(&self.conversation)?;
         if points.is_empty() {

@@ -45,7 +45,7 @@ pub enum Session {
     Browse(Browse),
 }
 
-impl<'a> Terminal<'a> {
+impl<'a> Terminal<'_, 'a> {
     pub(super) async fn session(&mut self, command: Session) -> Result<(), Failure> {
         let (host, directory) = (&self.app.host, &self.app.directory);
         match command {

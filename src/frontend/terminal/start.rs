@@ -17,11 +17,11 @@ use crate::{
 
 const NEWS_SHOWN: usize = 5;
 
-impl<'a> Terminal<'a> {
+impl<'r, 'a> Terminal<'r, 'a> {
     /// `None` if the user gave up on the set-up.
     pub(super) async fn start(
         app: &'a App,
-        runner: &'a Runner<'a>,
+        runner: &'r Runner<'a>,
         arguments: &Arguments,
     ) -> Result<Option<Self>, Failure> {
         let mut conversation = arguments.conversation(app)?;
@@ -35,7 +35,7 @@ impl<'a> Terminal<'a> {
             None => Some(task.choose_model(app).await?),
         };
         let Some(choice) = choice else { return Ok(None) };
-        let orders = arguments.orders(choice, None, &conversation);
+        let orders = arguments.orders(app, choice, None, &conversation);
         let mut terminal =
             Self { app, runner, conversation, orders, input, listed_models: Vec::new() };
         terminal.greet();
@@ -93,7 +93,7 @@ impl<'a> Terminal<'a> {
                 Place::Terminal,
                 &now,
             ));
-            host.conversations().mark_seen(&row)?;
+            host.conversations().mark_seen(&row.id)?;
         }
         if more > 0 {
             console::say(&format!("and {more} more; /status lists them"));

@@ -23,13 +23,13 @@ use crate::{
 const TYPING_GAP: Duration = Duration::from_secs(2);
 const STOPPED: &str = "stopped; the conversation is kept";
 
-impl Terminal<'_> {
+impl Terminal<'_, '_> {
     /// Waits for a line, or until it is a wake's turn.
     pub(super) async fn read(&mut self) -> Result<Read, Failure> {
         let (label, vocabulary) = (self.label(), self.vocabulary());
         let (runner, conversation) = (self.runner, &mut self.conversation);
         let wake_is_due = async |queue: &Queue| {
-            let mut changes = runner.changes();
+            let mut changes = runner.updates();
             loop {
                 let ready = runner.waiting(conversation)?;
                 let wait = queue.last_key.until_quiet(TYPING_GAP);
@@ -97,7 +97,10 @@ impl Terminal<'_> {
             heading += &format!(" (in {})", turn.directory.display());
         }
         screen::print(&[paint(ACCENT, &format!("┌─ {heading}"))]);
-        if let Err(failure) = turn::watch(self.app, turn, &mut self.input, STOPPED).await {
+        let whole_id = turn.conversation.clone();
+        let watched = turn::watch(self.app, turn, &mut self.input, STOPPED).await;
+        let seen = conversations.mark_seen(&whole_id).map_err(Failure::from);
+        if let Err(failure) = watched.and(seen) {
             console::report(&failure, Place::Terminal);
         }
         let way_in = paint(DIM, &format!("(/session open {id} continues it)"));

@@ -48,7 +48,9 @@ impl Judge {
         let judge = if approved || yes { Policy::judge_unasked } else { Policy::judge };
         let by = match judge(&policy, &request.acts()) {
             Verdict::Deny { reason } => {
-                return Ok(Ruling::Refuse(Output::error(format!("not run: denied. {reason}"))));
+                return Ok(Ruling::Refuse(Output::error(format!(
+                    "not run: denied. {reason}\nDo not work around this."
+                ))));
             }
             Verdict::Allow { by } => by,
             Verdict::Ask { .. } if approved => "the user".to_owned(),

@@ -26,6 +26,8 @@ pub struct Approval {
     pub question: Question,
     /// What a write or an edit would do to the file as it is now.
     pub change: Option<Change>,
+    /// Where "always" would hold.
+    pub project: std::path::PathBuf,
 }
 
 impl Request {

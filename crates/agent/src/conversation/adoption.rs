@@ -23,7 +23,7 @@ impl Conversations<'_> {
         foreign: Foreign,
         directory: &Path,
         orders: Option<&Orders>,
-        remark: Option<&str>,
+        words: Option<&str>,
         warn: impl Fn(&str),
     ) -> Result<bool> {
         let (host, journal) = (self.host, &self.host.journal);
@@ -38,11 +38,11 @@ impl Conversations<'_> {
             park.job_id = store::random_id(8)?;
         }
 
-        let report = host.parks().report(&park, outcome, remark);
+        let report = host.parks().report(&park, outcome, None);
         let undelivered = answer_pending_call(&mut history, &park.plan.call, report);
         let mut entries: Vec<_> = history.into_iter().map(Entry::Imported).collect();
         entries.extend(undelivered.map(Entry::Notice));
-        let said = directives.into_iter().map(|text| {
+        let said = directives.into_iter().chain(words.map(str::to_owned)).map(|text| {
             let (speaker, instructions) = (Speaker::User, String::new());
             Entry::Imported(Message::Note(Note {
                 speaker,

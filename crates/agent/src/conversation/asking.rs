@@ -61,8 +61,11 @@ async fn request_with_remedies(
 
 async fn request(conversation: &Conversation<'_>, terms: &Terms) -> Result<Reply> {
     let (Conversation { host, transcript, .. }, model) = (conversation, &terms.model);
-    let client =
-        host.settings.client_for(model, &conversation.environment, &conversation.directory)?;
+    let client = host.settings.client_for(
+        model,
+        &conversation.environment,
+        &conversation.working_directory(),
+    )?;
     let request = Request {
         model: &model.id,
         view: transcript.view(&client.endpoint.origin(&model.id)),

@@ -131,6 +131,7 @@ pub(super) fn park(
         mode: terms.mode,
         provider: terms.model.provider.clone(),
         model: terms.model.id.clone(),
+        shell: terms.shell,
     };
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();
@@ -147,7 +148,6 @@ pub(super) fn park(
         journal.trail().add(&park.token, &format!("approved by {approved_by}"), now)
     };
     conversation.record_with(vec![entry], schedule)?;
-    conversation.write_snapshot(&park);
     host.reschedule.notify_one();
     if has_secrets {
         // A value that did not look secret was stored with the conversation until now, and the

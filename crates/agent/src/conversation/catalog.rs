@@ -55,6 +55,7 @@ impl<'h> Conversations<'h> {
             Conversation::empty(host, journal, row.id.clone(), &row.directory, environment);
         journal.log().read(None, row.head, |_, entry| it.transcript.push(entry))?;
         (it.head, it.session, it.is_owned) = (row.head, journal.links().of(&row.id)?, false);
+        it.transcript.active_terms().inspect(|terms| it.environment.enter(terms.shell));
         Ok(it)
     }
 
@@ -108,8 +109,8 @@ impl<'h> Conversations<'h> {
         Ok(self.host.journals().map(recent).collect::<store::Result<Vec<_>>>()?.concat())
     }
 
-    pub fn mark_seen(&self, row: &ConversationRow) -> Result<()> {
-        Ok(self.host.journal.conversations().mark_seen(&row.id)?)
+    pub fn mark_seen(&self, id: &str) -> Result<()> {
+        Ok(self.host.journal.conversations().mark_seen(id)?)
     }
 
     pub fn overview(&self, row: ConversationRow) -> Overview {

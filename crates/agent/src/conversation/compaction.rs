@@ -6,7 +6,7 @@ use transcript::{Compaction, Cut, Entry, Model, Reach, Size};
 
 use super::Conversation;
 use crate::{
-    Result,
+    Error, Result,
     event::Event,
     model::{Choice, summary::Summariser},
 };
@@ -69,8 +69,8 @@ pub(super) async fn summarise(
     model: &Model,
     instruction: &str,
 ) -> Result<Entry> {
-    let Conversation { host, environment, directory, id, transcript, .. } = conversation;
-    let client = host.settings.client_for(model, environment, directory)?;
+    let Conversation { host, environment, id, transcript, .. } = conversation;
+    let client = host.settings.client_for(model, environment, &conversation.working_directory())?;
     let summariser = Summariser { client, model: &model.id, cache_key: id, instruction };
     conversation.emit(Event::Compacting);
     let mut relay = |progress: Progress<'_>| {
@@ -79,5 +79,8 @@ pub(super) async fn summarise(
         }
     };
     let (summary, usage) = summariser.summarise(transcript.covered_by(&cut), &mut relay).await?;
+    if Size::tokens_in(&summary) >= Size::of(transcript.covered_by(&cut)).tokens {
+        return Err(Error::BadSummary("was no shorter than what it would replace"));
+    }
     Ok(Entry::Compacted(Compaction { cut, summary, usage }))
 }

@@ -22,4 +22,7 @@ pub use self::{
     rewind::{Point, Rewound},
     state::Conversation,
 };
-pub(crate) use self::{prompting::prompt, recording::Listener};
+pub(crate) use self::{
+    prompting::{move_to, prompt},
+    recording::Listener,
+};

@@ -37,7 +37,8 @@ impl Conversation<'_> {
             }
             (None, _) => return Ok(None),
         };
-        let approval = Approval { call: call.clone(), question, change: None };
+        let project = self.working_directory();
+        let approval = Approval { call: call.clone(), question, change: None, project };
         let context = self.context_for_tools(terms);
         Ok(Some(move || {
             let change = request.and_then(|request| request.preview(&context).ok()?);
@@ -59,7 +60,11 @@ impl Conversation<'_> {
             let is_first = |it: &Self| it.journal.log().check_head(&it.id, it.head);
             match self.record_with(vec![entry], is_first) {
                 Err(Error::Store(store::Error::Overtaken)) => {}
-                recorded => return recorded.map(|()| true),
+                recorded => {
+                    // A turn in this same process may be waiting for it.
+                    self.host.changes.send_replace(());
+                    return recorded.map(|()| true);
+                }
             }
         }
     }

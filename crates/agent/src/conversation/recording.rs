@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use store::{Append, ConversationRow, EntryId, NewConversation, Park};
 use tokio::sync::mpsc::UnboundedSender;
-use transcript::{CallState, Ending, Entry};
+use transcript::{CallState, Ending, Entry, Wake};
 
 use super::Conversation;
 use crate::{Error, Result, calls::Label, event::Event};
@@ -154,10 +154,15 @@ impl Conversation<'_> {
         self.session.iter().try_for_each(|link| self.journal.links().link(&self.id, link))
     }
 
-    /// Takes in what the timekeeper and other processes have appended.
+    /// Takes in what the timekeeper and other processes have appended. Fails if another host has
+    /// taken the conversation from this one.
     pub(crate) fn catch_up(&mut self) -> Result<ConversationRow> {
         self.changes.mark_unchanged();
         let (row, mut missed) = (self.journal.conversations().get(&self.id)?, Vec::new());
+        if self.is_owned && !self.host.ownership().owns(&row) {
+            self.is_owned = false;
+            return Err(store::Error::Owned(row.id).into());
+        }
         self.journal.log().read(self.head, row.head, |_, entry| missed.push(entry))?;
         self.head = row.head;
         missed.into_iter().for_each(|entry| self.take_in(entry));
@@ -200,21 +205,33 @@ impl Conversation<'_> {
             }
             Entry::Warning(text) => Some(Event::Warning(text.clone())),
             Entry::Woke(wake) if wake.cancelled => Some(Event::Woke(wake.clone())),
-            Entry::Resumed { token, .. } => {
-                self.transcript.queued_wake(token).cloned().map(Event::Woke)
+            Entry::Resumed { token, report, .. } => {
+                self.transcript.queued_wake(token).map(|wake| {
+                    let report = report.as_ref().unwrap_or(&wake.report).clone();
+                    Event::Woke(Wake { report, ..wake.clone() })
+                })
             }
             _ => None,
         };
         event.into_iter().for_each(|event| self.emit(event));
     }
 
-    /// The journal has the park either way, so a failure is only a warning.
-    pub(super) fn write_snapshot(&self, park: &Park) {
-        if let Err(error) = self.host.snapshots().write(park, self.transcript.messages()) {
-            self.emit(Event::Warning(format!(
-                "the park is saved, but has no snapshot that can be read: {error}"
-            )));
+    pub(crate) fn parks_without_snapshot(&self) -> Result<Vec<Park>> {
+        let mut parks = self.open_parks()?;
+        parks.retain(|park| !self.host.snapshots().exists(park));
+        Ok(parks)
+    }
+
+    /// The journal has the parks either way, so a failure to write one is only a warning.
+    pub(crate) fn write_snapshots(&self) -> Result<()> {
+        for park in self.parks_without_snapshot()? {
+            if let Err(error) = self.host.snapshots().write(&park, self.transcript.messages()) {
+                self.emit(Event::Warning(format!(
+                    "the park is saved, but has no snapshot that can be read: {error}"
+                )));
+            }
         }
+        Ok(())
     }
 }
 

@@ -9,6 +9,9 @@ use transcript::{Entry, Wake};
 use super::{Conversation, recording::words_of_user};
 use crate::Result;
 
+const ENDED_IN_UNDONE_PART: &str = "This park ended in a part of the conversation that the user \
+    has undone. What was to follow it may have been done already.";
+
 /// The moment before a prompt.
 pub struct Point {
     pub prompt: String,
@@ -89,24 +92,26 @@ impl Point {
         }
         cancelled.sort_by_key(|park| park.created_at);
         for park in &cancelled {
-            original.host.parks().record_end(park, Outcome::Cancelled, None)?;
+            original.host.parks().record_end(park, Outcome::Cancelled, None, None)?;
         }
         retire(original)?;
 
-        let mut branch = original.branch(self.at, kept.iter().map(|&it| it.into()).collect())?;
+        let kept_parks: Vec<_> = kept.iter().map(|&token| token.to_owned()).collect();
+        let tokens = since.heard.iter().map(|wake| wake.token.clone());
+        let mut branch = original.branch(self.at, tokens.chain(kept_parks.clone()).collect())?;
         let undelivered = kept
             .iter()
             .filter(|token| branch.transcript.queued_wake(token).is_none())
             .filter_map(|token| original.transcript.queued_wake(token).cloned().map(Entry::Woke));
         // The model may have acted on these, so they are told and do not wake it again.
-        let heard = since.heard.iter().map(|Wake { token, report, .. }| {
-            Entry::Notice(format!(
-                "park {token} ended in a part of the conversation that the user has undone. What \
-                 was to follow it may have been done already.\n{report}"
-            ))
+        let heard = since.heard.iter().map(|wake| {
+            let report = format!("{ENDED_IN_UNDONE_PART}\n{}", scheduler::as_record(&wake.report));
+            Entry::Woke(Wake { report, cancelled: true, words: None, ..wake.clone() })
         });
-        let news: Vec<_> = heard.chain(undelivered).collect();
+        let mut news: Vec<_> = heard.chain(undelivered).collect();
         if !news.is_empty() {
+            // The task was not called off, as those wakes alone would have it.
+            news.push(Entry::Branched { kept_parks });
             branch.record(news)?;
             branch.record_state()?;
         }

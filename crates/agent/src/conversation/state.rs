@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use transcript::{CutShort, Step, Terms, Transcript};
 
 use super::Listener;
-use crate::{Error, Result, host::Host, prompt, settings::Environment};
+use crate::{Error, Result, host::Host, settings::Environment};
 
 pub struct Conversation<'h> {
     pub(crate) host: &'h Host,
@@ -126,13 +126,13 @@ impl<'h> Conversation<'h> {
         }
     }
 
-    /// Appends to a prompt the files that it names as `@path`, and gives their names.
-    pub fn attach_files(&self, prompt: &str) -> Result<(String, Vec<String>)> {
-        prompt::attach_files(prompt, &self.directory)
+    /// Where the task at work runs, which is where its prompt was typed.
+    pub(crate) fn working_directory(&self) -> PathBuf {
+        self.environment.directory(&self.directory)
     }
 
     pub(super) fn secrets(&self) -> Secrets {
-        self.environment.to_hide(&self.host.settings, &self.directory)
+        self.environment.to_hide(&self.host.settings, &self.working_directory())
     }
 
     pub(super) fn workplace(&self, terms: &Terms) -> Workplace {
@@ -144,24 +144,16 @@ impl<'h> Conversation<'h> {
         if self.is_owned {
             return Ok(());
         }
-        self.host.ownership().claim(&self.id)?;
+        self.directory = self.host.ownership().claim(&self.id)?.directory;
         (self.is_owned, self.may_lack_secrets) = (true, true);
-        let stored: Environment = self.journal.conversations().environment(&self.id)?;
-        self.environment.contexts = stored.contexts;
+        self.environment = self.host.environment(&self.id, &self.directory)?;
         self.catch_up()?;
-        for park in self.open_parks()?.iter().filter(|it| !self.host.snapshots().exists(it)) {
-            self.write_snapshot(park);
-        }
-        Ok(())
+        self.write_snapshots()
     }
 
     /// Stores what the log has come to, so that lists need not read it. False if it has grown.
     pub(crate) fn record_state(&self) -> Result<bool> {
         Ok(self.journal.conversations().record_state(&self.id, self.head, self.state())?)
-    }
-
-    pub(crate) fn mark_seen(&self) -> Result<()> {
-        Ok(self.journal.conversations().mark_seen(&self.id)?)
     }
 
     /// With autosave off, it is on disk only while another process may need it: for a park, a

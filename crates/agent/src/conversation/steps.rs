@@ -37,7 +37,8 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
                     continue;
                 }
                 true => continue,
-                false => conversation.keep_until_done()?,
+                // The runner records this state, once it has noted the notice that it owes.
+                false => return conversation.keep_until_done().map(|()| State::Blocked),
             },
         }
         if conversation.record_state()? {
@@ -49,10 +50,14 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
 
 /// Appends what the log needs next. False if only the user can give that.
 async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
-    if !conversation.directory.is_dir() {
-        return Err(Error::DirectoryGone(conversation.directory.clone()));
+    if let Some(terms) = conversation.transcript.active_terms() {
+        conversation.environment.enter(terms.shell);
     }
-    match conversation.transcript.next_step() {
+    let (step, directory) = (conversation.transcript.next_step(), conversation.working_directory());
+    if !directory.is_dir() && !matches!(step, Step::Resume { .. }) {
+        return Err(Error::DirectoryGone(directory, conversation.id.clone()));
+    }
+    match step {
         Step::AskModel(terms) => asking::ask_model(conversation, &terms.clone()).await?,
         Step::Run { call, terms, approved } => {
             return calling::take_call(conversation, &call.clone(), &terms.clone(), approved).await;
@@ -60,8 +65,9 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
         Step::Answer { call, output } => conversation.record(vec![Entry::answer(call, output)])?,
         Step::Resume { wake, terms } => {
             let instructions = prompt::instructions(terms.mode, &conversation.host.now());
-            conversation
-                .record(vec![Entry::Resumed { token: wake.token.clone(), instructions }])?;
+            let (token, report) =
+                (wake.token.clone(), conversation.host.parks().report_again(wake));
+            conversation.record(vec![Entry::Resumed { token, instructions, report }])?;
         }
         Step::Remind => conversation.record(vec![Entry::Reminded])?,
         Step::Fail(reason) => {

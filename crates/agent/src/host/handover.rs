@@ -13,12 +13,21 @@ use crate::{Error, Result};
 pub const DETACHED: &str = "detached";
 
 impl Ownership<'_> {
+    /// For a host that is about to exit: what was going on in the background still does.
+    pub(crate) fn give_back(&self) -> Result<()> {
+        let taken = self.host.taken_from_detached.take();
+        let mut unattended = if taken.is_empty() { Vec::new() } else { self.unattended()? };
+        unattended.retain(|id| taken.contains(id));
+        self.detach(&unattended)
+    }
+
     /// There is no moment at which they have no owner, so no daemon takes them by mistake.
     pub fn detach(&self, conversations: &[String]) -> Result<()> {
         if conversations.is_empty() {
             return Ok(());
         }
         let mut command = platform::process::own_program().map_err(Error::Detach)?;
+        self.host.settings.pass_to(&mut command);
         command.arg(DETACHED).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child =
             platform::fault::around("spawn", || command.spawn()).map_err(Error::Detach)?;

@@ -37,6 +37,8 @@ pub struct Host {
     pub(crate) reschedule: Notify,
     /// Signalled when the timekeeper or another process may have added to a log.
     pub(crate) changes: watch::Sender<()>,
+    /// Conversations that this host took from a detached process.
+    taken_from_detached: RefCell<Vec<String>>,
     /// By conversation.
     unrecorded_failures: RefCell<HashMap<String, UnrecordedFailure>>,
 }
@@ -57,6 +59,7 @@ impl Host {
             in_memory,
             reschedule,
             changes,
+            taken_from_detached: RefCell::default(),
             unrecorded_failures,
         })
     }

@@ -3,7 +3,7 @@
 use std::{path::Path, ptr};
 
 use jiff::Timestamp;
-use store::{ConversationRow, EntryId, Park, State};
+use store::{ConversationRow, EntryId, Park, Role, State, host_of};
 
 use super::Host;
 use crate::{Error, Result};
@@ -48,8 +48,12 @@ impl Ownership<'_> {
 
     /// Becomes the owner. Refused while another host is at work on it.
     pub(crate) fn claim(&self, id: &str) -> Result<ConversationRow> {
-        let host = self.host;
-        let row = host.journal_of(id).owners().claim(id, &host.lock, host.clock.now())?;
+        let (host, journal) = (self.host, self.host.journal_of(id));
+        let former = journal.hosts().live_owner(&journal.conversations().get(id)?).map(host_of);
+        let row = journal.owners().claim(id, &host.lock, host.clock.now())?;
+        if let (Some((_, Role::Detached)), false) = (former, host.lock.role.is_background()) {
+            host.taken_from_detached.borrow_mut().push(id.to_owned());
+        }
         host.reschedule.notify_one();
         Ok(row)
     }
@@ -75,8 +79,8 @@ impl Ownership<'_> {
         Ok(unfinished)
     }
 
-    /// What a daemon does. Says how many it took over.
-    pub fn adopt_ownerless(&self) -> Result<usize> {
+    /// Says how many it took over.
+    pub(crate) fn adopt_ownerless(&self) -> Result<usize> {
         let adopted = self.host.journal.owners().claim_ownerless(&self.host.lock)?;
         if adopted > 0 {
             self.host.reschedule.notify_one();

@@ -85,17 +85,19 @@ impl Parks<'_> {
         Ok(Listed { park, conversation, has_host })
     }
 
-    /// Refuses if the user's words for this park would be stored in the clear despite their key.
-    pub fn check_takes_words(&self, park: &Park) -> Result<()> {
-        Ok(self.host.journal.conversations().check_words_are_encrypted(&park.conversation)?)
-    }
-
     /// Says whether this was the one caller that ended it. The owner of its conversation finds
     /// the outcome in the log.
     pub fn end(&self, park: &Park, outcome: Outcome, remark: Option<&str>) -> Result<bool> {
-        let won = self.record_end(park, outcome, remark)?;
-        self.tidy_after(park);
-        Ok(won)
+        let ended = self.record_end(park, outcome, remark, None);
+        ended.inspect(|_| self.tidy_after(park))
+    }
+
+    /// Like [`Self::end`], at the user's wish. Their words follow the wake.
+    pub fn resume(&self, park: &Park, words: Option<&str>) -> Result<bool> {
+        if words.is_some() {
+            self.host.journal.conversations().check_words_are_encrypted(&park.conversation)?;
+        }
+        self.record_end(park, Outcome::Manual, None, words).inspect(|_| self.tidy_after(park))
     }
 
     /// The part of [`Self::end`] that may be inside a larger transaction.
@@ -104,9 +106,16 @@ impl Parks<'_> {
         park: &Park,
         outcome: Outcome,
         remark: Option<&str>,
+        words: Option<&str>,
     ) -> Result<bool> {
-        let report = self.report(park, outcome, remark);
-        Ok(self.host.journal.parks().end(park, outcome, report, self.host.clock.now())?)
+        let (journal, report) = (&self.host.journal, self.report(park, outcome, remark));
+        if outcome != Outcome::Cancelled && self.host.snapshots().exists(park) {
+            // If the log is damaged the park stays open, as its snapshot is the only sound copy.
+            let head = journal.conversations().get(&park.conversation)?.head;
+            journal.log().read(None, head, |_, _| {})?;
+        }
+        let (words, now) = (words.map(str::to_owned), self.host.clock.now());
+        Ok(journal.parks().end(park, outcome, report, words, now)?)
     }
 
     /// Comes after the commit, because a park whose end is rolled back still needs its files.
@@ -137,6 +146,18 @@ impl Parks<'_> {
             remark,
         };
         wake.to_string()
+    }
+
+    /// A new report for a wake that has waited for its turn. `None` if its own is still fresh.
+    pub(crate) fn report_again(&self, wake: &transcript::Wake) -> Option<String> {
+        let restamped = scheduler::restamped(&wake.report, &self.host.now())?;
+        Some(match self.host.journal.parks().find(&wake.token) {
+            // Its deadline may have passed meanwhile.
+            Ok(park) if matches!(park.ended, Some((Outcome::Elapsed, _))) => {
+                self.report(&park, park.plan.wait.timer_outcome(self.host.clock.now()), None)
+            }
+            _ => restamped,
+        })
     }
 
     /// What has become of the park's command, if the park is ended now by another than its

@@ -1,8 +1,7 @@
 //! One probe of a park, from the rules to the record.
 
-use std::path::PathBuf;
-
 use jiff::Timestamp;
+use platform::Workplace;
 use policy::{Policy, Verdict};
 use scheduler::{Next, Outcome, Poll, Work};
 use store::Park;
@@ -11,13 +10,12 @@ use crate::{Error, Result, host::Host};
 
 pub(crate) async fn probe(host: &Host, park: &Park, poll: &Poll) -> Result<()> {
     let check = || check_may_run(host, park, poll.due_after(host.clock.now()));
-    let Some(directory) = host.retry_while_busy(check).await? else { return Ok(()) };
-    let environment = host.retry_while_busy(|| host.environment(&park.conversation, &directory));
-    let mut environment = environment.await?;
-    // A park that came from a snapshot has not named its secrets to the conversation.
-    park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
-    let workplace = environment.workplace(&host.settings, &directory, &park.plan.provider);
+    let Some(workplace) = host.retry_while_busy(check).await? else { return Ok(()) };
     let (observation, next) = poll.probe(&workplace, &host.clock).await;
+    // The directory may have gone just as the probe began.
+    if next == Next::End(Outcome::Error) && host.retry_while_busy(check).await?.is_none() {
+        return Ok(());
+    }
 
     let (journal, token, now) = (&host.journal, &park.token, host.clock.now());
     let record_probe = |due| Ok(journal.queue().record_probe(token, &observation, due, now)?);
@@ -26,7 +24,7 @@ pub(crate) async fn probe(host: &Host, park: &Park, poll: &Poll) -> Result<()> {
         Next::End(outcome) => {
             let end = || {
                 record_probe(now)?;
-                host.parks().record_end(&journal.parks().find(token)?, outcome, None)
+                host.parks().record_end(&journal.parks().find(token)?, outcome, None, None)
             };
             host.retry_while_busy(|| journal.commit(end)).await?;
             host.parks().tidy_after(park);
@@ -35,24 +33,35 @@ pub(crate) async fn probe(host: &Host, park: &Park, poll: &Poll) -> Result<()> {
     }
 }
 
-/// The directory to run in, if the rules still allow it. Otherwise the park has been ended, or put
-/// off until `retry_at`.
+/// The directory and the variables of the prompt that parked.
+pub(super) fn workplace_of(host: &Host, park: &Park) -> Result<Workplace> {
+    let directory = host.journal.conversations().get(&park.conversation)?.directory;
+    let mut environment = host.environment(&park.conversation, &directory)?;
+    environment.enter(park.plan.shell);
+    // A park that came from a snapshot has not named its secrets to the conversation.
+    park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
+    Ok(environment.workplace(&host.settings, &directory, &park.plan.provider))
+}
+
+/// Where to run, if that is there and the rules still allow it. Otherwise the park has been ended,
+/// or put off until `retry_at`.
 pub(super) fn check_may_run(
     host: &Host,
     park: &Park,
     retry_at: Timestamp,
-) -> Result<Option<PathBuf>> {
-    let (wait, now) = (&park.plan.wait, host.clock.now());
-    let directory = host.journal.conversations().get(&park.conversation)?.directory;
-    let rules = Policy::load(&host.settings.home, &directory, &[]);
+) -> Result<Option<Workplace>> {
+    let (wait, now, workplace) = (&park.plan.wait, host.clock.now(), workplace_of(host, park)?);
+    let rules = match workplace.directory.is_dir() {
+        true => Policy::load(&host.settings.home, &workplace.directory, &[]).map_err(Error::from),
+        false => Err(Error::DirectoryGone(workplace.directory.clone(), park.conversation.clone())),
+    };
     let reason = match rules.map(|policy| policy.judge_unasked(&[wait.act()])) {
-        _ if !directory.is_dir() => Error::DirectoryGone(directory).to_string(),
-        Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => return Ok(Some(directory)),
+        Ok(Verdict::Allow { .. } | Verdict::Ask { .. }) => return Ok(Some(workplace)),
         Ok(Verdict::Deny { reason }) => {
             let what = if let Work::Poll(_) = wait.work() { "probe" } else { "command" };
             format!("the {what} is now denied. {reason}")
         }
-        // Rules that cannot be read may hold a deny, and may be in the middle of an edit.
+        // The folder may come back, and rules that cannot be read may be in the middle of an edit.
         Err(error) if now < wait.ends_by() => {
             host.journal.queue().skip_probe(&park.token, &error.to_string(), retry_at, now)?;
             return Ok(None);

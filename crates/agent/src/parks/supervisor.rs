@@ -9,12 +9,8 @@ use scheduler::{Outcome, Supervision, Work};
 use store::Park;
 use tokio::{io::AsyncReadExt, process::Command};
 
-use super::probing::check_may_run;
-use crate::{
-    Result,
-    host::Host,
-    settings::{ENCRYPTION_KEY, Settings},
-};
+use super::probing::{check_may_run, workplace_of};
+use crate::{Result, host::Host, settings::Settings};
 
 /// The hidden subcommand that calls [`supervise`]. It writes to stdout once the command runs.
 pub const SUPERVISE: &str = "supervise";
@@ -53,14 +49,12 @@ pub(crate) async fn look_after_command(host: &Host, park: &Park) -> Result<()> {
 
 /// Returns once the command runs or the supervisor has ended, with what that complained of.
 async fn launch(settings: &Settings, park: &Park) -> io::Result<String> {
-    let mut command = Command::from(platform::process::own_program()?);
     // It inherits this process's variables, and so finds the same secrets.
+    let mut command = platform::process::own_program()?;
+    settings.pass_to(&mut command);
+    let mut command = Command::from(command);
     command
         .args([SUPERVISE, &park.token])
-        .current_dir(&settings.home)
-        .env("CHATCLI_HOME", &settings.home)
-        .env("CHATCLI_PARK_DIR", &settings.park_folder)
-        .envs(settings.get(ENCRYPTION_KEY).map(|key| (ENCRYPTION_KEY, key)))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
@@ -83,8 +77,7 @@ pub async fn supervise(
     let (token, Work::Command(command)) = (&park.token, park.plan.wait.work()) else {
         return Ok(());
     };
-    let directory = journal.conversations().get(&park.conversation)?.directory;
-    let environment = host.environment(&park.conversation, &directory)?;
+    let workplace = workplace_of(host, &park)?;
     let claim = || Ok(journal.parks().claim_run(token, &host.lock, host.clock.now())?);
     if !host.retry_while_busy(claim).await? {
         return Ok(());
@@ -106,7 +99,7 @@ pub async fn supervise(
     };
     let progress = journal.files().progress();
     let supervision = Supervision {
-        workplace: &environment.workplace(&host.settings, &directory, &park.plan.provider),
+        workplace: &workplace,
         clock: &host.clock,
         report: &|so_far| _ = progress.save(token, so_far),
     };

@@ -12,7 +12,7 @@ const OPENING: &str = "\n\n<file path=";
 
 /// Appends to a prompt the files that it names as `@path` or `@"a path"`, and gives their names.
 /// A word that names no file, such as `@team`, is just a word.
-pub(crate) fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<String>)> {
+pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<String>)> {
     let (mut text, mut names) = (prompt.to_owned(), Vec::<String>::new());
     for mention in mentions(prompt) {
         let spellings = [mention, mention.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])];

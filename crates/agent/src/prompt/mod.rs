@@ -6,13 +6,12 @@ mod briefing;
 mod gather;
 mod system;
 
-pub(crate) use self::{
-    attach::attach_files,
-    briefing::Briefing,
-    system::{instructions, prefix},
-};
 pub use self::{
-    attach::{PROMPT_LIMIT, as_typed},
+    attach::{PROMPT_LIMIT, as_typed, attach_files},
     gather::{Gathered, Skip, gather},
     system::Protocol,
+};
+pub(crate) use self::{
+    briefing::Briefing,
+    system::{instructions, prefix},
 };

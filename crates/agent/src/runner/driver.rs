@@ -1,11 +1,13 @@
 //! All that surrounds the steps of a turn: pauses, questions, saving back and notices.
 
-use std::{mem, path::Path, slice};
+use std::{mem, path::Path, slice, time::Duration};
+
+use scheduler::Work;
 use store::{ConversationRow, Park, State};
 use tokio::sync::{Mutex, mpsc::UnboundedReceiver};
 use transcript::{Decision, Entry};
 
-use super::notices::{Notice, NoticeKind, Notifier};
+use super::notices::{Delivery, Notice, NoticeKind};
 use crate::{
     Error, Result,
     conversation::{Conversation, Listener, compaction, steps},
@@ -14,22 +16,25 @@ use crate::{
     model::Choice,
 };
 
+/// Half of the second within which an open park has its snapshot.
+const BRIEF_PARK: Duration = Duration::from_millis(500);
+
 /// All that differs between the terminal, `-p` and the background hosts.
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct Options {
     pub stay: Stay,
-    /// Puts a notice into the words that `CHATCLI_NOTIFY_CMD` gets.
-    pub word_notice: fn(&Notice) -> String,
+    /// Gives the text that `CHATCLI_NOTIFY_CMD` gets.
+    pub format_notice: fn(&Notice) -> String,
 }
 
 /// How long a turn stays with its task.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stay {
-    /// It hands the task to a detached process before the first step.
-    NotAtAll,
+    /// Only to hand it to a detached process.
+    UntilDetached,
     /// Each wake is a turn of its own.
     UntilPause,
-    /// Until it waits for nothing that was due when the turn began.
+    /// For `--no-wait`. A park that is already due when the turn begins is still seen through.
     UntilParked,
     UntilDone,
 }
@@ -46,7 +51,7 @@ pub enum Command {
 
 /// The runner's side of a turn.
 pub(super) struct Driver {
-    pub manner: Manner,
+    pub options: Options,
     pub listener: Listener,
     pub sends_notices: bool,
     pub answers: Mutex<UnboundedReceiver<(String, Option<Decision>)>>,
@@ -59,12 +64,15 @@ impl Driver {
         let open = || {
             let mut conversation = host.conversations().open(&row)?;
             conversation.listener = Some(self.listener.clone());
-            conversation.claim().map(|()| conversation)
+            conversation.claim()?;
+            // The terminal may close before it has shown this turn.
+            host.journal.conversations().mark_unseen(&row.id)?;
+            Ok(conversation)
         };
         let outcome = match open() {
             Ok(mut conversation) => self.drive(&mut conversation).await,
             Err(error) => {
-                self.report_failure(host, &row.id, &row.directory, &error).await;
+                self.send(host, self.record_failure(host, &row.id, &row.directory, &error)).await;
                 Err(error)
             }
         };
@@ -76,7 +84,7 @@ impl Driver {
     }
 
     pub(super) async fn drive(&self, conversation: &mut Conversation<'_>) -> Result<End> {
-        if self.manner.stay == Stay::NotAtAll {
+        if self.options.stay == Stay::UntilDetached {
             return detach(conversation);
         }
         let (outcome, command) = match self.unless_told(self.through_pauses(conversation)).await {
@@ -84,22 +92,75 @@ impl Driver {
             Err(command) => (Ok(End::Interrupted), Some(command)),
         };
         if mem::take(&mut conversation.waits_for_journal) {
-            return put_away_at_once(conversation, command);
+            return self.put_away_at_once(conversation, command);
         }
-        let outcome = put_away(conversation, outcome, command);
-        let (host, id, directory) =
-            (conversation.host, conversation.id(), conversation.directory());
-        match &outcome {
-            // Only the owner tells, so that each event is told once.
-            _ if !conversation.is_owned => {}
-            Ok(End::Done) => {
-                let answer = conversation.transcript().answer_text().unwrap_or_default();
-                self.notify(host, id, directory, NoticeKind::Finished { answer }).await;
-            }
-            Ok(_) => {}
-            Err(error) => self.report_failure(host, id, directory, error).await,
+        // Only the owner tells, so that each event is told once.
+        if !conversation.is_owned {
+            return outcome;
+        }
+        let is_at_rest = is_at_rest(&outcome);
+        let (outcome, delivery) = self.put_away(conversation, outcome, command)?;
+        let _ = self.unless_told(self.send(conversation.host, delivery)).await;
+        // Another host may have taken it while the notice was sent.
+        if is_at_rest && conversation.catch_up().is_ok() {
+            conversation.leave_disk_if_done()?;
         }
         outcome
+    }
+
+    /// For a turn that was ended while it waited for the journal, and must not wait for it again.
+    /// What is left unwritten is as safe as a crash, except a stop: without it the task would go on.
+    fn put_away_at_once(
+        &self,
+        conversation: &mut Conversation,
+        command: Option<Command>,
+    ) -> Result<End> {
+        let (host, is_stop) = (conversation.host, matches!(command, Some(Command::Stop)));
+        host.journal.without_waiting(|| {
+            match self.put_away(conversation, Ok(End::Interrupted), command) {
+                Err(error) if is_stop => {
+                    host.ownership().mark_failed(conversation.id(), &error);
+                    Err(error)
+                }
+                _ => Ok(End::Interrupted),
+            }
+        })
+    }
+
+    /// Saves the session back and notes the notice before it records that the task is done: after
+    /// that, no host would come back to what a crash had cut off.
+    fn put_away(
+        &self,
+        conversation: &mut Conversation<'_>,
+        outcome: Result<End>,
+        command: Option<Command>,
+    ) -> Result<(Result<End>, Option<Delivery>)> {
+        let (host, id) = (conversation.host, conversation.id().to_owned());
+        if let Some(Command::Stop) = command {
+            conversation.record(vec![Entry::Stopped])?;
+        }
+        let saved = conversation.saving().save_back();
+        let is_at_rest = is_at_rest(&outcome);
+        let not_saved =
+            |cause| Error::NotSaved { conversation: id.clone(), cause: Box::new(cause) };
+        let outcome = outcome.and_then(|end| saved.map(|()| end).map_err(not_saved));
+        let directory = conversation.directory().to_owned();
+        let delivery = match &outcome {
+            Ok(End::Done) => {
+                let answer = conversation.transcript().answer_text().unwrap_or_default();
+                self.owe(host, &id, &directory, NoticeKind::Finished { answer })
+            }
+            Ok(_) => None,
+            Err(error) => self.record_failure(host, &id, &directory, error),
+        };
+        if is_at_rest && !outcome.as_ref().is_err_and(|error| marks_failed(host, error)) {
+            conversation.record_state()?;
+            conversation.write_snapshots()?;
+        }
+        if let Some(Command::Hold) = command {
+            host.ownership().hold(slice::from_ref(&id))?;
+        }
+        Ok((outcome, delivery))
     }
 
     pub(super) async fn compact(
@@ -115,7 +176,7 @@ impl Driver {
     }
 
     async fn through_pauses(&self, conversation: &mut Conversation<'_>) -> Result<End> {
-        let started = conversation.host.clock.now();
+        let (started, stay) = (conversation.host.clock.now(), self.options.stay);
         loop {
             match steps::carry_on(conversation).await? {
                 State::Done => return conversation.conclusion().map(|()| End::Done),
@@ -124,7 +185,11 @@ impl Driver {
                         return Ok(End::Pending(call));
                     }
                 }
-                _ if self.manner.stay == Stay::UntilPause => return Ok(End::Paused(Vec::new())),
+                State::Parked if stay == Stay::UntilPause => {
+                    self.snapshot_unless_brief(conversation).await?;
+                    return Ok(End::Paused(Vec::new()));
+                }
+                _ if stay == Stay::UntilPause => return Ok(End::Paused(Vec::new())),
                 State::Parked => {
                     let parks = conversation.open_parks()?;
                     parks.iter().for_each(|park| self.emit(Event::Parked(Box::new(park.clone()))));
@@ -132,30 +197,71 @@ impl Driver {
                     let is_overdue = |park: &Park| park.due_at <= started || park.awaits_start();
                     let has_work = conversation.is_owned && parks.iter().any(is_overdue);
                     // With none open, one has just ended and its wake is in the log.
-                    if self.manner.stay == Stay::UntilParked && !parks.is_empty() && !has_work {
+                    if stay == Stay::UntilParked && !parks.is_empty() && !has_work {
                         return Ok(End::Paused(parks));
                     }
-                    steps::changed(conversation).await;
+                    if !self.snapshot_unless_brief(conversation).await? {
+                        steps::changed(conversation).await;
+                    }
                 }
                 State::Running | State::Failed => {}
             }
         }
     }
 
+    /// A snapshot holds the whole history, so a park that may end in a moment is given that moment
+    /// first. Says whether it waited.
+    async fn snapshot_unless_brief(&self, conversation: &mut Conversation<'_>) -> Result<bool> {
+        if !conversation.is_owned {
+            return Ok(false);
+        }
+        let (host, stay) = (conversation.host, self.options.stay);
+        let soon = host.clock.now() + BRIEF_PARK;
+        // A user is waiting for the prompt, and `--no-wait` is waiting to exit.
+        let may_await_probe = stay == Stay::UntilDone || host.lock.role.is_background();
+        let is_brief = |park: &Park| match park.plan.wait.work() {
+            Work::Timer => park.due_at <= soon,
+            Work::Poll(_) | Work::Command(_) => may_await_probe && park.probes == 0,
+        };
+        let waits = conversation.parks_without_snapshot()?.iter().any(is_brief);
+        while waits && conversation.parks_without_snapshot()?.iter().any(is_brief) {
+            let left = host.clock.now().duration_until(soon).try_into().unwrap_or_default();
+            tokio::select! {
+                () = host.clock.sleep(BRIEF_PARK.min(left)) => break,
+                () = steps::changed(conversation) => {}
+            }
+        }
+        conversation.write_snapshots().map(|()| waits)
+    }
+
     /// Waits for an answer, from the front end or from another process. Gives the call if the front
     /// end leaves it pending.
     async fn ask(&self, conversation: &mut Conversation<'_>) -> Result<Option<String>> {
         let Some(approval) = conversation.approval_off_thread().await? else {
-            steps::changed(conversation).await;
+            // Another process has answered already, or the owner has yet to record its question.
+            if !conversation.is_owned {
+                steps::changed(conversation).await;
+            }
             return Ok(None);
         };
+        let (host, call, mut delivery) = (conversation.host, approval.call.id.clone(), None);
         if conversation.is_owned {
-            let (host, kind) = (conversation.host, NoticeKind::Asked(&approval.question));
-            self.notify(host, conversation.id(), conversation.directory(), kind).await;
+            let kind = NoticeKind::Asked(&approval.question);
+            delivery = self.owe(host, conversation.id(), conversation.directory(), kind);
+            conversation.record_state()?;
+            conversation.write_snapshots()?;
         }
-        let call = approval.call.id.clone();
         self.emit(Event::Asked(Box::new(approval)));
+        tokio::join!(self.await_answer(conversation, call), self.send(host, delivery)).0
+    }
+
+    async fn await_answer(
+        &self,
+        conversation: &mut Conversation<'_>,
+        call: String,
+    ) -> Result<Option<String>> {
         let mut answers = self.answers.lock().await;
+        conversation.catch_up()?;
         while conversation.transcript().awaits_decision(&call) {
             tokio::select! {
                 Some((answered, decision)) = answers.recv() => match decision {
@@ -172,35 +278,44 @@ impl Driver {
         Ok(None)
     }
 
-    /// Marks a conversation as failed and tells the user, unless the user is the cause.
-    async fn report_failure(&self, host: &Host, id: &str, directory: &Path, error: &Error) {
-        match error {
-            Error::Stopped | Error::Cancelled | Error::Store(store::Error::Owned(_)) => return,
-            // Its log says how it ended, and there is nothing to try again.
-            Error::Unfinished(_) => {}
-            Error::NotSaved { .. } if !host.lock.role.is_background() => {}
-            _ => host.ownership().mark_failed(id, error),
+    /// Marks a conversation as failed, and gives the notice unless the user is the cause.
+    fn record_failure(
+        &self,
+        host: &Host,
+        id: &str,
+        directory: &Path,
+        error: &Error,
+    ) -> Option<Delivery> {
+        if let Error::Stopped | Error::Cancelled | Error::Store(store::Error::Owned(_)) = error {
+            return None;
         }
-        self.notify(host, id, directory, NoticeKind::Failed(error)).await;
+        let delivery = self.owe(host, id, directory, NoticeKind::Failed(error));
+        if marks_failed(host, error) {
+            host.ownership().mark_failed(id, error);
+        }
+        delivery
+    }
+
+    fn owe(
+        &self,
+        host: &Host,
+        id: &str,
+        directory: &Path,
+        kind: NoticeKind<'_>,
+    ) -> Option<Delivery> {
+        let text = || {
+            let title = host.journal_of(id).conversations().title(id).unwrap_or_default();
+            let time = host.clock.now();
+            (self.options.format_notice)(&Notice { conversation: id, directory, title, time, kind })
+        };
+        self.sends_notices.then(|| Delivery::owe(host, id, directory, text))?
     }
 
     /// The one place where `CHATCLI_NOTIFY_CMD` is run. Its failure is only a warning.
-    async fn notify(&self, host: &Host, id: &str, directory: &Path, kind: NoticeKind<'_>) {
-        let notifier = self.sends_notices.then(|| Notifier::of(host, id, directory)).flatten();
-        let Some(notifier) = notifier else { return };
-        let title = host.journal_of(id).conversations().title(id).unwrap_or_default();
-        let notice = Notice { conversation: id, directory, title, time: host.clock.now(), kind };
+    pub(super) async fn send(&self, host: &Host, delivery: Option<Delivery>) {
+        let Some(delivery) = delivery else { return };
         self.emit(Event::Notifying);
-        let send = notifier.send((self.manner.word_notice)(&notice));
-        // While the steps run, they are the ones that listen for a command.
-        let sent = match self.commands.try_lock() {
-            Ok(mut commands) => tokio::select! {
-                sent = send => sent,
-                Some(_) = commands.recv() => Ok(()),
-            },
-            Err(_) => send.await,
-        };
-        if let Err(error) = sent {
+        if let Err(error) = delivery.send(host).await {
             self.emit(Event::Warning(error.to_string()));
         }
     }
@@ -221,48 +336,18 @@ impl Driver {
     }
 }
 
-/// Saves the session back, and only then records that the task is done: after that, no host would
-/// come back to a save that a crash had cut off.
-fn put_away(
-    conversation: &mut Conversation,
-    outcome: Result<End>,
-    command: Option<Command>,
-) -> Result<End> {
-    let (host, id) = (conversation.host, conversation.id().to_owned());
-    let mut saved = Ok(());
-    if conversation.is_owned {
-        if let Some(Command::Stop) = command {
-            conversation.record(vec![Entry::Stopped])?;
-        }
-        saved = conversation.saving().save_back();
-        if outcome.as_ref().err().is_none_or(Error::is_end_of_task) {
-            conversation.record_state()?;
-            conversation.leave_disk_if_done()?;
-        }
-        if let Some(Command::Hold) = command {
-            host.ownership().hold(slice::from_ref(&id))?;
-        }
+/// Whether the conversation is left as failed, for `wait` to try again. The log of a task that has
+/// ended says so itself, and a user who watches is told how to save a session that was not saved.
+fn marks_failed(host: &Host, error: &Error) -> bool {
+    match error {
+        Error::NotSaved { .. } => host.lock.role.is_background(),
+        other => !other.is_end_of_task(),
     }
-    if !host.lock.role.is_background() {
-        conversation.mark_seen()?;
-    }
-    let end = outcome?;
-    saved
-        .map(|()| end)
-        .map_err(|cause| Error::NotSaved { conversation: id, cause: Box::new(cause) })
 }
 
-/// For a turn that was ended while it waited for the journal, and must not wait for it again. What
-/// is left unwritten is as safe as a crash, except a stop: without it the task would go on.
-fn put_away_at_once(conversation: &mut Conversation, command: Option<Command>) -> Result<End> {
-    let (host, is_stop) = (conversation.host, matches!(command, Some(Command::Stop)));
-    host.journal.without_waiting(|| match put_away(conversation, Ok(End::Interrupted), command) {
-        Err(error) if is_stop => {
-            host.ownership().mark_failed(conversation.id(), &error);
-            Err(error)
-        }
-        _ => Ok(End::Interrupted),
-    })
+/// Whether the log says all there is to say of the turn.
+fn is_at_rest(outcome: &Result<End>) -> bool {
+    outcome.as_ref().err().is_none_or(Error::is_end_of_task)
 }
 
 /// One that a live host has already is left with that host.

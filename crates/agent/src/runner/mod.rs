@@ -12,15 +12,16 @@ use std::{
     cell::RefCell,
     collections::{HashSet, VecDeque},
     convert::Infallible,
+    path::Path,
 };
 
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
 use store::ConversationRow;
 use tokio::sync::watch;
 
-use self::driver::Driver;
+use self::notices::Delivery;
 pub use self::{
-    driver::{Command, Manner, Stay},
+    driver::{Command, Options, Stay},
     notices::{Notice, NoticeKind},
     turn::Turn,
 };
@@ -37,21 +38,24 @@ const AT_ONCE: usize = 32;
 
 pub struct Runner<'h> {
     host: &'h Host,
-    manner: Manner,
+    options: Options,
     /// The conversation that the front end has in hand. It takes a turn only when it is lent.
     shown: RefCell<Option<String>>,
     /// Its listener, while it is lent.
     lent: RefCell<Option<Listener>>,
-    /// The others that are in a turn.
+    /// The others that are in a turn, and the notices that are being sent for a dead host.
     driven: RefCell<HashSet<String>>,
-    starting: RefCell<Vec<(ConversationRow, Driver)>>,
+    /// Work that has yet to begin. Each gives its name in `driven`.
+    starting: RefCell<Vec<LocalBoxFuture<'h, String>>>,
     news: RefCell<VecDeque<News>>,
-    looked: watch::Sender<()>,
+    updates: watch::Sender<()>,
 }
 
 /// What a lent conversation is to do.
 pub enum Work<'a> {
     CarryOn,
+    /// Carry on, from now on in this directory.
+    MoveTo(&'a Path),
     Prompt(String, &'a Orders),
     Compact(&'a Choice, &'a str),
 }
@@ -63,21 +67,22 @@ pub enum News {
 }
 
 impl<'h> Runner<'h> {
-    pub fn new(host: &'h Host, manner: Manner) -> Self {
-        let (shown, lent, driven, starting, news, looked) = Default::default();
-        Self { host, manner, shown, lent, driven, starting, news, looked }
+    pub fn new(host: &'h Host, options: Options) -> Self {
+        let (shown, lent, driven, starting, news, updates) = Default::default();
+        Self { host, options, shown, lent, driven, starting, news, updates }
     }
 
     /// Keeps time and drives conversations until `front_end` returns. A turn that is still running
     /// then is cut off, which is as safe as a crash.
     pub async fn run<T>(&self, front_end: impl Future<Output = T>) -> Result<T> {
         let warn = |warning| self.warn(warning);
-        tokio::select! {
+        let outcome = tokio::select! {
             biased;
-            outcome = front_end => Ok(outcome),
-            Err(error) = timekeeper::keep_time(self.host, &warn) => Err(error),
-            Err(error) = self.drive_others() => Err(error),
-        }
+            outcome = front_end => outcome,
+            Err(error) = timekeeper::keep_time(self.host, &warn) => return Err(error),
+            Err(error) = self.drive_others() => return Err(error),
+        };
+        self.host.ownership().give_back().map(|()| outcome)
     }
 
     /// Makes this the front end's conversation, and lets go of the one before. That one's parks go
@@ -98,16 +103,17 @@ impl<'h> Runner<'h> {
         watch: impl AsyncFnOnce(Turn) -> T,
     ) -> Result<T> {
         let (turn, mut driver) =
-            turn::open(conversation.id(), conversation.directory(), self.manner);
+            turn::open(conversation.id(), conversation.directory(), self.options);
         self.shown.replace(Some(turn.conversation.clone()));
         driver.listener.takes_pieces = true;
         conversation.listener = Some(driver.listener.clone());
         let (compaction, prompted) = match work {
             Work::CarryOn => (None, Ok(())),
+            Work::MoveTo(directory) => (None, conversation::move_to(conversation, directory)),
             Work::Compact(choice, instruction) => (Some((choice, instruction)), Ok(())),
             Work::Prompt(text, orders) => {
                 // The user who has just spoken at the terminal is still there.
-                driver.sends_notices = self.manner.stay != Stay::UntilPause;
+                driver.sends_notices = self.options.stay != Stay::UntilPause;
                 (None, conversation::prompt(conversation, text, orders))
             }
         };
@@ -125,17 +131,39 @@ impl<'h> Runner<'h> {
         };
         let ((), watched) = tokio::join!(biased; drive, watch(turn));
         (conversation.listener, *self.lent.borrow_mut()) = (None, None);
+        // If the journal refuses this, the task is only listed as unseen once more.
+        let _ = self.host.journal.conversations().mark_seen(conversation.id());
         Ok(watched)
     }
 
     /// Begins a turn in a conversation that the front end does not have, unless it is in one.
     pub fn start(&self, row: ConversationRow) {
         if self.driven.borrow_mut().insert(row.id.clone()) {
-            let (turn, driver) = turn::open(&row.id, &row.directory, self.manner);
+            let (turn, driver) = turn::open(&row.id, &row.directory, self.options);
             self.news.borrow_mut().push_back(News::Turn(turn));
-            self.starting.borrow_mut().push((row, driver));
+            self.starting.borrow_mut().push(driver.open_and_drive(self.host, row).boxed_local());
             self.host.changes.send_replace(());
         }
+    }
+
+    /// What a daemon does: takes over the conversations that no host has, and the notices that
+    /// dead hosts owed. Says how many conversations.
+    pub fn adopt_ownerless(&self) -> Result<usize> {
+        let host = self.host;
+        for owed in host.journal.notices().claim_ownerless(&host.lock)? {
+            let row = host.journal.conversations().get(&owed.conversation)?;
+            let (turn, driver) = turn::open(&row.id, &row.directory, self.options);
+            let name = format!("notice {}", owed.id);
+            self.driven.borrow_mut().insert(name.clone());
+            self.news.borrow_mut().push_back(News::Turn(turn));
+            let send = async move {
+                driver.send(host, Delivery::of_dead_host(host, &row, owed)).await;
+                name
+            };
+            self.starting.borrow_mut().push(send.boxed_local());
+            host.changes.send_replace(());
+        }
+        host.ownership().adopt_ownerless()
     }
 
     pub fn take_news(&self) -> Option<News> {
@@ -159,8 +187,8 @@ impl<'h> Runner<'h> {
     }
 
     /// Changes whenever [`Self::waiting`] or [`Self::is_idle`] may give another answer.
-    pub fn changes(&self) -> watch::Receiver<()> {
-        self.looked.subscribe()
+    pub fn updates(&self) -> watch::Receiver<()> {
+        self.updates.subscribe()
     }
 
     async fn drive_others(&self) -> Result<Infallible> {
@@ -172,10 +200,8 @@ impl<'h> Runner<'h> {
                     self.start(row);
                 }
             }
-            changes.mark_unchanged();
-            let starting = self.starting.take().into_iter();
-            turns.extend(starting.map(|(row, driver)| driver.open_and_drive(self.host, row)));
-            self.looked.send_replace(());
+            turns.extend(self.starting.take());
+            self.updates.send_replace(());
             tokio::select! {
                 Some(id) = turns.next() => drop(self.driven.borrow_mut().remove(&id)),
                 _ = changes.changed() => {}
@@ -188,6 +214,6 @@ impl<'h> Runner<'h> {
             Some(listener) => drop(listener.events.send(Event::Warning(warning))),
             None => self.news.borrow_mut().push_back(News::Warning(warning)),
         }
-        self.looked.send_replace(());
+        self.updates.send_replace(());
     }
 }

@@ -9,6 +9,7 @@ use platform::{
     set_in,
 };
 
+use store::{ConversationRow, OwedNotice};
 use transcript::Question;
 
 use crate::{
@@ -36,15 +37,52 @@ pub enum NoticeKind<'a> {
     Asked(&'a Question),
 }
 
+/// A notice on its way.
+pub(super) struct Delivery {
+    notifier: Notifier,
+    text: String,
+    /// Its id among those that are owed, which a daemon sends if this host dies first.
+    owed: Option<i64>,
+}
+
+impl Delivery {
+    /// `None` if the user has set no command. If the journal refuses it, it is sent all the same.
+    pub(super) fn owe(
+        host: &Host,
+        conversation: &str,
+        directory: &Path,
+        text: impl FnOnce() -> String,
+    ) -> Option<Self> {
+        let (notifier, text) = (Notifier::of(host, conversation, directory)?, text());
+        let owed = host.journal.notices().add(conversation, &host.lock, &text).ok();
+        Some(Self { notifier, text, owed })
+    }
+
+    pub(super) fn of_dead_host(
+        host: &Host,
+        row: &ConversationRow,
+        owed: OwedNotice,
+    ) -> Option<Self> {
+        let notifier = Notifier::of(host, &row.id, &row.directory)?;
+        Some(Self { notifier, text: owed.text, owed: Some(owed.id) })
+    }
+
+    pub(super) async fn send(self, host: &Host) -> Result<()> {
+        let sent = self.notifier.run(self.text).await;
+        self.owed.map_or(Ok(()), |id| host.journal.notices().remove(id))?;
+        sent
+    }
+}
+
 /// The user's command, and where it runs.
-pub(super) struct Notifier {
+struct Notifier {
     command: String,
     workplace: Workplace,
 }
 
 impl Notifier {
     /// The command that the conversation began with, in its environment; else this host's.
-    pub(super) fn of(host: &Host, conversation: &str, directory: &Path) -> Option<Self> {
+    fn of(host: &Host, conversation: &str, directory: &Path) -> Option<Self> {
         let own = host.environment(conversation, directory).ok();
         let is_stored = own.is_some();
         let environment = own.or_else(|| Environment::capture(&host.settings).ok())?;
@@ -64,7 +102,7 @@ impl Notifier {
         })
     }
     /// The event travels on stdin and in a variable, so that none of it is ever read as shell.
-    pub(super) async fn send(mut self, event: String) -> Result<()> {
+    async fn run(mut self, event: String) -> Result<()> {
         let input = format!("{event}\n");
         // cmd.exe would expand the variable first, and then run what it holds.
         if NON_POSIX_SHELL.is_none() {

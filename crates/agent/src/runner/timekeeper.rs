@@ -129,7 +129,7 @@ impl Timekeeper<'_> {
 fn end_timers(host: &Host, timers: &[(Due, Park)]) -> Result<()> {
     let parks = host.parks();
     let end = |park: &Park| {
-        parks.record_end(park, park.plan.wait.timer_outcome(host.clock.now()), None).map(drop)
+        parks.record_end(park, park.plan.wait.timer_outcome(host.clock.now()), None, None).map(drop)
     };
     match host.journal.commit(|| timers.iter().try_for_each(|(_, park)| end(park))) {
         Ok(()) => timers.iter().for_each(|(_, park)| parks.tidy_after(park)),

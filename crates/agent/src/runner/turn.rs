@@ -8,7 +8,7 @@ use std::{
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use transcript::Decision;
 
-use super::driver::{Command, Driver, Manner};
+use super::driver::{Command, Driver, Options};
 use crate::{
     conversation::Listener,
     event::{End, Event},
@@ -24,7 +24,7 @@ pub struct Turn {
     commands: UnboundedSender<Command>,
 }
 
-pub(super) fn open(conversation: &str, directory: &Path, manner: Manner) -> (Turn, Driver) {
+pub(super) fn open(conversation: &str, directory: &Path, options: Options) -> (Turn, Driver) {
     let (event_sender, events) = unbounded_channel();
     let (answers, answer_receiver) = unbounded_channel();
     let (commands, command_receiver) = unbounded_channel();
@@ -33,7 +33,7 @@ pub(super) fn open(conversation: &str, directory: &Path, manner: Manner) -> (Tur
     (
         Turn { conversation, directory, events, held_back: VecDeque::new(), answers, commands },
         Driver {
-            manner,
+            options,
             listener,
             sends_notices: true,
             answers: answer_receiver.into(),

@@ -7,6 +7,7 @@ mod trust;
 
 use std::{
     path::{Path, PathBuf},
+    process::Command,
     time::Duration,
 };
 
@@ -144,6 +145,15 @@ impl Settings {
     /// `None` for ever: only a time to live that the user has chosen may destroy anything.
     pub fn days_in_trash(&self) -> Option<i64> {
         self.get(TTL).map(|_| DAYS_IN_TRASH)
+    }
+
+    /// Has another chatcli find the same files, although this one's directory may be gone.
+    pub fn pass_to(&self, command: &mut Command) {
+        command
+            .current_dir(&self.home)
+            .env("CHATCLI_HOME", &self.home)
+            .env("CHATCLI_PARK_DIR", &self.park_folder)
+            .envs(self.get(ENCRYPTION_KEY).map(|key| (ENCRYPTION_KEY, key)));
     }
 
     pub fn keeps_typed_lines(&self) -> bool {

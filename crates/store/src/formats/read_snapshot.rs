@@ -52,6 +52,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     }
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
     let plan = Plan {
+        shell: 0,
         wait: wait(Fields::all(fields.take("park")?), created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,

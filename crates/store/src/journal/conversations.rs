@@ -154,6 +154,13 @@ impl Conversations<'_> {
         self.0.write("INSERT OR REPLACE INTO environments VALUES (?1, ?2)", (id, body))
     }
 
+    pub fn mark_unseen(&self, id: &str) -> Result<()> {
+        self.0.write_unsynced(
+            "UPDATE conversations SET unseen = 1 WHERE id = ?1 AND NOT unseen",
+            [id],
+        )
+    }
+
     pub fn mark_seen(&self, id: &str) -> Result<()> {
         let sql = "UPDATE conversations SET unseen = 0 WHERE id = ?1 AND unseen AND state = 'done'";
         self.0.write_unsynced(sql, [id])
@@ -177,6 +184,13 @@ impl Conversations<'_> {
     /// Why the conversation last failed.
     pub fn failure(&self, id: &str) -> Result<Option<String>> {
         Ok(self.0.record("SELECT failure FROM conversations WHERE id = ?1", [id])?.flatten())
+    }
+
+    /// Its session stays behind, since a session belongs to a directory.
+    pub fn set_directory(&self, id: &str, directory: &Path) -> Result<()> {
+        let sql = "UPDATE conversations SET directory = ?2 WHERE id = ?1";
+        self.0.write(sql, (id, path::to_bytes(directory)))?;
+        self.0.write("DELETE FROM session_links WHERE conversation = ?1", [id])
     }
 
     pub fn set_transient(&self, id: &str, is_transient: bool) -> Result<()> {
@@ -203,7 +217,8 @@ impl Conversations<'_> {
 
     /// Removes transient conversations that ended with no host, as when a park is cancelled.
     pub fn remove_ended_transients(&self) -> Result<()> {
-        let sql = "SELECT * FROM conversations WHERE transient AND state = 'done'";
+        let sql = "SELECT * FROM conversations WHERE transient AND state = 'done'
+            AND id NOT IN (SELECT conversation FROM notices)";
         let mut ended = self.select(sql, ())?;
         ended.retain(|row| !row.locked && self.0.hosts().live_owner(row).is_none());
         let ids: Vec<_> = ended.into_iter().map(|row| row.id).collect();

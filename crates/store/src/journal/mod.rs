@@ -9,6 +9,7 @@ mod links;
 mod lock;
 mod log;
 mod migrate;
+mod notices;
 mod open;
 mod owners;
 mod parks;
@@ -20,6 +21,7 @@ mod trash;
 mod unreadable_parks;
 
 pub use self::{
-    conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*, open::*,
-    owners::*, parks::*, queue::*, search::*, trail::*, trash::*, unreadable_parks::*,
+    conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*,
+    notices::*, open::*, owners::*, parks::*, queue::*, search::*, trail::*, trash::*,
+    unreadable_parks::*,
 };

@@ -138,6 +138,7 @@ impl Parks<'_> {
         park: &Park,
         outcome: Outcome,
         report: String,
+        words: Option<String>,
         now: Timestamp,
     ) -> Result<bool> {
         self.0.commit(|| {
@@ -148,17 +149,14 @@ impl Parks<'_> {
                 return Ok(false);
             }
             let cancelled = outcome == Outcome::Cancelled;
-            if !cancelled {
-                // If the log is damaged the park stays open, as its snapshot is the only sound copy.
-                Log(self.0).read(None, conversation.head, |_, _| {})?;
-            }
             let state = match conversation.state {
                 State::Parked | State::Failed if !cancelled => State::Running,
                 State::Parked if !self.has_open(&conversation.id)? => State::Done,
                 state => state,
             };
             let (token, failure) = (park.token.clone(), park.failure(outcome));
-            let wake = Wake { token, outcome: outcome.to_string(), report, cancelled, failure };
+            let wake =
+                Wake { token, outcome: outcome.to_string(), report, cancelled, failure, words };
             Log(self.0).extend(&conversation, &[Entry::Woke(wake)], state, now)?;
             Trail(self.0).add(&park.token, &format!("ended: {outcome}"), now)?;
             Ok(true)

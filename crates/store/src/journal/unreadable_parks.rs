@@ -48,6 +48,7 @@ impl Parks<'_> {
                 (false, _) => conversation.state,
             };
             let wake = Wake {
+                words: None,
                 token: token.to_owned(),
                 outcome: Outcome::Cancelled.to_string(),
                 report: DISCARDED.to_owned(),

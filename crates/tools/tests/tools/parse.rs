@@ -55,7 +55,7 @@ fn both_forms_are_read_leniently() {
 #[test]
 fn errors_name_the_field_and_the_way_out() {
     for (name, arguments, words) in [
-        ("bash", json!({}), "search and park"),
+        ("bash", json!({}), "the tools are exec, read"),
         ("@coder", json!({"cmd": "git-log"}), "no tool `git-log`"),
         ("@coder", json!({"cmd": "exec"}), "`cmd` is missing"),
         ("exec", json!("{\"cmd\": "), "not valid JSON"),

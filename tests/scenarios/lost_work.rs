@@ -16,7 +16,7 @@ fn lines(count: usize) -> String {
 }
 
 fn make_pipe(s: &Story, name: &str) {
-    assert!(Command::new("mkfifo").arg(s.path(name)).status().unwrap().success());
+    assert!(Command::new("mkfifo").arg(s.path(name)).status().expect("mkfifo").success());
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn assert_result_is_kept<'s, T>(s: &'s Story, strike: impl FnOnce(&'s Story) -> 
 
 fn lock_journal(s: &Story) -> rusqlite::Connection {
     let other = s.database();
-    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").expect("the lock");
     other
 }
 

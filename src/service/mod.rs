@@ -99,9 +99,9 @@ fn explain_keys(settings: &Settings) {
         "The daemon reads keys and settings from {saved}, and a provider's key also from a \
          trusted project's .env. It never sees this shell's environment."
     ));
-    let of_providers = Provider::ALL.into_iter().flat_map(|provider| {
-        provider.key_variables().iter().copied().chain([provider.address_variable()])
-    });
+    let of_providers = Provider::ALL
+        .into_iter()
+        .flat_map(|provider| provider.secret_variables().chain([provider.address_variable()]));
     let needed = of_providers.chain(["CHATCLI_ENCRYPTION_KEY", "CHATCLI_NOTIFY_CMD"]);
     for name in needed.filter(|name| settings.is_unsaved(name)) {
         warn(&format!(

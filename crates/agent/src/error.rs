@@ -2,7 +2,7 @@ use std::{io, path::PathBuf};
 
 use providers::Provider;
 use store::SessionName;
-use transcript::Reason;
+use transcript::{Message, Reason, Transcript};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,6 +45,9 @@ pub enum Error {
     DirectoryGone(PathBuf, String),
     #[error("{}", describe(*.0))]
     Unfinished(Reason),
+    /// Like [`Reason::Refusal`], where the server said why.
+    #[error("{}: {why}", describe(Reason::Refusal))]
+    Refused { why: String },
     #[error("the task was stopped before it finished")]
     Stopped,
     #[error("the task's park was cancelled, so the task did not finish")]
@@ -77,9 +80,21 @@ impl Error {
         Self::Setting(cause.to_string())
     }
 
+    /// For a task whose log ends in `reason`.
+    pub(crate) fn unfinished(reason: Reason, transcript: &Transcript) -> Self {
+        let last_reply = transcript.messages().iter().rev().find_map(|message| match message {
+            Message::Round(round) => Some(&round.reply),
+            Message::Note(_) => None,
+        });
+        match last_reply.filter(|reply| reason == Reason::Refusal && !reply.refusal.is_empty()) {
+            Some(reply) => Self::Refused { why: reply.refusal.clone() },
+            None => Self::Unfinished(reason),
+        }
+    }
+
     /// Whether the log itself says that the task is over, so that there is nothing to try again.
     pub fn is_end_of_task(&self) -> bool {
-        matches!(self, Self::Unfinished(_) | Self::Stopped | Self::Cancelled)
+        matches!(self, Self::Unfinished(_) | Self::Refused { .. } | Self::Stopped | Self::Cancelled)
     }
 
     /// Whether the settings are at fault, and not the task.
@@ -107,7 +122,7 @@ impl Error {
             Self::Unfinished(Reason::EmptyReply) => "empty_reply",
             Self::Unfinished(Reason::BotchedCall) => "botched_call",
             Self::Unfinished(Reason::RepeatedFailure) => "repeated_failure",
-            Self::Unfinished(Reason::Refusal) => "refusal",
+            Self::Unfinished(Reason::Refusal) | Self::Refused { .. } => "refusal",
             Self::Unfinished(Reason::TokenLimit) => "token_limit",
             Self::Unfinished(Reason::NeedsTools) => "needs_tools",
             Self::Stopped => "stopped",

@@ -13,8 +13,8 @@ use tokio::time::{sleep, timeout};
 use transcript::Reply;
 
 use crate::{
-    Endpoint, Error, ErrorKind, Key, Progress, Provider, Request, endpoint::Wire, failure::Failure,
-    provider::ANTHROPIC_AUTH_TOKEN, retry, stream, wire::Assembler,
+    Endpoint, Error, ErrorKind, Headers, Key, Progress, Provider, Request, endpoint::Wire,
+    failure::Failure, provider::ANTHROPIC_AUTH_TOKEN, retry, stream, wire::Assembler,
 };
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
@@ -25,11 +25,16 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 pub struct Client {
     pub endpoint: Endpoint,
     pub key: Option<Key>,
+    pub headers: Headers,
     /// How long the server may be silent, before its headers or after them.
     pub idle_timeout: Duration,
 }
 
 impl Client {
+    pub fn new(endpoint: Endpoint, key: Option<Key>, idle_timeout: Duration) -> Self {
+        Self { endpoint, key, headers: Headers::default(), idle_timeout }
+    }
+
     /// Gets one reply, and retries failures that may be temporary. Drop the future to cancel.
     pub async fn ask(
         &self,
@@ -60,7 +65,7 @@ impl Client {
     }
 
     fn error(&self, failure: &Failure) -> Error {
-        Error::new(failure, &self.endpoint, self.key.as_ref())
+        Error::new(failure, self)
     }
 
     fn encode(&self, request: &Request<'_>, temperature: Option<f64>) -> Result<Bytes, Error> {
@@ -160,6 +165,7 @@ impl Client {
             let (name, value) = key_header(key, *wire)?;
             request = request.header(name, value);
         }
+        let request = request.headers(self.headers.0.clone());
 
         let response = timeout(self.idle_timeout, http::send(request))
             .await

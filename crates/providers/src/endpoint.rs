@@ -38,7 +38,7 @@ pub enum Wire {
 #[error("{variable} {problem}")]
 pub struct SettingError {
     pub variable: &'static str,
-    problem: &'static str,
+    pub(crate) problem: &'static str,
 }
 
 impl Endpoint {

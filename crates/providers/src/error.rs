@@ -1,6 +1,6 @@
 //! Failures as the user reads them.
 
-use crate::{Endpoint, ErrorKind, Key, Provider, failure::Failure};
+use crate::{Client, Endpoint, ErrorKind, Key, Provider, failure::Failure};
 
 const MAX_DETAIL_CHARS: usize = 600;
 /// Anything shorter is a placeholder for a local server, and hiding it would garble words.
@@ -16,7 +16,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Self {
+    pub(crate) fn new(failure: &Failure, client: &Client) -> Self {
+        let (endpoint, key) = (&client.endpoint, client.key.as_ref());
         let what = match failure.kind {
             ErrorKind::BadKey if key.is_none() => "needs a key",
             ErrorKind::BadKey => "did not accept the key",
@@ -31,7 +32,8 @@ impl Error {
             ErrorKind::TooLarge => "sent too large a reply",
         };
         let status = failure.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
-        let detail = one_line(&failure.detail, key);
+        let secrets = key.map(Key::expose).into_iter().chain(client.headers.secrets());
+        let detail = one_line(&failure.detail, secrets);
         let message = format!("{} {what}{status}: {detail}", endpoint.provider);
         Self { kind: failure.kind, message, hint: hint(failure, endpoint, key) }
     }
@@ -86,12 +88,10 @@ fn hint(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Option<Str
     })
 }
 
-/// A server's words on one bounded line. The key is hidden first, or a cut could leave half of it.
-fn one_line(detail: &str, key: Option<&Key>) -> String {
-    let detail = match key.map(Key::expose).filter(|secret| secret.len() >= MIN_SECRET_BYTES) {
-        Some(secret) => &detail.replace(secret, "[key]"),
-        None => detail,
-    };
+/// A server's words on one bounded line. Secrets are hidden first, or a cut could leave half of one.
+pub(crate) fn one_line<'a>(detail: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    let secrets = secrets.into_iter().filter(|secret| secret.len() >= MIN_SECRET_BYTES);
+    let detail = secrets.fold(detail.to_owned(), |detail, secret| detail.replace(secret, "[key]"));
     let mut chars = detail
         .split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty())
@@ -108,11 +108,11 @@ mod tests {
 
     #[test]
     fn a_servers_words_are_bounded_and_hold_no_key_or_escape() {
-        let key = Key::new("XAI_API_KEY", "sk-0123456789".into());
-        assert_eq!(one_line(" bad\r\n\x1bkey sk-0123456789.", Some(&key)), "bad key [key].");
+        let key = "sk-0123456789";
+        assert_eq!(one_line(" bad\r\n\x1bkey sk-0123456789.", [key]), "bad key [key].");
 
         let padding = "é".repeat(MAX_DETAIL_CHARS - 5);
-        let line = one_line(&format!("{padding}sk-0123456789 and more"), Some(&key));
+        let line = one_line(&format!("{padding}sk-0123456789 and more"), [key]);
         assert_eq!(line, format!("{padding}[key]…"));
     }
 }

@@ -19,7 +19,7 @@ pub async fn find_local_server(
     let ollama = async {
         let endpoint = Endpoint::configured(Provider::Ollama, variables).ok()?;
         let key = Provider::Ollama.key_in(variables);
-        first_chat_model(Client { endpoint, key, idle_timeout: TIMEOUT }).await
+        first_chat_model(Client::new(endpoint, key, TIMEOUT)).await
     };
     let endpoint = Endpoint {
         provider: Provider::OpenAi,
@@ -28,7 +28,7 @@ pub async fn find_local_server(
         anthropic_version: None,
         temperature: temperature(variables)?,
     };
-    let llama_server = first_chat_model(Client { endpoint, key: None, idle_timeout: TIMEOUT });
+    let llama_server = first_chat_model(Client::new(endpoint, None, TIMEOUT));
     let (ollama, llama_server) = tokio::join!(ollama, llama_server);
     Ok(ollama.or(llama_server))
 }

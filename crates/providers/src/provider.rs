@@ -52,6 +52,20 @@ impl Provider {
         self.preset().key_variables
     }
 
+    /// Holds headers for its requests, one on each line. It is as secret as a key.
+    pub fn headers_variable(self) -> Option<&'static str> {
+        match self {
+            Self::Anthropic => Some("ANTHROPIC_CUSTOM_HEADERS"),
+            Self::OpenAi => Some("OPENAI_CUSTOM_HEADERS"),
+            _ => None,
+        }
+    }
+
+    /// Those of its keys and of its headers.
+    pub fn secret_variables(self) -> impl Iterator<Item = &'static str> {
+        self.key_variables().iter().copied().chain(self.headers_variable())
+    }
+
     pub fn model_variable(self) -> &'static str {
         self.preset().model_variable
     }

@@ -9,6 +9,7 @@ mod builder;
 mod chat;
 mod json;
 mod responses;
+mod stop;
 
 use serde::Serialize;
 use serde_json::Value;

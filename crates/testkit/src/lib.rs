@@ -19,7 +19,7 @@ pub use mock::Mock;
 pub use process::{Finished, Output, Process};
 pub use request::{Request, ToolResult};
 pub use sandbox::Sandbox;
-pub use script::{Gate, Step, calls, empty_reply, http_error, rate_limit, raw_sse, says};
+pub use script::{Gate, Step, calls, empty_reply, events, http_error, rate_limit, raw_sse, says};
 pub use site::{Hit, Site};
 pub use wait::wait_until;
 pub use wire::Wire;

@@ -79,6 +79,11 @@ pub fn raw_sse(stream: impl Into<String>) -> Step {
     http(200, stream.into()).with_header("content-type", "text/event-stream")
 }
 
+/// Streams each value as one event. The test must match them to the wire.
+pub fn events(events: impl IntoIterator<Item = Value>) -> Step {
+    raw_sse(events.into_iter().map(|event| format!("data: {event}\n\n")).collect::<String>())
+}
+
 pub fn http_error(status: u16, body: Value) -> Step {
     http(status, body.to_string()).with_header("content-type", "application/json")
 }

@@ -39,6 +39,9 @@ pub struct Reply {
     pub native: Option<Native>,
     #[serde(default)]
     pub ending: Ending,
+    /// Why it was refused, if the server said.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub refusal: String,
     #[serde(default)]
     pub usage: Usage,
 }

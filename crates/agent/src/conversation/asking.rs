@@ -31,7 +31,7 @@ pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms
     if let Some(warning) = reply::warning_about(ending) {
         conversation.emit(Event::Warning(warning.to_owned()));
     }
-    failure.map_or(Ok(()), |reason| Err(Error::Unfinished(reason)))
+    failure.map_or(Ok(()), |reason| Err(Error::unfinished(reason, &conversation.transcript)))
 }
 
 /// Makes room, or leaves the reasoning out, as the provider requires. Each remedy is tried once.

@@ -121,7 +121,7 @@ impl<'h> Conversation<'h> {
         match self.transcript.cut_short() {
             None => Ok(()),
             Some(CutShort::Stopped) => Err(Error::Stopped),
-            Some(CutShort::Failed(reason)) => Err(Error::Unfinished(reason)),
+            Some(CutShort::Failed(reason)) => Err(Error::unfinished(reason, &self.transcript)),
             Some(CutShort::Cancelled) => Err(Error::Cancelled),
         }
     }

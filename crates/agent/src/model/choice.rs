@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use platform::{Variables, set_in};
-use providers::{Client, Endpoint, Key, Provider};
+use providers::{Client, Endpoint, Headers, Key, Provider};
 use transcript::Model;
 
 use crate::{
@@ -104,7 +104,7 @@ impl Settings {
     }
 
     /// The client for a stored task, in any host. It keeps the task's address, and sends there
-    /// only the key that the task began with, or one that is set for that same address.
+    /// only the key and headers that the task began with, or those set for that same address.
     pub(crate) fn client_for(
         &self,
         model: &Model,
@@ -121,14 +121,28 @@ impl Settings {
             .clone()
             .find(|key| model.key_hash.as_ref() == Some(&environment.hash(key.expose())))
             .or_else(|| keys.next().filter(|_| is_set_here));
-        self.client(endpoint, key)
+        let began_with = environment.variables("");
+        self.client_with(endpoint, key, |name| {
+            set_in(&began_with, name).or_else(|| self.get(name).filter(|_| is_set_here))
+        })
     }
 
     fn client(&self, endpoint: Endpoint, key: Option<Key>) -> Result<Client> {
-        if key.is_none() && endpoint.needs_key() {
+        self.client_with(endpoint, key, |name| self.get(name))
+    }
+
+    fn client_with<'a>(
+        &self,
+        endpoint: Endpoint,
+        key: Option<Key>,
+        header_variable: impl Fn(&str) -> Option<&'a str>,
+    ) -> Result<Client> {
+        let headers =
+            Headers::configured(endpoint.provider, header_variable).map_err(Error::setting)?;
+        if key.is_none() && !headers.has_key() && endpoint.needs_key() {
             return Err(Error::NoKey(endpoint.provider));
         }
-        Ok(Client { endpoint, key, idle_timeout: self.idle_timeout })
+        Ok(Client { headers, ..Client::new(endpoint, key, self.idle_timeout) })
     }
 
     fn endpoint(&self, provider: Provider) -> Result<Endpoint> {

@@ -226,7 +226,9 @@ impl Environment {
 
     fn withholds(&self, name: &str, provider: &str) -> bool {
         let is_own_key = name == ENCRYPTION_KEY
-            || provider.parse().is_ok_and(|known: Provider| known.key_variables().contains(&name));
+            || provider
+                .parse()
+                .is_ok_and(|known: Provider| known.secret_variables().any(|it| it == name));
         is_own_key && !self.passed.contains(name)
     }
 }
@@ -234,5 +236,5 @@ impl Environment {
 /// The encryption key, or any provider's.
 pub(crate) fn is_own_key(name: &str) -> bool {
     name == ENCRYPTION_KEY
-        || Provider::ALL.iter().any(|known| known.key_variables().contains(&name))
+        || Provider::ALL.into_iter().flat_map(Provider::secret_variables).any(|it| it == name)
 }

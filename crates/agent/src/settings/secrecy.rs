@@ -43,19 +43,31 @@ const LONGEST_WORD: usize = 12;
 const LONGEST_IDENTIFIER: usize = 20;
 
 pub(super) fn looks_secret(name: &str, value: &str) -> bool {
-    has_secret_name(name) || is_private_key(value) || passwords_in(value).next().is_some()
+    has_secret_name(name)
+        || is_private_key(value)
+        || passwords_in(value).next().is_some()
+        || holds_headers(name)
 }
 
 /// Of a URL under a plain name it is only the password, so that the host still shows.
 pub(super) fn parts_to_hide<'a>(name: &str, value: &'a str) -> impl Iterator<Item = &'a str> {
+    let is_headers = holds_headers(name);
     let is_setting = !names_the_secret_itself(name) && is_readable(value);
     let whole = (has_secret_name(name) && !is_setting || is_private_key(value)).then_some(value);
-    let parts = whole.into_iter().chain(passwords_in(value)).map(str::trim);
+    let headers = value.lines().filter(move |_| is_headers);
+    let header_values =
+        headers.filter_map(|line| line.split_once(':')?.1.split_whitespace().last());
+    let parts = whole.into_iter().chain(passwords_in(value)).chain(header_values).map(str::trim);
     parts.filter(|part| is_worth_hiding(part))
 }
 
 pub(super) fn is_worth_hiding(value: &str) -> bool {
     value.len() >= SHORTEST_HIDDEN && !is_word(value) && !is_location(value)
+}
+
+/// As `ANTHROPIC_CUSTOM_HEADERS` does. Any of them may be a gateway's key.
+pub(super) fn holds_headers(name: &str) -> bool {
+    name.to_ascii_uppercase().ends_with("_CUSTOM_HEADERS")
 }
 
 fn has_secret_name(name: &str) -> bool {

@@ -9,7 +9,7 @@ use platform::{Variables, file, path, text::hex};
 use providers::Provider;
 use sha2::{Digest, Sha256};
 
-use super::{Settings, dotenv};
+use super::{Settings, dotenv, secrecy::holds_headers};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,7 @@ impl Settings {
     pub fn offer_of(&self, project: &Path) -> Offer {
         let is_key = |name: &str| Provider::ALL.iter().any(|it| it.key_variables().contains(&name));
         let variables = dotenv::read_untrusted(&project.join(".env")).into_iter();
+        let variables = variables.filter(|(name, _)| !holds_headers(name));
         let (keys, others) = variables.partition(|(name, value)| is_key(name) && !value.is_empty());
         let name = hex(&Sha256::digest(path::to_bytes(project)));
         Offer { keys, others, record: self.home.join("trust").join(name) }

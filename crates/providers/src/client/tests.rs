@@ -32,7 +32,7 @@ async fn serve(provider: Provider, responses: Vec<String>) -> (Client, Unbounded
     });
     let endpoint = Endpoint { address, ..endpoint(provider) };
     let key = Some(Key::new(provider.key_variables()[0], "sk-hush".into()));
-    (Client { endpoint, key, idle_timeout: Duration::from_secs(30) }, heads)
+    (Client::new(endpoint, key, Duration::from_secs(30)), heads)
 }
 
 fn response(status: u16, header: &str, body: &str) -> String {

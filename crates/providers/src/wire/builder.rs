@@ -4,18 +4,9 @@ use std::{borrow::Cow, collections::HashSet};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json, value::to_raw_value};
-use transcript::{Call, Ending, Exchange, Native, Reply, Usage, nesting::arguments_fit};
+use transcript::{Call, Exchange, Native, Reply, Usage, nesting::arguments_fit};
 
 use crate::failure::Failure;
-
-/// Why a provider says that it stopped.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Stop {
-    #[default]
-    Done,
-    Limit,
-    Refusal,
-}
 
 pub struct ReplyBuilder<'a> {
     origin: String,
@@ -93,19 +84,6 @@ impl<'a> ReplyBuilder<'a> {
             usage,
             ..Reply::default()
         }
-    }
-}
-
-impl Stop {
-    /// The reply, if the model did not get to finish it. Nothing in it may be run or replayed.
-    pub fn cut_short(self, text: &str, began_call: bool, usage: Usage) -> Option<Reply> {
-        let ending = match self {
-            Self::Done => return None,
-            Self::Limit if began_call => Ending::CallCutOff,
-            Self::Limit => Ending::TextCutOff,
-            Self::Refusal => Ending::Refused,
-        };
-        Some(Reply { text: text.to_owned(), ending, usage, ..Reply::default() })
     }
 }
 

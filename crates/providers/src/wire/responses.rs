@@ -1,4 +1,5 @@
 //! OpenAI Responses, with nothing stored on the server.
 
+mod output;
 pub mod reply;
 pub mod request;

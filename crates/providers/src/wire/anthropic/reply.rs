@@ -9,8 +9,9 @@ use crate::{
     failure::Failure,
     wire::{
         Flow,
-        builder::{ReplyBuilder, Stop, unless_blank},
+        builder::{ReplyBuilder, unless_blank},
         json::{self, Object, field, text},
+        stop::Stop,
     },
 };
 
@@ -49,8 +50,8 @@ impl Assembler {
                 .extend(&event["delta"], on),
             "message_delta" => {
                 self.count(&event["usage"]);
-                if let Some(reason) = event["delta"]["stop_reason"].as_str() {
-                    self.stop = stop(reason, self.began_call())?;
+                if event["delta"]["stop_reason"].is_string() {
+                    self.stop = stop(&event["delta"], self.began_call())?;
                 }
             }
             "message_stop" => return Ok(Flow::Finished),
@@ -142,14 +143,18 @@ impl Block {
     }
 }
 
-fn stop(reason: &str, began_call: bool) -> Result<Stop, Failure> {
-    match reason {
-        "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Ok(Stop::Limit),
-        "refusal" => Ok(Stop::Refusal),
-        "schema_enforcement_failed" => Err(Failure::malformed_by_model(reason)),
+fn stop(delta: &Value, began_call: bool) -> Result<Stop, Failure> {
+    match text(&delta["stop_reason"]) {
         "tool_use" | "end_turn" | "stop_sequence" => Ok(Stop::Done),
-        // A reason that is new may mean that the call is not whole.
-        _ if began_call => Err(Failure::malformed_by_model(reason)),
-        _ => Ok(Stop::Done),
+        "refusal" => {
+            let details = ["category", "explanation"].map(|key| text(&delta["stop_details"][key]));
+            let given: Vec<_> = details.into_iter().filter(|detail| !detail.is_empty()).collect();
+            Ok(Stop::Refusal(given.join(": ")))
+        }
+        reason => match Stop::named(reason)? {
+            // A reason that is new may mean that the call is not whole.
+            Stop::Done if began_call => Err(Failure::malformed_by_model(reason)),
+            stop => Ok(stop),
+        },
     }
 }

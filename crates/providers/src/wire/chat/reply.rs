@@ -11,8 +11,9 @@ use crate::{
     failure::Failure,
     wire::{
         Flow,
-        builder::{ReplyBuilder, Stop, unless_blank},
+        builder::{ReplyBuilder, unless_blank},
         json::{self, Object, items, text},
+        stop::Stop,
     },
 };
 
@@ -38,22 +39,9 @@ impl Assembler {
             return Err(Failure::from_event(choice));
         }
         self.extend(&choice["delta"], on)?;
-        // Gemini passes its own reasons on, as in `function_call_filter: MALFORMED_FUNCTION_CALL`.
-        match text(&choice["finish_reason"]).rsplit(' ').next().unwrap_or_default() {
-            "" => {}
-            "length" | "max_tokens" | "model_length" | "MAX_TOKENS" | "CONTINUATION" => {
-                self.stop = Some(Stop::Limit)
-            }
-            "content_filter" | "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT"
-            | "SPII" => self.stop = Some(Stop::Refusal),
-            reason
-            @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL") => {
-                return Err(Failure::malformed_by_model(reason));
-            }
-            reason @ ("error" | "abort" | "insufficient_system_resource") => {
-                return Err(Failure::outage(format!("the reply was broken off with `{reason}`")));
-            }
-            _ => self.stop = self.stop.or(Some(Stop::Done)),
+        let reason = text(&choice["finish_reason"]);
+        if !reason.is_empty() && matches!(self.stop, None | Some(Stop::Done)) {
+            self.stop = Some(Stop::named(reason)?);
         }
         Ok(Flow::Continues)
     }
@@ -64,7 +52,11 @@ impl Assembler {
 
     pub fn finish(self, mut builder: ReplyBuilder, provider: Provider) -> Result<Reply, Failure> {
         let text = unless_blank(&self.text);
-        let stop = if self.refused { Stop::Refusal } else { self.stop.unwrap_or_default() };
+        let stop = if self.refused {
+            Stop::Refusal(text.to_owned())
+        } else {
+            self.stop.unwrap_or_default()
+        };
         if let Some(reply) = stop.cut_short(text, !self.calls.is_empty(), self.usage) {
             return Ok(reply);
         }

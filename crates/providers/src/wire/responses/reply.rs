@@ -1,14 +1,15 @@
 use serde_json::Value;
 use transcript::{Reply, Usage};
 
-use super::request::plain;
+use super::{output, request::plain};
 use crate::{
     Progress,
     failure::Failure,
     wire::{
         Flow,
-        builder::{ReplyBuilder, Stop, unless_blank},
+        builder::{ReplyBuilder, unless_blank},
         json::{self, Object, field, items, text},
+        stop::Stop,
     },
 };
 
@@ -42,16 +43,23 @@ impl Assembler {
             "response.output_item.added" if event["item"]["type"] == "function_call" => {
                 self.calls_begun += 1;
             }
-            "response.output_item.done" => self.keep(&event["item"], on),
-            "response.failed" => return Err(Failure::from_event(response)),
-            kind @ ("response.completed" | "response.incomplete") => {
-                // Some gateways send items here only.
-                for item in items(&response["output"]).iter().skip(self.items.len()) {
+            "response.output_item.done" => {
+                if let Some(item) = event["item"].as_object() {
                     self.keep(item, on);
                 }
+            }
+            "response.failed" => return Err(Failure::from_event(response)),
+            kind @ ("response.completed" | "response.incomplete") => {
+                if response["status"] == "failed" {
+                    return Err(Failure::from_event(response));
+                }
+                self.merge(items(&response["output"]), on);
                 if kind == "response.incomplete" || response["status"] == "incomplete" {
-                    let filtered = response["incomplete_details"]["reason"] == "content_filter";
-                    self.stop = if filtered { Stop::Refusal } else { Stop::Limit };
+                    self.stop = match Stop::named(text(&response["incomplete_details"]["reason"]))?
+                    {
+                        Stop::Done => Stop::Limit,
+                        stop => stop,
+                    };
                 }
                 self.usage = usage(&response["usage"]);
                 return Ok(Flow::Finished);
@@ -71,6 +79,7 @@ impl Assembler {
             return Err(Failure::malformed("a tool call was begun and never finished"));
         }
 
+        output::drop_repeated_calls(&mut self.items);
         for item in self.items.iter_mut().filter(|item| is(item, "function_call")) {
             let written = item.get("arguments").map(json::arguments_text).unwrap_or_default();
             let call = builder.add_call(field(item, "call_id"), field(item, "name"), written)?;
@@ -103,21 +112,36 @@ impl Assembler {
         on(Progress::Text(piece));
     }
 
-    fn keep(&mut self, item: &Value, on: &mut dyn FnMut(Progress)) {
-        if item["type"] == "message" {
-            let parts = items(&item["content"]);
-            if parts.iter().any(|part| part["type"] == "refusal") {
-                self.stop = Stop::Refusal;
+    /// Puts the items in the order of the final list, with those that only one side has.
+    fn merge(&mut self, listed: &[Value], on: &mut dyn FnMut(Progress)) {
+        let listed: Vec<_> = listed.iter().filter_map(Value::as_object).collect();
+        let places = output::places(&listed, &self.items);
+        let mut streamed: Vec<_> = self.items.drain(..).map(Some).collect();
+        for (item, place) in listed.into_iter().zip(places) {
+            match place {
+                Some(place) => self.items.extend(streamed[place].take()),
+                None => self.keep(item, on),
             }
-            let whole: String = parts
-                .iter()
-                .flat_map(|part| [text(&part["text"]), text(&part["refusal"])])
-                .collect();
+        }
+        for (place, unlisted) in streamed.into_iter().enumerate() {
+            if let Some(item) = unlisted {
+                self.items.insert(place.min(self.items.len()), item);
+            }
+        }
+    }
+
+    fn keep(&mut self, item: &Object, on: &mut dyn FnMut(Progress)) {
+        if is(item, "message") {
+            let whole = output::words(item);
+            let parts = item.get("content").map_or(&[][..], items);
+            if parts.iter().any(|part| part["type"] == "refusal") {
+                self.stop = Stop::Refusal(whole.clone());
+            }
             let streamed = self.message_start.map_or("", |start| &self.text[start..]);
             self.write(whole.strip_prefix(streamed).unwrap_or_default(), on);
             self.message_start = None;
         }
-        self.items.extend(item.as_object().cloned());
+        self.items.push(item.clone());
     }
 }
 

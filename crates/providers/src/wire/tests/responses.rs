@@ -77,6 +77,29 @@ fn items_may_come_in_the_final_event_alone() {
 }
 
 #[test]
+fn an_item_counts_once_whichever_side_has_it() {
+    let whole = [reasoning("blob"), message("Hi"), call("a", "{}"), call("b", r#"{"n":1}"#)];
+    let done = |index: usize| item("done", whole[index].clone());
+    let mut renamed = whole.clone();
+    renamed.iter_mut().for_each(|item| item["id"] = "other".into());
+    renamed[3] = call("other", r#"{"n": 1}"#);
+    for (streamed, listed) in [
+        (&[2, 3][..], &whole[..]),
+        (&[3], &whole),
+        (&[3, 1, 2, 0], &whole),
+        (&[0, 1, 2, 2, 3], &whole),
+        (&[0, 1, 2, 3], &whole[2..]),
+        (&[0, 1, 2, 3], &renamed),
+    ] {
+        let mut events: Vec<_> = streamed.iter().copied().map(done).collect();
+        events.push(end("completed", json!({"output": listed})));
+        let reply = reply(OpenAi, &events);
+        assert_eq!((&*reply.text, reply.calls.len()), ("Hi", 2), "{streamed:?}");
+        assert_eq!(native(&reply), json!(whole).to_string(), "{streamed:?}");
+    }
+}
+
+#[test]
 fn reasoning_that_would_be_refused_goes_with_the_ids() {
     for output in [[reasoning(""), message("Hi")], [message("Hi"), reasoning("blob")]] {
         let reply = reply(OpenAi, &[end("completed", json!({"output": output}))]);

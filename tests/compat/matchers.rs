@@ -53,7 +53,7 @@ async fn judge(spec: &str, probe: &Value) -> Verdict {
         wait => wait.unwrap(),
     };
     let scheduler::Work::Poll(poll) = wait.work() else { panic!("{call} is no poll") };
-    let (seen, next) = poll.probe(&workplace, &platform::Clock::system()).await;
+    let (seen, next) = poll.probe(None, &workplace, &platform::Clock::system()).await;
     assert!(seen.summary().starts_with(&answer), "{probe} was played as {seen:?}");
     match next {
         Next::End(Outcome::Matched) => Verdict::Match,

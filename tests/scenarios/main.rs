@@ -36,6 +36,8 @@ mod permissions;
 mod probes;
 mod providers;
 mod random_runs;
+mod real_output;
+mod real_waits;
 mod recipes;
 mod records;
 mod released;

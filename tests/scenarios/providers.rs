@@ -110,25 +110,34 @@ fn a_reply_past_the_limit_is_refused_by_name() {
 #[test]
 fn the_proxy_carries_requests_and_probes() {
     // The mock plays the proxy, and answers the probe with a 404 of its own.
-    let site = Site::new(500, "");
-    let park = poll(json!({"mode": "for_url", "url": site.url(), "success_when": "status=404"}));
-    let mut s = story([park, says("Done")]);
-    let proxy = s.model.url().to_owned();
-    s.set("HTTP_PROXY", proxy);
-    s.set("ANTHROPIC_BASE_URL", site.url());
-    s.task(&["--yes"]).exits(0);
-    s.assert_woke("for_url", "matched");
-    assert!(s.model.last_request().target().starts_with(site.url()));
-    assert!(site.hits().is_empty());
+    let far = "http://far.invalid";
+    for name in ["HTTP_PROXY", "all_proxy"] {
+        let park = poll(json!({"mode": "for_url", "url": far, "success_when": "status=404"}));
+        let mut s = story([park, says("Done")]);
+        s.write(s.home().join(".env"), format!("{name}={}\n", s.model.url()));
+        s.set("ANTHROPIC_BASE_URL", far);
+        s.task(&["--yes"]).exits(0);
+        s.assert_woke("for_url", "matched");
+        assert!(s.model.last_request().target().starts_with(far));
+    }
 }
 
 #[test]
-fn no_proxy_goes_around_it() {
+fn loopback_goes_around_the_proxy() {
     let (proxy, site) = (Site::new(502, ""), Site::new(200, ""));
     let mut s = story([for_url(&site), says("Done")]);
     s.set("HTTP_PROXY", proxy.url());
-    s.set("NO_PROXY", "127.0.0.1");
     s.task(&["--yes"]).exits(0);
     s.assert_woke("for_url", "matched");
     assert!(proxy.hits().is_empty());
+}
+
+#[test]
+fn a_proxy_of_an_unknown_kind_is_refused_by_name() {
+    let mut s = story([]);
+    s.set("ALL_PROXY", "gopher://ana:hunter2@127.0.0.1:1");
+    s.set("ANTHROPIC_BASE_URL", "http://far.invalid");
+    let refusal = s.task(&[]).exits(1).stderr;
+    assert_has(&refusal, "ALL_PROXY is not a proxy's address");
+    assert_lacks(&refusal, "hunter2");
 }

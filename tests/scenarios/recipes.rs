@@ -19,24 +19,18 @@ fn recipe_at(site: &Site, heading: &str) -> Step {
     calls("park", arguments)
 }
 
-/// Has the open park probe now, and expects this exit code.
-fn probe(s: &Story, exit: i32) {
-    s.database().execute("UPDATE parks SET due_at = 0", ()).expect("a change");
-    s.run(&["wait", "--no-wait"]).exits(exit);
-}
-
 #[test]
 fn a_github_actions_run() {
-    for (conclusion, outcome) in
-        [("success", "matched"), ("failure", "failed"), ("cancelled", "failed")]
-    {
+    let failures =
+        ["failure", "startup_failure", "action_required", "skipped"].map(|it| (it, "failed"));
+    for (conclusion, outcome) in failures.into_iter().chain([("success", "matched")]) {
         let site = Site::new(200, r#"{"status": "in_progress", "conclusion": null}"#);
         let mut s = story([recipe_at(&site, "A GitHub Actions run"), says("Done")]);
         s.set("GITHUB_TOKEN", "token-of-the-test");
         s.park(&["--allow", &format!("@park for_url --url {}", site.url())]);
-        probe(&s, 75);
+        s.probe().exits(75);
         site.answer(200, &json!({"status": "completed", "conclusion": conclusion}).to_string());
-        probe(&s, 0);
+        s.probe().exits(0);
         s.assert_woke("for_url", outcome);
         assert_eq!(site.hits()[0].header("authorization"), Some("Bearer token-of-the-test"));
         assert_not_on_disk(&s, "token-of-the-test");
@@ -53,9 +47,9 @@ fn a_terraform_plan() {
         s.set("PATH", path);
         s.write("code", "2");
         s.park(&["--allow", "terraform plan"]);
-        probe(&s, 75);
+        s.probe().exits(75);
         s.write("code", code);
-        probe(&s, 0);
+        s.probe().exits(0);
         s.assert_woke("for_cmd", outcome);
     }
 }
@@ -76,11 +70,11 @@ fn a_health_check_after_a_rollout() {
         let site = Site::new(200, r#"{"status": "ok", "version": "2.3.9"}"#);
         let s = story([recipe_at(&site, "A health check"), says("Done")]);
         s.park(&["--allow", &format!("@park for_url --url {}", site.url())]);
-        probe(&s, 75);
+        s.probe().exits(75);
         site.answer(503, "restarting");
-        probe(&s, 75);
+        s.probe().exits(75);
         site.answer(200, &json!({"status": status, "version": "2.4.0"}).to_string());
-        probe(&s, 0);
+        s.probe().exits(0);
         s.assert_woke("for_url", outcome);
     }
 }

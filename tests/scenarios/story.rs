@@ -82,6 +82,13 @@ impl Story {
         self.task(&[flags, &["--no-wait"]].concat()).exits(75).stdout.trim().to_owned()
     }
 
+    /// Has the open park probe now, in a process of its own.
+    #[track_caller]
+    pub fn probe(&self) -> Finished {
+        self.sql("UPDATE parks SET due_at = 0");
+        self.run(&["wait", "--no-wait"])
+    }
+
     #[track_caller]
     pub fn parked(&self) -> Vec<Value> {
         let list = self.run(&["parked", "--json"]).exits(0).stdout;

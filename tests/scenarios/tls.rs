@@ -18,7 +18,11 @@ use crate::story::*;
 enum Route {
     Direct,
     Tunnel,
+    Socks,
 }
+
+/// A name that only the site's proxy knows.
+const FAR: &str = "far.invalid";
 
 /// Answers every HTTPS request with a model's reply, and is also a proxy that leads to itself.
 struct SecureSite {
@@ -29,7 +33,8 @@ struct SecureSite {
 
 impl SecureSite {
     fn start() -> Self {
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a key");
+        let identity = rcgen::generate_simple_self_signed(["127.0.0.1", FAR].map(String::from))
+            .expect("a key");
         let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
         #[expect(deprecated, reason = "ring is the only provider that is built")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
@@ -62,11 +67,22 @@ fn serve(
 ) -> Result<(), Box<dyn Error>> {
     let mut first = [0];
     stream.peek(&mut first)?;
-    let route = if &first == b"C" { Route::Tunnel } else { Route::Direct };
-    if route == Route::Tunnel {
-        skip_request(&mut stream)?;
-        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-    }
+    let route = match &first {
+        b"C" => {
+            skip_request(&mut stream)?;
+            stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+            Route::Tunnel
+        }
+        // RFC 1928: a greeting with one method, then a request with the host's name.
+        [5] => {
+            stream.read_exact(&mut [0; 3])?;
+            stream.write_all(&[5, 0])?;
+            stream.read_exact(&mut [0; 7 + FAR.len()])?;
+            stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
+            Route::Socks
+        }
+        _ => Route::Direct,
+    };
     let mut stream = StreamOwned::new(ServerConnection::new(config)?, stream);
     skip_request(&mut stream)?;
     report.send(route)?;
@@ -99,27 +115,27 @@ fn trust(s: &mut Story, site: &SecureSite) {
     s.set("SSL_CERT_FILE", roots);
 }
 
-fn probing(site: &SecureSite) -> Story {
-    let url = format!("https://{}", site.address);
-    story([poll(json!({"mode": "for_url", "url": url, "deadline": "1s"})), says("Done")])
+fn probing(host: &str) -> Story {
+    story([poll(json!({"mode": "for_url", "url": format!("https://{host}")})), says("Done")])
 }
 
-fn asking(site: &SecureSite) -> Story {
+fn asking(host: &str) -> Story {
     let mut s = story_on(Wire::Chat, []);
-    s.set("OPENAI_BASE_URL", format!("https://{}/v1", site.address));
+    s.set("OPENAI_BASE_URL", format!("https://{host}/v1"));
     s
 }
 
 #[test]
 fn requests_and_probes_use_the_systems_certificates_and_proxy() {
     let site = SecureSite::start();
-    let proxy = format!("http://{}", site.address);
-    for (variables, route) in [
-        (&[][..], Route::Direct),
-        (&[("HTTPS_PROXY", &*proxy)], Route::Tunnel),
-        (&[("HTTPS_PROXY", &*proxy), ("NO_PROXY", "127.0.0.1")], Route::Direct),
+    let near = &*site.address.to_string();
+    let (proxy, socks) = (format!("http://{near}"), format!("socks5h://{near}"));
+    for (host, variables, route) in [
+        (near, &[("HTTPS_PROXY", &*proxy)][..], Route::Direct),
+        (FAR, &[("HTTPS_PROXY", &*proxy), ("ALL_PROXY", &*socks)], Route::Tunnel),
+        (FAR, &[("ALL_PROXY", &*socks), ("NO_PROXY", "other.invalid")], Route::Socks),
     ] {
-        let (mut request, mut probe) = (asking(&site), probing(&site));
+        let (mut request, mut probe) = (asking(host), probing(host));
         for s in [&mut request, &mut probe] {
             trust(s, &site);
             variables.iter().for_each(|(name, value)| s.set(name, value));
@@ -134,12 +150,16 @@ fn requests_and_probes_use_the_systems_certificates_and_proxy() {
 #[test]
 fn a_server_with_an_unknown_certificate_is_sent_nothing() {
     let (site, other) = (SecureSite::start(), SecureSite::start());
-    let (mut request, mut probe) = (asking(&site), probing(&site));
+    let host = site.address.to_string();
+    let (mut request, mut probe) = (asking(&host), probing(&host));
     trust(&mut request, &other);
     trust(&mut probe, &other);
 
     assert_has(&request.task(&[]).exits(1).stderr, "certificate");
-    probe.task(&["--yes"]).exits(0);
+    probe.park(&["--yes"]);
+    (0..5).for_each(|_| drop(probe.probe()));
+    probe.assert_woke("for_url", "error");
+    assert_has(&probe.last_result(), "probes: 5");
     assert_has(&probe.last_result(), "certificate");
     assert_eq!(site.routes(), []);
 }

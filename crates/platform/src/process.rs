@@ -1,6 +1,7 @@
 //! Shell commands that cannot hang on a prompt, overrun their time or outlive this process.
 
 mod capture;
+mod printout;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -27,6 +28,7 @@ use self::unix as system;
 use self::windows as system;
 pub use self::{
     capture::Capture,
+    printout::{NOT_UTF8, Printout},
     system::{NON_POSIX_SHELL, own_program, replace_self},
 };
 use crate::{Workplace, fault};

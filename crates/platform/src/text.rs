@@ -69,7 +69,7 @@ pub(crate) fn sequence_length(rest: &[u8]) -> usize {
     end + usize::from(rest.get(end).is_some_and(|byte| last.contains(byte)))
 }
 
-fn is_control(character: char) -> bool {
+pub(crate) fn is_control(character: char) -> bool {
     character.is_control() && !matches!(character, '\n' | '\t')
 }
 

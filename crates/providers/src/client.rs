@@ -151,7 +151,7 @@ impl Client {
             |cause| Failure::new(ErrorKind::Rejected, format!("cannot use {address}: {cause}"));
         let url =
             Url::parse(&format!("{address}{path}")).map_err(|error| unusable(error.to_string()))?;
-        let client = http::client_for(&url).map_err(|error| unusable(http::root_cause(error)))?;
+        let client = http::client_for(&url).map_err(|error| unusable(error.to_string()))?;
 
         let mut request = match body {
             Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),

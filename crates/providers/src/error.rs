@@ -65,7 +65,7 @@ fn hint(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Option<Str
             format!("check that the server at {address} is running, or set {variable}")
         }
         (ErrorKind::Outage { .. }, None) => {
-            format!("check the connection to {address}, and {variable} or HTTPS_PROXY if set")
+            format!("check the connection to {address}, and {variable} or a proxy variable if set")
         }
         (ErrorKind::Overflow, _) if provider == Provider::Ollama => {
             "start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or run /compact".into()

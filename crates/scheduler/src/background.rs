@@ -4,8 +4,7 @@ use std::{cell::RefCell, time::Duration};
 
 use platform::{
     Clock, Secrets, Workplace,
-    process::{Capture, Exit, Shell},
-    text::strip_escapes,
+    process::{Exit, Printout, Shell},
 };
 use serde::{Deserialize, Serialize};
 
@@ -39,9 +38,12 @@ impl Background {
     /// Runs the command until it exits, the deadline passes, or `stop` gives a reason to stop it.
     /// `stop` is first polled once the command has started.
     pub async fn run(&self, by: Supervision<'_>, stop: impl Future<Output = &str>) -> Progress {
-        let (capture, mut stopped) = (RefCell::new(Capture::new(0, CLEANED_BYTES)), None);
-        let secrets = &by.workplace.secrets;
-        let output = || strip_escapes(&capture.borrow().clone().into_text(secrets)).into_owned();
+        let (printout, mut stopped) = (RefCell::new(Printout::new(0, CLEANED_BYTES)), None);
+        let output = || printout.borrow().clone().into_text(&by.workplace.secrets);
+        let observe = |ending, text: &str| Observation {
+            garbled: printout.borrow().is_garbled(),
+            ..Observation::new(ending, text, &Secrets::default())
+        };
         let keep_reporting = async {
             let mut reported = String::new();
             loop {
@@ -50,11 +52,7 @@ impl Background {
                 // An unfinished line may end in half of a secret.
                 text.truncate(text.rfind('\n').unwrap_or_default());
                 if text != reported {
-                    let seen = Observation::new(
-                        Ending::Unanswered("running".into()),
-                        &text,
-                        &Secrets::default(),
-                    );
+                    let seen = observe(Ending::Unanswered("running".into()), &text);
                     (by.report)(&Progress { outcome: None, seen });
                     reported = text;
                 }
@@ -73,7 +71,7 @@ impl Background {
                 () = keep_reporting => {}
             }
         };
-        let keep = &mut |_, bytes: &[u8]| capture.borrow_mut().push(bytes);
+        let keep = &mut |_, bytes: &[u8]| printout.borrow_mut().push(bytes);
         let exit = Shell::new(&self.command, by.workplace).run_until(time_is_up, GRACE, keep);
         let (outcome, ending) = match (exit.await, stopped) {
             (Ok(Exit::Code(code)), _) => (Outcome::Exited, Ending::Exit(code)),
@@ -86,9 +84,6 @@ impl Background {
             }
             (Err(error), _) => (Outcome::Error, Ending::Unworkable(format!("cannot run: {error}"))),
         };
-        Progress {
-            outcome: Some(outcome),
-            seen: Observation::new(ending, &output(), &Secrets::default()),
-        }
+        Progress { outcome: Some(outcome), seen: observe(ending, &output()) }
     }
 }

@@ -5,7 +5,7 @@ mod json;
 mod json_path;
 mod json_text;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use regex::Regex;
 
@@ -79,13 +79,25 @@ impl Matcher {
     }
 
     pub fn holds(&self, code: i32, output: &str) -> bool {
-        let output = output.trim_end();
         match self {
             Self::Code(range) => range.contains(&code),
-            Self::Contains(text) => output.contains(text),
-            Self::Matches(regex) => regex.is_match(output),
-            Self::Json(comparison) => comparison.holds(output),
+            _ => self.find(output).is_some(),
         }
+    }
+
+    /// The part of `output` that makes it hold. A code is in no part.
+    pub(crate) fn find(&self, output: &str) -> Option<Range<usize>> {
+        let output = output.trim_end();
+        match self {
+            Self::Code(_) => None,
+            Self::Contains(text) => output.find(text).map(|start| start..start + text.len()),
+            Self::Matches(regex) => regex.find(output).map(|found| found.range()),
+            Self::Json(comparison) => comparison.find(output),
+        }
+    }
+
+    pub(crate) fn reads_output(&self) -> bool {
+        !matches!(self, Self::Code(_))
     }
 }
 

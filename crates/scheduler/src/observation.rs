@@ -1,17 +1,18 @@
 //! What is kept of a probe. It is stored in journals: its serde names never change.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
-use platform::{Secrets, text::strip_escapes};
+use platform::{Secrets, process::Capture};
 use serde::{Deserialize, Serialize};
 
 use crate::describe::one_line;
 
 const KEPT_BYTES: usize = 8 * 1024;
-/// How much output is cleaned. It is far more than is kept, because removing escapes and secrets
-/// makes it shorter.
+/// How much output is cleaned of secrets. It is far more than is kept, as that makes it shorter.
 pub(crate) const CLEANED_BYTES: usize = 128 * 1024;
 const SUMMARY_CHARACTERS: usize = 120;
+/// How much is shown on each side of what met a condition.
+const CONTEXT_BYTES: usize = 256;
 
 /// One probe's answer, with no secret and no terminal escape in it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,10 +20,23 @@ const SUMMARY_CHARACTERS: usize = 120;
 pub struct Observation {
     pub(crate) ending: Ending,
     #[serde(default, skip_serializing_if = "String::is_empty")]
-    output: String,
+    pub(crate) output: String,
     /// The output had more before what is kept.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) cut: bool,
+    /// The output was not all UTF-8.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) garbled: bool,
+    /// The part that met a condition, if `output` lacks it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) evidence: String,
+    /// How many probes in a row have been refused, up to this one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) refusals: u32,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Reads an [`Observation`] and ignores unknown fields, for a file that a later build may write.
@@ -34,6 +48,12 @@ pub(crate) struct LenientObservation {
     output: String,
     #[serde(default)]
     cut: bool,
+    #[serde(default)]
+    garbled: bool,
+    #[serde(skip)]
+    evidence: String,
+    #[serde(skip)]
+    refusals: u32,
 }
 
 /// How a probe ended.
@@ -61,11 +81,12 @@ impl fmt::Display for Ending {
 }
 
 impl Observation {
+    /// `output` is the text of a [`platform::process::Printout`].
     pub(crate) fn new(ending: Ending, output: &str, secrets: &Secrets) -> Self {
         let clean = |text: &str| {
             let text = text.trim_end();
             let end = text.ceil_char_boundary(text.len().saturating_sub(CLEANED_BYTES))..text.len();
-            strip_escapes(&secrets.hide_part(text.as_bytes(), end)).into_owned()
+            secrets.hide_part(text.as_bytes(), end).into_owned()
         };
         let ending = match ending {
             Ending::Unanswered(reason) => Ending::Unanswered(clean(&reason)),
@@ -76,7 +97,20 @@ impl Observation {
         let output = clean(output);
         let output = output.trim_end().trim_start_matches('\n');
         let start = output.ceil_char_boundary(output.len().saturating_sub(KEPT_BYTES));
-        Self { ending, output: output[start..].to_owned(), cut: is_long || start > 0 }
+        let (output, cut) = (output[start..].to_owned(), is_long || start > 0);
+        Self { ending, output, cut, garbled: false, evidence: String::new(), refusals: 0 }
+    }
+
+    /// Keeps this part of the whole `output` too, if the cut has dropped it.
+    pub(crate) fn keep_evidence(&mut self, output: &str, part: Range<usize>, secrets: &Secrets) {
+        let start = output.floor_char_boundary(part.start.saturating_sub(CONTEXT_BYTES));
+        let end = output.ceil_char_boundary(part.end + CONTEXT_BYTES);
+        let evidence = secrets.hide_part(output.as_bytes(), start..end);
+        if self.cut && !self.output.contains(evidence.trim()) {
+            let mut ends = Capture::new(2 * CONTEXT_BYTES, 2 * CONTEXT_BYTES);
+            ends.push(evidence.trim().as_bytes());
+            self.evidence = ends.into_text(&Secrets::default());
+        }
     }
 
     /// One line, which is the same for probes that found the same.
@@ -100,8 +134,10 @@ impl Observation {
     /// The same output, with `reason` for why the command has no exit code.
     pub fn unfinished(last: Option<Self>, reason: &str) -> Self {
         let ending = Ending::Unanswered(reason.to_owned());
-        let (output, cut) = last.map(|last| (last.output, last.cut)).unwrap_or_default();
-        Self { ending, output, cut }
+        match last {
+            Some(last) => Self { ending, ..last },
+            None => Self::new(ending, "", &Secrets::default()),
+        }
     }
 
     /// The last 8 KiB of the output.
@@ -122,7 +158,7 @@ mod tests {
         for (ending, output, expected) in [
             (Ending::Status(503), "request 8f3a", "HTTP 503"),
             (Ending::Exit(0), "\n", "exit 0"),
-            (Ending::Exit(1), "one\n  \x1b[31mtwo\x1b[0m\n\n", "exit 1: two"),
+            (Ending::Exit(1), "one\n  two\n\n", "exit 1: two"),
             (Ending::Exit(1), &"é".repeat(200), &format!("exit 1: {}…", "é".repeat(120))),
             (Ending::Signal(9), "", "killed by signal 9"),
             (Ending::Unanswered("connection refused".into()), "", "connection refused"),

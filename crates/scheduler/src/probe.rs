@@ -1,6 +1,8 @@
 //! One probe of a poll, and what follows from its answer.
 
 mod command;
+mod conditions;
+mod reply;
 mod url;
 
 use std::{pin::pin, time::Duration};
@@ -8,12 +10,10 @@ use std::{pin::pin, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 use platform::{Clock, Workplace};
 
+use self::conditions::Conditions;
 pub(crate) use self::{command::GRACE, url::web_url};
 use crate::{
-    Observation, Outcome, Poll, Probe,
-    matcher::{Matcher, MatcherError},
-    observation::Ending,
-    time::later_by,
+    Observation, Outcome, Poll, Probe, matcher::Matcher, observation::Ending, time::later_by,
 };
 
 const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
@@ -26,11 +26,25 @@ const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
 /// host was stopped.
 const SUSPENSION_GAP: SignedDuration = SignedDuration::from_secs(3);
 
+/// After this many refusals in a row, the wait ends or the user is warned.
+const MOST_REFUSALS: u32 = 5;
+/// Fewer, because a server may lock out a user whose bad credentials keep coming.
+const MOST_BAD_CREDENTIALS: u32 = 3;
+
 /// What to do after a probe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Next {
     End(Outcome),
     ProbeAt(Timestamp),
+}
+
+/// An answer that waiting is unlikely to mend.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Refusal {
+    Credentials,
+    Certificate,
+    /// It may yet pass, as a bucket's 403 does once the file is there.
+    Other,
 }
 
 /// A probe's answer as matchers see it: whole, and with its secrets.
@@ -41,11 +55,20 @@ struct Answer {
     stdout_length: Option<usize>,
     /// The server asked not to be probed before then.
     retry_at: Option<Timestamp>,
+    refusal: Option<Refusal>,
+    is_garbled: bool,
 }
 
 impl From<Ending> for Answer {
     fn from(ending: Ending) -> Self {
-        Self { ending, output: String::new(), stdout_length: None, retry_at: None }
+        Self {
+            ending,
+            output: String::new(),
+            stdout_length: None,
+            retry_at: None,
+            refusal: None,
+            is_garbled: false,
+        }
     }
 }
 
@@ -58,22 +81,49 @@ impl Answer {
             Ending::Signal(signal) => 128 + signal,
             Ending::Unanswered(_) | Ending::Unworkable(_) => return false,
         };
+        matcher.holds(code, self.output_for(matcher))
+    }
+
+    fn output_for(&self, matcher: &Matcher) -> &str {
         match (matcher, self.stdout_length) {
-            (Matcher::Json(_), Some(length)) => matcher.holds(code, &self.output[..length]),
-            _ => matcher.holds(code, &self.output),
+            (Matcher::Json(_), Some(length)) => &self.output[..length],
+            _ => &self.output,
         }
     }
 
-    /// A shell exits with 126 for "cannot execute" and 127 for "not found".
-    fn can_never_work(&self) -> bool {
-        matches!(self.ending, Ending::Unworkable(_) | Ending::Exit(126 | 127))
+    /// `refusals` counts those in a row, with this answer.
+    fn is_hopeless(&self, conditions: &Conditions, refusals: u32) -> bool {
+        match self.refusal {
+            // A call that names a status may be waiting for its access to begin.
+            Some(Refusal::Credentials) => {
+                refusals >= MOST_BAD_CREDENTIALS && !conditions.names_a_code
+            }
+            Some(Refusal::Certificate) => refusals >= MOST_REFUSALS,
+            Some(Refusal::Other) => false,
+            // A shell exits with 126 for "cannot execute" and 127 for "not found".
+            None => matches!(self.ending, Ending::Unworkable(_) | Ending::Exit(126 | 127)),
+        }
+    }
+}
+
+impl Observation {
+    /// What to tell the user of a wait that goes on. There is one for each run of refusals.
+    pub fn warning(&self) -> Option<String> {
+        (self.refusals == MOST_REFUSALS)
+            .then(|| format!("{MOST_REFUSALS} probes in a row have failed ({})", self.ending))
     }
 }
 
 impl Poll {
-    /// Probes once. Dropping the future stops the probe; a command gets SIGTERM and its grace.
-    pub async fn probe(&self, workplace: &Workplace, clock: &Clock) -> (Observation, Next) {
-        let conditions = match self.conditions() {
+    /// Probes once, after the probe that saw `last`. Dropping the future stops the probe; a command
+    /// gets SIGTERM and its grace.
+    pub async fn probe(
+        &self,
+        last: Option<&Observation>,
+        workplace: &Workplace,
+        clock: &Clock,
+    ) -> (Observation, Next) {
+        let conditions = match Conditions::of(self) {
             Ok(conditions) => conditions,
             // Calls are checked, but a snapshot from elsewhere may hold anything.
             Err(error) => {
@@ -89,26 +139,36 @@ impl Poll {
         let (answer, was_suspended) = noticing_suspension(clock, async {
             match &self.probe {
                 Probe::Url { url, method, headers } => {
-                    url::fetch(url, method, headers, &workplace.variables, limit, clock).await
+                    match url::Request::new(url, method, headers, &workplace.variables) {
+                        Ok(request) => request.fetch(&conditions, limit, clock).await,
+                        Err(reason) => Ending::Unworkable(reason).into(),
+                    }
                 }
                 Probe::Command(line) => command::run(line, workplace, limit).await,
             }
         })
         .await;
         let is_stale = was_suspended && started < self.deadline;
-        let next = self.decide(&answer, &conditions, is_stale, clock.now());
-        (Observation::new(answer.ending, &answer.output, &workplace.secrets), next)
+        let mut seen = Observation::new(answer.ending.clone(), &answer.output, &workplace.secrets);
+        seen.garbled = answer.is_garbled;
+        if answer.refusal.is_some() {
+            seen.refusals = last.map_or(0, |last| last.refusals).saturating_add(1);
+        }
+        let Some((matcher, outcome)) = conditions.first_met_by(&answer) else {
+            let next = match answer.is_hopeless(&conditions, seen.refusals) {
+                true => Next::End(Outcome::Error),
+                false => self.after_a_miss(answer.retry_at, is_stale, clock.now()),
+            };
+            return (seen, next);
+        };
+        if let Some(part) = matcher.find(answer.output_for(matcher)) {
+            seen.keep_evidence(&answer.output, part, &workplace.secrets);
+        }
+        (seen, Next::End(*outcome))
     }
 
     pub fn due_after(&self, last_probe: Timestamp) -> Timestamp {
         later_by(last_probe, self.interval).min(self.deadline)
-    }
-
-    /// The matchers with their outcomes, in the order in which they are tested.
-    fn conditions(&self) -> Result<Vec<(Matcher, Outcome)>, MatcherError> {
-        let failure = self.fail_when.iter().map(|spec| (spec, Outcome::Failed));
-        let specs = failure.chain([(&self.success_when, Outcome::Matched)]);
-        specs.map(|(spec, outcome)| Ok((Matcher::parse(spec, &self.probe)?, outcome))).collect()
     }
 
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
@@ -121,21 +181,9 @@ impl Poll {
         )
     }
 
-    fn decide(
-        &self,
-        answer: &Answer,
-        conditions: &[(Matcher, Outcome)],
-        is_stale: bool,
-        ended: Timestamp,
-    ) -> Next {
-        if let Some(&(_, outcome)) =
-            conditions.iter().find(|(matcher, _)| answer.satisfies(matcher))
-        {
-            Next::End(outcome)
-        } else if answer.can_never_work() {
-            Next::End(Outcome::Error)
-        } else if ended < self.deadline {
-            let asked_for = answer.retry_at.unwrap_or(ended).min(self.deadline);
+    fn after_a_miss(&self, retry_at: Option<Timestamp>, is_stale: bool, ended: Timestamp) -> Next {
+        if ended < self.deadline {
+            let asked_for = retry_at.unwrap_or(ended).min(self.deadline);
             Next::ProbeAt(self.due_after(ended).max(asked_for))
         } else if is_stale {
             // The answer may be from long before the deadline, so the poll gets one more probe.
@@ -174,48 +222,48 @@ mod tests {
         poll
     }
 
-    fn decide(answer: impl Into<Answer>, success_when: &str, is_stale: bool, ended: i64) -> Next {
-        let poll = Poll { success_when: success_when.to_owned(), ..poll("for_cmd") };
-        poll.decide(&answer.into(), &poll.conditions().unwrap(), is_stale, after(ended))
+    fn miss(is_stale: bool, ended: i64) -> Next {
+        poll("for_cmd").after_a_miss(None, is_stale, after(ended))
     }
 
     #[test]
-    fn the_answer_decides_before_the_deadline() {
-        let again = Next::ProbeAt(after(32));
-        for (ending, success_when, next) in [
-            (Ending::Exit(0), "", Next::End(Outcome::Matched)),
-            (Ending::Exit(1), "", again),
-            (Ending::Exit(126), "", Next::End(Outcome::Error)),
-            (Ending::Exit(127), "", Next::End(Outcome::Error)),
-            (Ending::Exit(127), "exit=127", Next::End(Outcome::Matched)),
-            (Ending::Signal(9), "", again),
-            (Ending::Signal(9), "exit=137", Next::End(Outcome::Matched)),
-            (Ending::Unanswered("hung".into()), "body matches:^$", again),
-            (Ending::Unworkable("gone".into()), "body matches:^$", Next::End(Outcome::Error)),
+    fn an_answer_matches_or_misses_or_is_hopeless() {
+        for (ending, success_when, matches, is_hopeless) in [
+            (Ending::Exit(0), "", true, false),
+            (Ending::Exit(1), "", false, false),
+            (Ending::Exit(126), "", false, true),
+            (Ending::Exit(127), "", false, true),
+            (Ending::Signal(9), "", false, false),
+            (Ending::Signal(9), "exit=137", true, false),
+            (Ending::Unanswered("hung".into()), "body matches:^$", false, false),
+            (Ending::Unworkable("gone".into()), "body matches:^$", false, true),
         ] {
-            assert_eq!(decide(ending.clone(), success_when, false, 2), next, "{ending:?}");
+            let poll = Poll { success_when: success_when.to_owned(), ..poll("for_cmd") };
+            let (conditions, answer) = (Conditions::of(&poll).unwrap(), ending.clone().into());
+            assert_eq!(conditions.first_met_by(&answer).is_some(), matches, "{ending:?}");
+            assert_eq!(answer.is_hopeless(&conditions, 0), is_hopeless, "{ending:?}");
         }
     }
 
     #[test]
     fn the_deadline_gets_one_fresh_probe() {
-        for (code, is_stale, ended, next) in [
-            (1, false, 3_591, Next::ProbeAt(after(3_600))),
-            (1, false, 3_600, Next::End(Outcome::Timeout)),
-            (1, false, 3_640, Next::End(Outcome::Timeout)),
-            (1, true, 9_000, Next::ProbeAt(after(9_000))),
-            (1, false, 9_001, Next::End(Outcome::Timeout)),
-            (0, false, 9_001, Next::End(Outcome::Matched)),
+        for (is_stale, ended, next) in [
+            (false, 2, Next::ProbeAt(after(32))),
+            (false, 3_591, Next::ProbeAt(after(3_600))),
+            (false, 3_600, Next::End(Outcome::Timeout)),
+            (false, 3_640, Next::End(Outcome::Timeout)),
+            (true, 9_000, Next::ProbeAt(after(9_000))),
+            (false, 9_001, Next::End(Outcome::Timeout)),
         ] {
-            assert_eq!(decide(Ending::Exit(code), "", is_stale, ended), next, "{ended}");
+            assert_eq!(miss(is_stale, ended), next, "{ended}");
         }
     }
 
     #[test]
     fn a_server_can_delay_the_next_probe_within_the_deadline() {
         for (asked, due) in [(5, 30), (120, 120), (9_000, 3_600)] {
-            let answer = Answer { retry_at: Some(after(asked)), ..Ending::Status(429).into() };
-            assert_eq!(decide(answer, "", false, 0), Next::ProbeAt(after(due)));
+            let next = poll("for_url").after_a_miss(Some(after(asked)), false, after(0));
+            assert_eq!(next, Next::ProbeAt(after(due)));
         }
     }
 
@@ -242,7 +290,7 @@ mod tests {
             let mut due = 0;
             let timed_out_at = delays.into_iter().find_map(|(lateness, length)| {
                 let ended = due + lateness + length;
-                match decide(Ending::Exit(1), "", false, ended) {
+                match miss(false, ended) {
                     Next::ProbeAt(next) => due = next.duration_since(after(0)).as_secs(),
                     Next::End(outcome) => return Some((outcome, ended)),
                 }

@@ -31,6 +31,7 @@ async fn run(poll: &Poll) -> (Observation, Next) {
         value: "hunter2".into(),
     }]);
     poll.probe(
+        None,
         &Workplace { directory: directory.path().into(), variables, secrets },
         &Clock::system(),
     )
@@ -80,6 +81,7 @@ fn keeps_polling(next: Next) -> bool {
 #[tokio::test]
 async fn a_command_is_judged_by_its_code_or_its_output() {
     assert_eq!(command("true", "").await.1, MATCHED);
+    assert_eq!(command("exit 127", "exit=127").await.1, MATCHED);
     assert_eq!(command("echo OK; exit 3", "body matches:^OK$").await.1, MATCHED);
     assert_eq!(command("printf b >&2; printf a", r"body matches:^a\nb$").await.1, MATCHED);
 
@@ -107,6 +109,7 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
     let directory = tempfile::tempdir().unwrap().path().join("removed");
     let (seen, next) = check
         .probe(
+            None,
             &Workplace { directory, variables: [].into(), secrets: Default::default() },
             &Clock::system(),
         )

@@ -1,8 +1,12 @@
 //! A web site for URL probes.
 
-use std::future::ready;
+use std::{convert::Infallible, future::ready};
 
-use axum::http::request::Parts;
+use axum::{
+    body::{Body, Bytes},
+    http::request::Parts,
+};
+use futures_util::{StreamExt, stream};
 
 use crate::{
     server::{Server, header, response},
@@ -19,7 +23,8 @@ pub struct Site {
 struct State {
     status: u16,
     headers: Vec<(String, String)>,
-    body: String,
+    body: Bytes,
+    never_ends: bool,
     hits: Vec<Hit>,
 }
 
@@ -39,12 +44,20 @@ impl Hit {
 
 impl Site {
     pub fn new(status: u16, body: &str) -> Self {
-        let state = Shared::new(State { status, body: body.into(), ..State::default() });
+        let state = Shared::new(State { status, body: body.to_owned().into(), ..State::default() });
         let shared = state.clone();
         let server = Server::start(move |head, _| {
             let mut state = shared.lock();
             state.hits.push(Hit(head));
-            Box::pin(ready(response(state.status, &state.headers, state.body.clone())))
+            let body = state.body.clone();
+            let body = if state.never_ends {
+                Body::from_stream(
+                    stream::iter([Ok::<_, Infallible>(body)]).chain(stream::pending()),
+                )
+            } else {
+                body.into()
+            };
+            Box::pin(ready(response(state.status, &state.headers, body)))
         });
         Self { server, state }
     }
@@ -57,11 +70,21 @@ impl Site {
         self.answer_with_headers(status, &[], body);
     }
 
-    pub fn answer_with_headers(&self, status: u16, headers: &[(&str, &str)], body: &str) {
+    pub fn answer_with_headers(
+        &self,
+        status: u16,
+        headers: &[(&str, &str)],
+        body: impl AsRef<[u8]>,
+    ) {
         let mut state = self.state.lock();
         state.status = status;
         state.headers = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        state.body = body.into();
+        state.body = Bytes::copy_from_slice(body.as_ref());
+    }
+
+    /// From now on, a reply stays open after its body.
+    pub fn never_end(&self) {
+        self.state.lock().never_ends = true;
     }
 
     pub fn hits(&self) -> Vec<Hit> {

@@ -8,10 +8,15 @@ use store::Park;
 
 use crate::{Error, Result, host::Host};
 
-pub(crate) async fn probe(host: &Host, park: &Park, poll: &Poll) -> Result<()> {
+pub(crate) async fn probe(
+    host: &Host,
+    park: &Park,
+    poll: &Poll,
+    warn: &dyn Fn(String),
+) -> Result<()> {
     let check = || check_may_run(host, park, poll.due_after(host.clock.now()));
     let Some(workplace) = host.retry_while_busy(check).await? else { return Ok(()) };
-    let (observation, next) = poll.probe(&workplace, &host.clock).await;
+    let (observation, next) = poll.probe(park.last_probe.as_ref(), &workplace, &host.clock).await;
     // The directory may have gone just as the probe began.
     if next == Next::End(Outcome::Error) && host.retry_while_busy(check).await?.is_none() {
         return Ok(());
@@ -20,7 +25,15 @@ pub(crate) async fn probe(host: &Host, park: &Park, poll: &Poll) -> Result<()> {
     let (journal, token, now) = (&host.journal, &park.token, host.clock.now());
     let record_probe = |due| Ok(journal.queue().record_probe(token, &observation, due, now)?);
     match next {
-        Next::ProbeAt(due) => host.retry_while_busy(|| record_probe(due)).await,
+        Next::ProbeAt(due) => {
+            if let Some(warning) = observation.warning() {
+                warn(format!(
+                    "{warning}, which waiting may not mend. The wait goes on; to end it, run \
+                     `chatcli resume {token}`"
+                ));
+            }
+            host.retry_while_busy(|| record_probe(due)).await
+        }
         Next::End(outcome) => {
             let end = || {
                 record_probe(now)?;

@@ -23,6 +23,7 @@ const FAILURES_BEFORE_WARNING: u32 = 3;
 
 struct Timekeeper<'h> {
     host: &'h Host,
+    warn: &'h dyn Fn(String),
     version: Option<i64>,
     /// Probes, and checks on `for_exit` commands. Each gives its park's token.
     tasks: FuturesUnordered<LocalBoxFuture<'h, Result<String, Aborted>>>,
@@ -32,7 +33,7 @@ struct Timekeeper<'h> {
 /// Dropping it stops the running probes. It fails only once a later build has migrated the journal.
 pub(super) async fn keep_time(host: &Host, warn: &dyn Fn(String)) -> Result<Infallible> {
     let (tasks, running, mut failures) = <(_, _, u32)>::default();
-    let mut keeper = Timekeeper { host, version: None, tasks, running };
+    let mut keeper = Timekeeper { host, warn, version: None, tasks, running };
     loop {
         let round = host.journal.without_waiting(|| keeper.round());
         failures = if round.is_ok() { 0 } else { failures.saturating_add(1) };
@@ -108,11 +109,11 @@ impl Timekeeper<'_> {
     }
 
     fn start(&mut self, queue: Queue, due: Due, park: Park) {
-        let (host, token) = (self.host, due.token.clone());
+        let (host, warn, token) = (self.host, self.warn, due.token.clone());
         let (task, handle) = abortable(async move {
             let outcome = match park.plan.wait.work() {
                 Work::Timer => Ok(()),
-                Work::Poll(poll) => parks::probe(host, &park, poll).await,
+                Work::Poll(poll) => parks::probe(host, &park, poll, warn).await,
                 Work::Command(_) => parks::look_after_command(host, &park).await,
             };
             if let Err(error) = outcome {

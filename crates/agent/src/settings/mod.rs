@@ -100,6 +100,7 @@ impl Settings {
             // A command that should have fetched the key has probably failed.
             return Err(Error::EmptyEncryptionKey);
         }
+        platform::http::take_proxies_from(&[&settings.environment, &settings.saved]);
         Ok(settings)
     }
 

@@ -57,7 +57,7 @@ impl Capture {
 }
 
 /// How many bytes at the end begin a character without completing it.
-fn unfinished_character(bytes: &[u8]) -> usize {
+pub(super) fn unfinished_character(bytes: &[u8]) -> usize {
     (1..=bytes.len().min(3))
         .find(|length| {
             str::from_utf8(&bytes[bytes.len() - length..])

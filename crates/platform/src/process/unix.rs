@@ -39,19 +39,29 @@ pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
         // Under SSH, even `bash -c` would read `.bashrc`.
         command.arg0("bash").arg("--norc");
     }
-    command.args(["-c", "--", line]).env_clear().envs(&workplace.variables);
+    command.env_clear().envs(&workplace.variables);
+    give_script(&mut command, line);
     Ok(command)
+}
+
+/// Hands a shell its script in variables, which the script's commands do not inherit. In the
+/// shell's arguments, any word would be found by `pgrep -f` and `pkill -f`, even `eval`.
+fn give_script(shell: &mut Command, script: &str) {
+    shell.args(["-c", r#"$_0 "$_1""#]).envs([
+        ("_0", "eval"),
+        // The space keeps a script that begins with `-` from being taken for an option.
+        ("_1", r#"_3=$_2; unset _0 _1 _2; eval " $_3""#),
+        ("_2", script),
+    ]);
 }
 
 /// Runs a script of ours where no signal to this process's group reaches it, and where it keeps
 /// none of this process's streams, variables or directory.
 fn detached_script(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    // In a variable, the script's words stay out of `ps` and out of the way of `pkill -f`.
+    give_script(command.env_clear().env("PATH", SYSTEM_PATH), script);
     command
-        .args(["-c", r#"eval "$SCRIPT""#, "guard"])
-        .env_clear()
-        .envs([("PATH", SYSTEM_PATH), ("SCRIPT", script)])
+        .arg("guard")
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::null())

@@ -1,5 +1,7 @@
 //! `json:PATH=VALUE` and `json:PATH!=VALUE`.
 
+use std::{cell::Cell, ops::Range};
+
 use serde_json::Value;
 
 use super::json_path::{Path, unquoted};
@@ -31,9 +33,16 @@ impl Comparison {
         Ok(Self { path, wants_equal, text: text.trim().to_owned() })
     }
 
-    /// Neither form holds if the output is not JSON, or if the path finds nothing.
-    pub fn holds(&self, output: &str) -> bool {
-        self.path.finds(output.trim_start_matches('\u{feff}'), &|json| self.holds_for(json))
+    /// Where a value that compares so stands. Neither form holds if the output is not JSON, or if
+    /// the path finds nothing.
+    pub fn find(&self, output: &str) -> Option<Range<usize>> {
+        let place = Cell::new(None);
+        self.path.finds(output.trim_start_matches('\u{feff}'), &|json| {
+            let holds = self.holds_for(json);
+            place.set(holds.then(|| place_of(json, output)));
+            holds
+        });
+        place.take()
     }
 
     /// APIs write `null` or `""` for a result that is not there yet, so neither satisfies `!=`.
@@ -52,6 +61,13 @@ impl Comparison {
         let json = value.to_string();
         json == self.text || value.as_str() == Some(&self.text)
     }
+}
+
+/// `value` is a slice of `document`, unless a path that needs the whole tree has written it anew.
+fn place_of(value: &str, document: &str) -> Range<usize> {
+    let offset = value.as_ptr().addr().wrapping_sub(document.as_ptr().addr());
+    let start = Some(offset).filter(|&it| it < document.len()).or_else(|| document.find(value));
+    start.map_or(0..0, |start| start..start + value.len())
 }
 
 /// At the first `=` outside the path's brackets, in which a filter has its own.
@@ -99,7 +115,7 @@ mod tests {
             ("$.a!=ci", "<html>", false),
             ("$=true", "true\n", true),
         ] {
-            assert_eq!(Comparison::parse(spec).unwrap().holds(output), holds, "{spec}");
+            assert_eq!(Comparison::parse(spec).unwrap().find(output).is_some(), holds, "{spec}");
         }
     }
 

@@ -5,7 +5,7 @@ use std::{io::ErrorKind, time::Duration};
 use jiff::SignedDuration;
 use platform::{
     Secrets, Workplace,
-    process::{Capture, Exit, Limit, Shell, Stream},
+    process::{Exit, Limit, Printout, Shell, Stream},
 };
 
 use super::{Answer, OUTPUT_BYTES};
@@ -15,8 +15,8 @@ use crate::observation::Ending;
 pub const GRACE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration) -> Answer {
-    let capture = || Capture::new(OUTPUT_BYTES / 2, OUTPUT_BYTES / 2);
-    let (mut stdout, mut stderr) = (capture(), capture());
+    let printout = || Printout::new(OUTPUT_BYTES / 2, OUTPUT_BYTES / 2);
+    let (mut stdout, mut stderr) = (printout(), printout());
     let mut keep = |stream, bytes: &[u8]| match stream {
         Stream::Stdout => stdout.push(bytes),
         Stream::Stderr => stderr.push(bytes),
@@ -39,10 +39,11 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
             }
         }
     };
-    // Matchers see the output as it is. Secrets are hidden in what is kept of it.
-    let [stdout, stderr] = [stdout, stderr].map(|capture| capture.into_text(&Secrets::default()));
+    let is_garbled = stdout.is_garbled() || stderr.is_garbled();
+    // Matchers see the secrets too. Those are hidden in what is kept.
+    let [stdout, stderr] = [stdout, stderr].map(|printout| printout.into_text(&Secrets::default()));
     let stdout_length = Some(stdout.len());
-    Answer { output: stdout + "\n" + &stderr, stdout_length, ..ending.into() }
+    Answer { output: stdout + "\n" + &stderr, stdout_length, is_garbled, ..ending.into() }
 }
 
 #[cfg(unix)]

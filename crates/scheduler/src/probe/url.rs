@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use platform::{
     Clock, Variables, format_duration,
     http::{self, client_for, root_cause},
 };
 use reqwest::{
-    Method, Response, StatusCode, Url,
+    Method, Response, Url,
     header::{HeaderMap, LOCATION},
 };
 use tokio::time::{Instant, timeout_at};
 
-use super::{Answer, OUTPUT_BYTES};
-use crate::{headers, observation::Ending, time::LONGEST_WAIT};
+use super::{Answer, Conditions, Refusal, reply};
+use crate::{headers, observation::Ending};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -31,46 +31,14 @@ pub fn web_url(text: &str) -> Result<Url, String> {
     Url::parse(text).map_err(|error| error.to_string())
 }
 
-pub(super) async fn fetch(
-    url: &str,
-    method: &str,
-    headers: &BTreeMap<String, String>,
-    variables: &Variables,
-    limit: SignedDuration,
-    clock: &Clock,
-) -> Answer {
-    let request = match Request::new(url, method, headers, variables) {
-        Ok(request) => request,
-        Err(reason) => return Ending::Unworkable(reason).into(),
-    };
-    let cutoff = Instant::now() + limit.unsigned_abs();
-    let mut response = match timeout_at(cutoff, request.send()).await {
-        Ok(Ok(response)) => response,
-        Ok(Err(ending)) => return ending.into(),
-        Err(_) => {
-            return Ending::Unanswered(format!("no reply in {}", format_duration(limit))).into();
-        }
-    };
-    let retry_at = retry_at(response.status(), response.headers(), clock.now());
-    // A body that breaks off or never ends, as a stream of events, is judged by what came.
-    let mut body = Vec::new();
-    while body.len() < OUTPUT_BYTES
-        && let Ok(Ok(Some(chunk))) = timeout_at(cutoff, response.chunk()).await
-    {
-        body.extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - body.len())]);
-    }
-    let output = String::from_utf8_lossy(&body).into_owned();
-    Answer { output, retry_at, ..Ending::Status(response.status().as_u16()).into() }
-}
-
-struct Request {
+pub(super) struct Request {
     url: Url,
     method: Method,
     headers: HeaderMap,
 }
 
 impl Request {
-    fn new(
+    pub fn new(
         url: &str,
         method: &str,
         headers: &BTreeMap<String, String>,
@@ -83,15 +51,32 @@ impl Request {
         })
     }
 
-    /// The reply at the end of the redirects.
-    async fn send(mut self) -> Result<Response, Ending> {
+    pub async fn fetch(
+        self,
+        conditions: &Conditions,
+        limit: SignedDuration,
+        clock: &Clock,
+    ) -> Answer {
+        let cutoff = Instant::now() + limit.unsigned_abs();
+        match timeout_at(cutoff, self.send(conditions)).await {
+            Ok(Ok(response)) => reply::read(response, conditions, cutoff, clock.now()).await,
+            Ok(Err(failure)) => failure,
+            Err(_) => Ending::Unanswered(format!("no reply in {}", format_duration(limit))).into(),
+        }
+    }
+
+    /// The reply at the end of the redirects, or the first whose status a condition asks for.
+    async fn send(mut self, conditions: &Conditions) -> Result<Response, Answer> {
         for _ in 0..=MAX_REDIRECTS {
             let client =
-                client_for(&self.url).map_err(|error| Ending::Unworkable(root_cause(error)))?;
+                client_for(&self.url).map_err(|error| Ending::Unworkable(error.to_string()))?;
             let request = client.request(self.method.clone(), self.url.clone());
-            let response = http::send(request.headers(self.headers.clone())).await;
-            let response = response.map_err(|error| Ending::Unanswered(plain_cause(error)))?;
-            let Some(target) = self.redirect_target(&response) else { return Ok(response) };
+            let response =
+                http::send(request.headers(self.headers.clone())).await.map_err(failure)?;
+            let is_asked_for = conditions.ask_for_status(response.status().as_u16());
+            let Some(target) = self.redirect_target(&response).filter(|_| !is_asked_for) else {
+                return Ok(response);
+            };
             if target.origin() != self.url.origin() {
                 self.headers.clear();
             }
@@ -101,7 +86,8 @@ impl Request {
             };
             self.url = target;
         }
-        Err(Ending::Unanswered(format!("more than {MAX_REDIRECTS} redirects")))
+        let ending = Ending::Unanswered(format!("more than {MAX_REDIRECTS} redirects"));
+        Err(Answer { refusal: Some(Refusal::Other), ..ending.into() })
     }
 
     fn redirect_target(&self, response: &Response) -> Option<Url> {
@@ -113,6 +99,14 @@ impl Request {
     }
 }
 
+fn failure(error: reqwest::Error) -> Answer {
+    let refusal = match http::is_bad_certificate(&error) {
+        true => Some(Refusal::Certificate),
+        false => (!http::is_unreachable(&error)).then_some(Refusal::Other),
+    };
+    Answer { refusal, ..Ending::Unanswered(plain_cause(error)).into() }
+}
+
 /// "connection refused" for "Connection refused (os error 111)".
 fn plain_cause(error: reqwest::Error) -> String {
     let cause = root_cause(error);
@@ -122,41 +116,21 @@ fn plain_cause(error: reqwest::Error) -> String {
     }
 }
 
-fn retry_at(status: StatusCode, headers: &HeaderMap, now: Timestamp) -> Option<Timestamp> {
-    if !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
-        return None;
-    }
-    now.checked_add(http::retry_after(headers, now, LONGEST_WAIT.unsigned_abs())?).ok()
-}
-
 #[cfg(test)]
 mod tests {
-    use reqwest::header::RETRY_AFTER;
+    use serde_json::json;
 
     use super::*;
-    use crate::testing::after;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        for (status, value, seconds) in [
-            (429, "120", Some(120)),
-            (503, "Mon, 04 May 2026 15:33:00 GMT", Some(60)),
-            (503, "soon", None),
-            (429, "-5", None),
-            (404, "120", None),
-        ] {
-            let headers = HeaderMap::from_iter([(RETRY_AFTER, value.parse().unwrap())]);
-            let status = StatusCode::from_u16(status).unwrap();
-            assert_eq!(retry_at(status, &headers, after(0)), seconds.map(after), "{value}");
-        }
-    }
+    use crate::{Kind, testing::wait};
 
     #[tokio::test]
     async fn a_silent_server_is_given_up_on() {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", silent.local_addr().unwrap());
         let limit = SignedDuration::from_millis(50);
-        let answer = fetch(&url, "GET", &[].into(), &[].into(), limit, &Clock::system()).await;
+        let Kind::Poll(poll) = wait(json!({"url": url})).kind else { panic!("no poll") };
+        let request = Request::new(&url, "GET", &[].into(), &[].into()).unwrap();
+        let answer = request.fetch(&Conditions::of(&poll).unwrap(), limit, &Clock::system()).await;
         assert_eq!(answer.ending, Ending::Unanswered("no reply in 50ms".to_owned()));
     }
 }

@@ -4,8 +4,7 @@ use std::{io, time::Duration};
 
 use platform::{
     Workplace, parse_duration,
-    process::{Capture, Exit, Limit, Shell},
-    text::strip_escapes,
+    process::{Exit, Limit, NOT_UTF8, Printout, Shell},
 };
 use policy::Act;
 use transcript::Output;
@@ -85,25 +84,26 @@ async fn exec(
     workplace: &Workplace,
     on_output: &mut dyn FnMut(&[u8]),
 ) -> io::Result<Output> {
-    let mut capture = Capture::new(OUTPUT_LIMIT / 2, OUTPUT_LIMIT / 2);
+    let mut printout = Printout::new(OUTPUT_LIMIT / 2, OUTPUT_LIMIT / 2);
     let limit = Limit { time: *timeout, grace: GRACE };
     let exit = Shell::new(cmd, workplace)
         .run(limit, &mut |_, bytes| {
-            capture.push(bytes);
+            printout.push(bytes);
             on_output(bytes);
         })
         .await?;
 
-    let status = match exit {
+    let mut status = match exit {
         Exit::Code(code) => format!("exit code: {code}"),
         Exit::Signal(signal) => format!("exit code: {} (killed by signal {signal})", 128 + signal),
         Exit::TimedOut => format!(
             "timed out after {timeout:?} and was killed. To wait for longer work, use `park`."
         ),
     };
-    // A replacement character takes three bytes, so binary output would triple in size.
-    let output = strip_escapes(&capture.into_text(&workplace.secrets))
-        .replace(char::REPLACEMENT_CHARACTER, "?");
+    if printout.is_garbled() {
+        status += &format!("\n[{NOT_UTF8}]");
+    }
+    let output = printout.into_text(&workplace.secrets);
     let text = if output.is_empty() { status } else { format!("{status}\n{output}") };
     Ok(Output { text, is_error: exit != Exit::Code(0) })
 }

@@ -21,7 +21,7 @@ async fn gives_the_exit_code_and_plain_output() {
 async fn a_flood_of_binary_bytes_is_cut_to_its_ends() {
     let cmd = r"echo first; head -c 5000000 /dev/zero | LC_ALL=C tr '\0' '\377'; echo last";
     let text = Project::new().ok("exec", json!({ "cmd": cmd })).await;
-    assert!(text.starts_with("exit code: 0\nfirst\n?") && text.ends_with("?last\n"));
+    assert!(text.contains("iconv.]\nfirst\n?") && text.ends_with("?last\n"));
     assert!(text.contains("\n[4967243 bytes left out]\n"));
     assert!(text.len() < 33_000);
 }

@@ -46,16 +46,6 @@ fn the_temperature_stays_with_the_task_that_it_was_set_for() {
 }
 
 #[test]
-fn a_model_that_refuses_a_temperature_is_asked_without_one() {
-    let error =
-        json!({"type": "invalid_request_error", "message": "`temperature` is not supported"});
-    let mut s = story_on(Wire::Responses, [http_error(400, json!({"error": error})), says("Done")]);
-    s.set("CHATCLI_TEMPERATURE", "0.5");
-    assert_has(&s.task(&[]).exits(0).stderr, "`temperature` is not supported");
-    assert_eq!(s.model.last_request().json.get("temperature"), None);
-}
-
-#[test]
 fn a_bad_temperature_is_a_usage_error() {
     let mut s = story([]);
     for value in ["warm", "-1", "2.5", "NaN", "0,5"] {

@@ -9,17 +9,25 @@ use reqwest::{
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue},
 };
 use serde::Deserialize;
+use strum::IntoEnumIterator;
 use tokio::time::{sleep, timeout};
 use transcript::Reply;
 
 use crate::{
-    Endpoint, Error, ErrorKind, Headers, Key, Progress, Provider, Request, endpoint::Wire,
-    failure::Failure, provider::ANTHROPIC_AUTH_TOKEN, retry, stream, wire::Assembler,
+    Endpoint, Error, ErrorKind, Feature, Headers, Key, Progress, Provider, Request,
+    endpoint::Wire,
+    failure::Failure,
+    model, ollama,
+    provider::ANTHROPIC_AUTH_TOKEN,
+    retry, stream,
+    wire::{Assembler, Options},
 };
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ERROR_BYTES: usize = 64 << 10;
+/// With less room than this, a reply would be cut off before it did any work.
+const FEWEST_USEFUL_TOKENS: u64 = 1_000;
 
 #[derive(Debug, Clone)]
 pub struct Client {
@@ -28,33 +36,37 @@ pub struct Client {
     pub headers: Headers,
     /// How long the server may be silent, before its headers or after them.
     pub idle_timeout: Duration,
+    /// What the server has refused for the model in use. [`Self::ask`] leaves it out, and adds to it.
+    pub refused: Vec<Feature>,
 }
 
 impl Client {
     pub fn new(endpoint: Endpoint, key: Option<Key>, idle_timeout: Duration) -> Self {
-        Self { endpoint, key, headers: Headers::default(), idle_timeout }
+        Self { endpoint, key, headers: Headers::default(), idle_timeout, refused: Vec::new() }
     }
 
     /// Gets one reply, and retries failures that may be temporary. Drop the future to cancel.
     pub async fn ask(
-        &self,
+        &mut self,
         request: Request<'_>,
         on: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Reply, Error> {
-        let mut temperature = self.endpoint.temperature;
-        let mut body = self.encode(&request, temperature)?;
-        let mut retries_made = 0;
+        let (mut max_tokens, mut retries_made) = (None, 0);
         loop {
+            let body = self.encode(&request, max_tokens)?;
             let failure = match self.attempt(&request, body.clone(), on).await {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
             let error = self.error(&failure);
-            // Many hosted models refuse a temperature. It is stored with the task, so without this
-            // retry every later request would fail too.
-            if failure.refuses_temperature() && temperature.take().is_some() {
+            let affordable = failure.affordable_tokens().filter(|&it| it >= FEWEST_USEFUL_TOKENS);
+            let is_changed = match affordable {
+                // The margin is for a balance that other requests draw on meanwhile.
+                Some(tokens) => max_tokens.replace(tokens - tokens / 10).is_none(),
+                None => self.give_up_feature(&failure, &request, &body, max_tokens)?,
+            };
+            if is_changed {
                 on(Progress::Retrying { error: &error, delay: Duration::ZERO });
-                body = self.encode(&request, temperature)?;
                 continue;
             }
             let Some(delay) = retry::delay(&failure, retries_made) else { return Err(error) };
@@ -64,12 +76,59 @@ impl Client {
         }
     }
 
+    /// The value of [`transcript::Native::origin`] for replies of `model`.
+    pub fn origin(&self, model: &str) -> String {
+        self.endpoint_in_use().origin(model)
+    }
+
+    /// How many tokens `model` takes, where that is known.
+    pub async fn window(&self, model: &str) -> Option<u64> {
+        let loaded = match self.endpoint.provider {
+            Provider::Ollama => self.ollama_window(model).await,
+            _ => None,
+        };
+        loaded.or_else(|| model::context_window(model))
+    }
+
+    async fn ollama_window(&self, model: &str) -> Option<u64> {
+        let address = self.endpoint.address.trim_end_matches("/v1");
+        let loaded = self.look_up(self.get(address, ollama::LOADED_PATH)).await.ok()?;
+        ollama::window_in(&serde_json::from_str(&loaded).ok()?, model)
+    }
+
+    /// Gives up the first feature that `failure` blames and that `sent` had. False if there is none.
+    fn give_up_feature(
+        &mut self,
+        failure: &Failure,
+        request: &Request<'_>,
+        sent: &Bytes,
+        max_tokens: Option<u64>,
+    ) -> Result<bool, Error> {
+        for feature in Feature::iter().filter(|feature| feature.is_blamed_by(failure)) {
+            self.refused.push(feature);
+            if self.encode(request, max_tokens)? != sent {
+                return Ok(true);
+            }
+            self.refused.pop();
+        }
+        Ok(false)
+    }
+
+    fn endpoint_in_use(&self) -> Endpoint {
+        let Endpoint { wire, wire_is_fixed, .. } = self.endpoint;
+        let moves =
+            wire == Wire::Chat && !wire_is_fixed && self.refused.contains(&Feature::ChatWire);
+        Endpoint { wire: if moves { Wire::Responses } else { wire }, ..self.endpoint.clone() }
+    }
+
     fn error(&self, failure: &Failure) -> Error {
         Error::new(failure, self)
     }
 
-    fn encode(&self, request: &Request<'_>, temperature: Option<f64>) -> Result<Bytes, Error> {
-        let body = self.endpoint.wire.encode(self.endpoint.provider, request, temperature);
+    fn encode(&self, request: &Request<'_>, max_tokens: Option<u64>) -> Result<Bytes, Error> {
+        let Endpoint { provider, wire, temperature, .. } = self.endpoint_in_use();
+        let options = Options { provider, temperature, max_tokens, refused: &self.refused };
+        let body = wire.encode(request, &options);
         body.map(Bytes::from)
             .map_err(|error| self.error(&Failure::new(ErrorKind::Rejected, error.to_string())))
     }
@@ -93,7 +152,9 @@ impl Client {
     pub async fn check_key(&self) -> Result<(), Error> {
         match self.endpoint.provider {
             // OpenRouter lists its models without checking the key.
-            Provider::OpenRouter => self.look_up(self.send("/key", None)).await.map(drop),
+            Provider::OpenRouter => {
+                self.look_up(self.get(&self.endpoint.address, "/key")).await.map(drop)
+            }
             _ => self.models().await.map(drop),
         }
     }
@@ -114,11 +175,21 @@ impl Client {
         body: Bytes,
         on: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Reply, Failure> {
-        let wire = self.endpoint.wire;
-        let response = self.send(wire.reply_path(), Some(body)).await?;
+        let endpoint = self.endpoint_in_use();
+        let response = self.send(&endpoint.address, endpoint.wire.reply_path(), Some(body)).await?;
         let chunks = stream::chunks(response, self.idle_timeout);
-        let assembler = stream::assemble(chunks, Assembler::new(wire), on).await?;
-        assembler.finish(&self.endpoint, request)
+        let assembler = stream::assemble(chunks, Assembler::new(endpoint.wire), on).await?;
+        let is_ollama = endpoint.provider == Provider::Ollama || assembler.is_from_ollama();
+        let reply = assembler.finish(&endpoint, request)?;
+        // Only now is the model sure to be loaded, and so to have a window.
+        if is_ollama
+            && let Some(window) = self.ollama_window(request.model).await
+            && ollama::was_cut(&request.view, reply.usage.input_tokens, window)
+        {
+            let detail = format!("its window is {window} tokens, which OLLAMA_CONTEXT_LENGTH sets");
+            return Err(Failure::new(ErrorKind::Overflow, detail));
+        }
+        Ok(reply)
     }
 
     async fn fetch_models(&self) -> Result<Vec<String>, Failure> {
@@ -133,8 +204,7 @@ impl Client {
             id: String,
         }
 
-        let response = self.send(self.endpoint.wire.models_path(), None).await?;
-        let body = stream::text(response, self.idle_timeout, stream::MAX_REPLY_BYTES).await?;
+        let body = self.get(&self.endpoint.address, self.endpoint.wire.models_path()).await?;
         let list: List = serde_json::from_str(&body)
             .map_err(|error| Failure::malformed(format!("it is not a list of models: {error}")))?;
         // Gemini lists its models under a prefix that requests do without.
@@ -144,9 +214,19 @@ impl Client {
         Ok(list.data.into_iter().flatten().map(name).collect())
     }
 
+    async fn get(&self, address: &str, path: &str) -> Result<String, Failure> {
+        let response = self.send(address, path, None).await?;
+        stream::text(response, self.idle_timeout, stream::MAX_REPLY_BYTES).await
+    }
+
     /// Posts `body`, or gets `path` if there is none. Only a success is returned.
-    async fn send(&self, path: &str, body: Option<Bytes>) -> Result<Response, Failure> {
-        let Endpoint { address, wire, anthropic_version, .. } = &self.endpoint;
+    async fn send(
+        &self,
+        address: &str,
+        path: &str,
+        body: Option<Bytes>,
+    ) -> Result<Response, Failure> {
+        let Endpoint { wire, anthropic_version, .. } = &self.endpoint;
         let unusable =
             |cause| Failure::new(ErrorKind::Rejected, format!("cannot use {address}: {cause}"));
         let url =

@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 use crate::Provider;
 
 const OLLAMA_PORT: u16 = 11434;
+/// The domains of OpenAI and Azure, whose newer models take tools on Responses only.
+const RESPONSES_DOMAINS: [&str; 5] = [
+    ".api.openai.com",
+    ".openai.azure.com",
+    ".openai.azure.us",
+    ".cognitiveservices.azure.com",
+    ".services.ai.azure.com",
+];
 
 /// Where requests go. It holds no secret, so it is stored with a conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,6 +25,9 @@ pub struct Endpoint {
     pub address: String,
     #[doc(hidden)] // For the fuzzer.
     pub wire: Wire,
+    /// The user chose the wire, so a server's refusal does not change it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) wire_is_fixed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) anthropic_version: Option<String>,
     /// `None` leaves it to the server.
@@ -50,10 +61,11 @@ impl Endpoint {
 
         let written = url.as_str().trim_end_matches('/');
         let unversioned = written.strip_suffix("/v1").unwrap_or(written);
+        let chosen = if provider == Provider::OpenAi { uses_responses(variables)? } else { None };
         let (address, wire) = match provider {
             Provider::Anthropic => (unversioned.to_owned(), Wire::Messages),
             Provider::Ollama => (format!("{unversioned}/v1"), Wire::Chat),
-            Provider::OpenAi if uses_responses(&url, variables)? => {
+            Provider::OpenAi if chosen.unwrap_or_else(|| serves_responses(&url)) => {
                 (written.to_owned(), Wire::Responses)
             }
             _ => (written.to_owned(), Wire::Chat),
@@ -64,6 +76,7 @@ impl Endpoint {
             provider,
             address,
             wire,
+            wire_is_fixed: chosen.is_some(),
             anthropic_version,
             temperature: temperature(variables)?,
         })
@@ -74,7 +87,7 @@ impl Endpoint {
     }
 
     /// The value of [`transcript::Native::origin`] for replies of `model`.
-    pub fn origin(&self, model: &str) -> String {
+    pub(crate) fn origin(&self, model: &str) -> String {
         format!("{}/{}/{model}", self.provider, self.wire)
     }
 
@@ -113,12 +126,17 @@ fn ollama_url(written: &str) -> String {
     }
 }
 
-fn uses_responses(url: &Url, variables: &Variables) -> Result<bool, SettingError> {
+fn serves_responses(url: &Url) -> bool {
+    let host = format!(".{}", url.host_str().unwrap_or_default());
+    RESPONSES_DOMAINS.iter().any(|domain| host.ends_with(domain))
+}
+
+fn uses_responses(variables: &Variables) -> Result<Option<bool>, SettingError> {
     let variable = "OPENAI_USE_RESPONSES";
     match set_in(variables, variable).map(str::to_ascii_lowercase).as_deref() {
-        None => Ok(url.host_str() == Some("api.openai.com")),
-        Some("true" | "1") => Ok(true),
-        Some("false" | "0") => Ok(false),
+        None => Ok(None),
+        Some("true" | "1") => Ok(Some(true)),
+        Some("false" | "0") => Ok(Some(false)),
         Some(_) => Err(SettingError { variable, problem: "must be `true` or `false`" }),
     }
 }
@@ -169,6 +187,15 @@ mod tests {
                 (&*found.address, found.wire, found.needs_key()),
                 (address, wire, needs_key)
             );
+        }
+        for (host, wire) in [
+            ("eu.api.openai.com", Wire::Responses),
+            ("mine.openai.azure.com", Wire::Responses),
+            ("mine.services.ai.azure.com", Wire::Responses),
+            ("api.openai.com.gw.test", Wire::Chat),
+        ] {
+            let found = configured(OpenAi, "OPENAI_BASE_URL", &format!("https://{host}/v1"));
+            assert_eq!(found.unwrap().wire, wire, "{host}");
         }
         assert_eq!(configured(OpenAi, "OPENAI_USE_RESPONSES", "False").unwrap().wire, Wire::Chat);
     }

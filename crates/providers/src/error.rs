@@ -27,6 +27,7 @@ impl Error {
             ErrorKind::Overflow => "cannot fit the conversation in the model's context",
             ErrorKind::ReasoningRefused => "refused the stored reasoning",
             ErrorKind::UnknownModel => "does not offer this model",
+            ErrorKind::NoTools => "takes no tools for this model",
             ErrorKind::Rejected => "rejected the request",
             ErrorKind::Malformed => "sent an answer that cannot be used",
             ErrorKind::TooLarge => "sent too large a reply",
@@ -75,6 +76,12 @@ fn hint(failure: &Failure, endpoint: &Endpoint, key: Option<&Key>) -> Option<Str
             "fetch it with `ollama pull`, or choose another with --model or /model".into()
         }
         (ErrorKind::UnknownModel, _) => "choose another with --model or /model".into(),
+        (ErrorKind::NoTools, _) => {
+            "run with --tool-protocol text, or choose another model with --model or /model".into()
+        }
+        (ErrorKind::Rejected, _) if endpoint.wire_is_fixed && failure.asks_for_responses() => {
+            "set OPENAI_USE_RESPONSES=true".into()
+        }
         (ErrorKind::Malformed, _) if failure.should_retry == Some(true) => {
             "try again, or choose another model with --model or /model".into()
         }

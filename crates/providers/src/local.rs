@@ -25,6 +25,7 @@ pub async fn find_local_server(
         provider: Provider::OpenAi,
         address: LLAMA_SERVER.to_owned(),
         wire: Wire::Chat,
+        wire_is_fixed: false,
         anthropic_version: None,
         temperature: temperature(variables)?,
     };

@@ -9,7 +9,7 @@ const WINDOWS: &[(&[&str], u64)] = &[
 ];
 
 /// How many tokens of input `model` takes, where that is known.
-pub fn context_window(model: &str) -> Option<u64> {
+pub(crate) fn context_window(model: &str) -> Option<u64> {
     match claude_version(model) {
         Some((4, 5)) => Some(200_000),
         Some((4, 6..=8) | (5, 0..=6)) => Some(1_000_000),
@@ -26,6 +26,12 @@ pub(crate) fn claude_version(model: &str) -> Option<(u8, u8)> {
     let mut parts = rest.split(['-', '.', '@', '[']).map(|part| part.parse().ok());
     let major = parts.find_map(|number| number)?;
     Some((major, parts.next().flatten().unwrap_or(0)))
+}
+
+/// Whether a gateway's name for a model stands for a Claude, which is cached only if asked.
+pub(crate) fn is_claude(model: &str) -> bool {
+    let model = model.to_ascii_lowercase();
+    ["claude", "anthropic", "sonnet", "opus", "haiku"].iter().any(|mark| model.contains(mark))
 }
 
 /// Whether a model on the Responses wire may be asked for its reasoning. Others refuse that.

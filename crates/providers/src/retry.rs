@@ -12,7 +12,7 @@ const MAX_SLEEP: Duration = Duration::from_secs(60);
 /// The pause before the next attempt, if there is to be one.
 pub fn delay(failure: &Failure, retries_made: u32) -> Option<Duration> {
     let (transient, hinted) = match failure.kind {
-        ErrorKind::NoCredit => return None,
+        ErrorKind::NoCredit | ErrorKind::Overflow => return None,
         ErrorKind::RateLimited { retry_after } | ErrorKind::Outage { retry_after } => {
             (true, retry_after)
         }
@@ -44,6 +44,7 @@ mod tests {
             (ErrorKind::Rejected, None, 0, None),
             (ErrorKind::Rejected, Some(true), 0, Some(375..=500)),
             (ErrorKind::NoCredit, Some(true), 0, None),
+            (ErrorKind::Overflow, Some(true), 0, None),
         ] {
             let failure = Failure { should_retry, ..Failure::new(kind, "") };
             match (delay(&failure, retries_made), milliseconds) {

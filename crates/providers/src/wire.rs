@@ -7,7 +7,7 @@
 mod anthropic;
 mod builder;
 mod chat;
-mod json;
+pub mod json;
 mod responses;
 mod stop;
 
@@ -15,7 +15,22 @@ use serde::Serialize;
 use serde_json::Value;
 use transcript::Reply;
 
-use crate::{Endpoint, Progress, Provider, Request, endpoint::Wire, failure::Failure};
+use crate::{Endpoint, Feature, Progress, Provider, Request, endpoint::Wire, failure::Failure};
+
+/// What shapes a request, besides the model and the history.
+pub struct Options<'a> {
+    pub provider: Provider,
+    pub temperature: Option<f64>,
+    /// A cap on the reply, below the usual one.
+    pub max_tokens: Option<u64>,
+    pub refused: &'a [Feature],
+}
+
+impl Options<'_> {
+    fn allow(&self, feature: Feature) -> bool {
+        !self.refused.contains(&feature)
+    }
+}
 
 impl Wire {
     pub fn reply_path(self) -> &'static str {
@@ -33,16 +48,12 @@ impl Wire {
         }
     }
 
-    pub fn encode(
-        self,
-        provider: Provider,
-        request: &Request,
-        temperature: Option<f64>,
-    ) -> serde_json::Result<Vec<u8>> {
+    pub fn encode(self, request: &Request, options: &Options) -> serde_json::Result<Vec<u8>> {
+        let temperature = options.temperature.filter(|_| options.allow(Feature::Temperature));
         match self {
-            Self::Messages => to_json(anthropic::request::body(request), temperature),
-            Self::Responses => to_json(responses::request::body(request), temperature),
-            Self::Chat => to_json(chat::request::body(provider, request), temperature),
+            Self::Messages => to_json(anthropic::request::body(request, options), temperature),
+            Self::Responses => to_json(responses::request::body(request, options), temperature),
+            Self::Chat => to_json(chat::request::body(request, options), temperature),
         }
     }
 }
@@ -108,6 +119,10 @@ impl Assembler {
     /// Some compatible servers give a finish reason and then close the body without `[DONE]`.
     pub fn may_end_here(&self) -> bool {
         matches!(self, Self::Chat(assembler) if assembler.has_finish_reason())
+    }
+
+    pub fn is_from_ollama(&self) -> bool {
+        matches!(self, Self::Chat(assembler) if assembler.is_from_ollama)
     }
 
     pub fn finish(self, endpoint: &Endpoint, request: &Request) -> Result<Reply, Failure> {

@@ -40,8 +40,8 @@ pub fn tool_spec() -> ToolSpec {
                     "Optional: duration or time after which it is too late. for_url and for_cmd \
                      default to 1h"
                 ),
-                "method": text("Optional; default GET"),
-                "headers": {"type": "object", "description": "Optional; ${NAME} in a value reads that variable"},
+                "method": text("Default GET"),
+                "headers": {"type": "object", "additionalProperties": true, "description": "Optional; ${NAME} reads a variable"},
                 "note": text("Optional label"),
             },
             "required": ["mode"],

@@ -29,6 +29,8 @@ struct State {
     responder: Option<Responder>,
     requests: Vec<Request>,
     rejections: Vec<String>,
+    /// Set where the mock plays Ollama.
+    window: Option<usize>,
 }
 
 impl Mock {
@@ -52,6 +54,13 @@ impl Mock {
     /// The address, without `/v1`.
     pub fn url(&self) -> &str {
         &self.server.url
+    }
+
+    /// Plays Ollama: reads at most `tokens` of a request, and says nothing of the rest. Once a
+    /// request has loaded the model, `/api/ps` has its window.
+    pub fn with_window(self, tokens: usize) -> Self {
+        self.state.lock().window = Some(tokens);
+        self
     }
 
     pub fn append(&self, steps: impl IntoIterator<Item = Step>) {
@@ -118,6 +127,13 @@ async fn serve(state: Shared<State>, head: Parts, body: Bytes) -> Response {
         "/v1/models" => {
             return json_response(200, &json!({"data": [{"id": MODEL}], "has_more": false}));
         }
+        "/api/ps" => {
+            let state = state.lock();
+            let window = state.window.filter(|_| !state.requests.is_empty());
+            let loaded =
+                window.map(|it| json!({"name": format!("{MODEL}:latest"), "context_length": it}));
+            return json_response(200, &json!({"models": loaded.as_slice()}));
+        }
         _ => return error_response(404, "not_found_error", "no such path"),
     };
     let request = Request::new(wire, head, body);
@@ -130,8 +146,16 @@ async fn serve(state: Shared<State>, head: Parts, body: Bytes) -> Response {
     }
     match step.answer {
         Answer::Http { status, headers, body } => response(status, &headers, body),
-        Answer::Reply(reply) => stream_response(reply, turn, &request),
+        Answer::Reply(mut reply) => {
+            reply.tokens_read = state.lock().window.map(|window| tokens_read(&request, window));
+            stream_response(reply, turn, &request)
+        }
     }
+}
+
+/// Ollama drops the oldest messages of a request that is too long, which may leave little.
+fn tokens_read(request: &Request, window: usize) -> u64 {
+    (if request.tokens() > window { window / 2 } else { request.tokens() }) as u64
 }
 
 fn stream_response(reply: Reply, turn: usize, request: &Request) -> Response {

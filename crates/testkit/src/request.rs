@@ -47,6 +47,11 @@ impl Request {
         self.json["model"].as_str().unwrap_or_default()
     }
 
+    /// As the mock counts them.
+    pub fn tokens(&self) -> usize {
+        self.bytes.len() / 4
+    }
+
     /// Whether `text` is anywhere in the body.
     pub fn mentions(&self, text: &str) -> bool {
         let quoted = Value::from(text).to_string();

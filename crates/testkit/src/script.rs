@@ -27,6 +27,8 @@ pub(crate) struct Reply {
     pub text: String,
     pub calls: Vec<Call>,
     pub ending: Ending,
+    /// How much of the request was read, where the mock plays Ollama.
+    pub tokens_read: Option<u64>,
 }
 
 #[derive(Clone)]

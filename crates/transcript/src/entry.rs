@@ -61,6 +61,13 @@ pub enum Entry {
     Warning(String),
     /// The provider refused the reasoning so far, so it is no longer sent.
     ReasoningDropped,
+    /// A server refused optional parts of a request, so they are no longer sent to it.
+    FeaturesDropped {
+        /// Names the address and the model.
+        server: String,
+        /// All of them so far, in the provider's own terms.
+        features: Value,
+    },
     /// A summary takes the place of earlier messages.
     Compacted(Compaction),
     /// The model is told that it repeats a failing call.

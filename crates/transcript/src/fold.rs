@@ -76,6 +76,9 @@ impl Transcript {
                 self.warning = Some(text);
             }
             Entry::ReasoningDropped => self.signed_from = self.messages.len(),
+            Entry::FeaturesDropped { server, features } => {
+                self.dropped_features.insert(server, features);
+            }
             Entry::Reminded => {
                 self.note_setback(Setbacks::note_reminder);
                 self.notice(REPEATED_FAILURE);

@@ -6,6 +6,8 @@ use std::{
     sync::Arc,
 };
 
+use serde_json::Value;
+
 use crate::{
     Call, CallState, Message, Prefix, Question, Reason, Terms, Unknown, Usage, Wake,
     setbacks::Setbacks,
@@ -34,6 +36,8 @@ pub struct Transcript {
     /// How many messages there were when each park that waits for the provider began.
     pub(crate) deferrals: HashMap<String, usize>,
     pub(crate) warning: Option<String>,
+    /// By the server that refused them.
+    pub(crate) dropped_features: HashMap<String, Value>,
     pub(crate) wakes: VecDeque<Wake>,
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
@@ -88,6 +92,10 @@ impl Transcript {
     /// The last one since the user spoke.
     pub fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
+    }
+
+    pub fn dropped_features(&self, server: &str) -> Option<&Value> {
+        self.dropped_features.get(server)
     }
 
     pub fn usage(&self) -> Usage {

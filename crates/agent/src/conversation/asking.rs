@@ -59,23 +59,21 @@ async fn request_with_remedies(
     }
 }
 
-async fn request(conversation: &Conversation<'_>, terms: &Terms) -> Result<Reply> {
-    let (Conversation { host, transcript, .. }, model) = (conversation, &terms.model);
-    let client = host.settings.client_for(
-        model,
-        &conversation.environment,
-        &conversation.working_directory(),
-    )?;
+async fn request(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<Reply> {
+    let (transcript, model) = (&conversation.transcript, &terms.model);
+    let mut client = conversation.client(model)?;
     let request = Request {
         model: &model.id,
-        view: transcript.view(&client.endpoint.origin(&model.id)),
+        view: transcript.view(&client.origin(&model.id)),
         may_call_tools: terms.mode != Mode::Chat,
         cache_key: &conversation.id,
         call_id_taken: &|id| transcript.has_call_id(id),
     };
     conversation.emit(Event::Requesting);
     let mut relay = |progress: Progress<'_>| conversation.emit(progress.into());
-    Ok(client.ask(request, &mut relay).await?)
+    let reply = client.ask(request, &mut relay).await?;
+    conversation.remember_refusals(&client, model).await?;
+    Ok(reply)
 }
 
 /// Parks until the provider may be back, or gives the error if waiting is not called for.

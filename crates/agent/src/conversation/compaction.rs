@@ -41,9 +41,10 @@ pub(super) async fn compact_if_nearly_full(
     conversation: &mut Conversation<'_>,
     model: &Model,
 ) -> Result<()> {
+    let window = conversation.client(model)?.window(&model.id).await;
     let transcript = &conversation.transcript;
-    let is_nearly_full = providers::context_window(&model.id)
-        .is_some_and(|window| transcript.request_tokens() > window * FULL_PERCENT / 100);
+    let is_nearly_full =
+        window.is_some_and(|window| transcript.request_tokens() > window * FULL_PERCENT / 100);
     if !is_nearly_full || conversation.summary_failed {
         return Ok(());
     }
@@ -69,8 +70,8 @@ pub(super) async fn summarise(
     model: &Model,
     instruction: &str,
 ) -> Result<Entry> {
-    let Conversation { host, environment, id, transcript, .. } = conversation;
-    let client = host.settings.client_for(model, environment, &conversation.working_directory())?;
+    let Conversation { id, transcript, .. } = conversation;
+    let client = conversation.client(model)?;
     let summariser = Summariser { client, model: &model.id, cache_key: id, instruction };
     conversation.emit(Event::Compacting);
     let mut relay = |progress: Progress<'_>| {

@@ -4,6 +4,7 @@ mod adoption;
 mod asking;
 mod calling;
 mod catalog;
+mod client;
 pub(crate) mod compaction;
 mod contexts;
 mod prompting;

@@ -121,7 +121,7 @@ impl Settings {
             .clone()
             .find(|key| model.key_hash.as_ref() == Some(&environment.hash(key.expose())))
             .or_else(|| keys.next().filter(|_| is_set_here));
-        let began_with = environment.variables("");
+        let began_with = environment.all_variables();
         self.client_with(endpoint, key, |name| {
             set_in(&began_with, name).or_else(|| self.get(name).filter(|_| is_set_here))
         })

@@ -36,14 +36,16 @@ impl Summariser<'_> {
     /// Goes through the messages in parts, each of which is merged into the summary so far. Every
     /// request either uses up a part or halves their size.
     pub(crate) async fn summarise<'m>(
-        &self,
+        mut self,
         messages: impl Iterator<Item = &'m Message>,
         on_progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<(String, Usage)> {
         let record = record_of(messages);
         // Two bytes for each token leave room for the answer, even in dense text.
-        let window = providers::context_window(self.model);
-        let mut part_bytes = window.map_or(FIRST_PART_BYTES, |tokens| tokens as usize * 2);
+        let window = self.client.window(self.model).await;
+        let mut part_bytes = window.map_or(FIRST_PART_BYTES, |tokens| {
+            (tokens as usize).saturating_mul(2).max(SMALLEST_PART_BYTES)
+        });
         let (mut rest, mut summary, mut usage) = (record.as_str(), String::new(), Usage::default());
         while !rest.is_empty() {
             let (part, after) = rest.split_at(rest.floor_char_boundary(part_bytes));

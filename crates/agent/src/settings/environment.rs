@@ -168,9 +168,13 @@ impl Environment {
         Workplace { secrets: self.to_hide(settings, &directory), directory, variables }
     }
 
+    /// With the secrets that this host has, also those that commands do not get.
+    pub(crate) fn all_variables(&self) -> Variables {
+        self.plain.clone().into_iter().chain(self.found_secrets()).collect()
+    }
+
     pub(crate) fn variables(&self, provider: &str) -> Variables {
-        let mut variables = self.plain.clone();
-        variables.extend(self.found_secrets());
+        let mut variables = self.all_variables();
         variables.retain(|name, _| !self.withholds(name, provider));
         variables
     }

@@ -52,7 +52,7 @@ async fn ask(client: &Client) -> (Result<Reply, Error>, Vec<String>) {
         Progress::Text(text) | Progress::Reasoning(text) => seen.push(text.to_owned()),
         Progress::Retrying { .. } => seen.push("retry".to_owned()),
     };
-    (client.ask(request("m", &[], Vec::new()), &mut on).await, seen)
+    (client.clone().ask(request("m", &[], Vec::new()), &mut on).await, seen)
 }
 
 #[tokio::test]

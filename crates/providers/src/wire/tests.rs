@@ -12,7 +12,7 @@ use futures_util::{FutureExt, stream::iter};
 use serde_json::{Value, json};
 use transcript::{Exchange, Reply, ToolSpec, Turn, View};
 
-use super::{Assembler, Wire};
+use super::{Assembler, Options, Wire};
 use crate::{Endpoint, Progress, Provider, Request, failure::Failure, stream};
 
 pub fn endpoint(provider: Provider) -> Endpoint {
@@ -84,7 +84,8 @@ fn tools() -> [ToolSpec; 1] {
 }
 
 fn encode(provider: Provider, request: &Request) -> String {
-    String::from_utf8(endpoint(provider).wire.encode(provider, request, None).unwrap()).unwrap()
+    let options = Options { provider, temperature: None, max_tokens: None, refused: &[] };
+    String::from_utf8(endpoint(provider).wire.encode(request, &options).unwrap()).unwrap()
 }
 
 /// The request after one failed call that another provider's model made.

@@ -1,4 +1,4 @@
-//! Chat Completions, with the vendor fields of DeepSeek, Gemini and OpenRouter.
+//! Chat Completions, with the vendor fields of DeepSeek, Gemini, Groq, Mistral and OpenRouter.
 
 use serde_json::{Value, json};
 
@@ -39,6 +39,9 @@ pub fn check(body: &Value) -> Verdict {
         let is_known = ["user", "assistant", "tool"].contains(&role.as_str());
         require!(is_known || (role == "system" && index == 0), "unexpected role `{role}`");
         require!(message["tool_calls"] != json!([]), "empty tool_calls");
+        for field in ["channel", "index"] {
+            require!(message.get(field).is_none(), "property '{field}' is unsupported");
+        }
 
         let calls = list(&message["tool_calls"]);
         let content = &message["content"];
@@ -74,7 +77,8 @@ pub fn check(body: &Value) -> Verdict {
 }
 
 pub fn events(reply: &Reply, turn: usize) -> Events {
-    let mut deltas = vec![json!({"role": "assistant", "content": ""})];
+    let mut deltas =
+        vec![json!({"role": "assistant", "content": "", "channel": "final", "index": 0})];
     if !reply.is_empty() {
         let thought = Chat.thought(turn);
         let reasoning = format!("{thought} {}", Chat.sign(&thought));
@@ -98,7 +102,7 @@ pub fn events(reply: &Reply, turn: usize) -> Events {
     let chunk = |choices: Value, usage: Value| {
         let chunk = json!({
             "id": format!("chatcmpl-{turn}"), "object": "chat.completion.chunk", "model": MODEL,
-            "choices": choices, "usage": usage,
+            "choices": choices, "usage": usage, "system_fingerprint": reply.tokens_read.map(|_| "fp_ollama"),
         });
         format!("data: {chunk}\n\n")
     };
@@ -111,7 +115,7 @@ pub fn events(reply: &Reply, turn: usize) -> Events {
         _ => "tool_calls",
     };
     let usage = json!({
-        "prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS,
+        "prompt_tokens": reply.tokens_read.unwrap_or(INPUT_TOKENS), "completion_tokens": OUTPUT_TOKENS,
         "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
     });
     Events {

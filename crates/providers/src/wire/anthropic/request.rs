@@ -3,20 +3,21 @@ use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, Turn};
 
 use crate::{
-    Request, model,
-    wire::{json::CacheControl, tool_choice},
+    Feature, Request, model,
+    wire::{Options, json::CacheControl, tool_choice},
 };
 
 #[derive(Serialize)]
 pub struct Body<'a> {
     model: &'a str,
-    max_tokens: u32,
+    max_tokens: u64,
     stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     thinking: Option<Value>,
     /// Caches up to the end of the history. A mark on a message would have to move with each
     /// request, and so change bytes that were already sent.
-    cache_control: CacheControl,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<CacheControl>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +68,7 @@ pub enum Block<'a> {
     },
 }
 
-pub fn body<'a>(request: &'a Request) -> Body<'a> {
+pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
     let Request { model, view, .. } = request;
     let adaptive = json!({ "type": "adaptive", "display": "summarized" });
     let (max_tokens, thinking) = match model::claude_version(model) {
@@ -80,15 +81,17 @@ pub fn body<'a>(request: &'a Request) -> Body<'a> {
         description: &tool.description,
         input_schema: &tool.parameters,
     });
-    // A cache mark here covers the tools too, and still hits after a compaction.
-    let mark = CacheControl::Ephemeral;
-    let system = json!([{ "type": "text", "text": view.system, "cache_control": mark }]);
+    let mut system = json!([{ "type": "text", "text": view.system }]);
+    if options.allow(Feature::CacheMark) {
+        // It covers the tools too, and still hits after a compaction.
+        system[0]["cache_control"] = json!(CacheControl::Ephemeral);
+    }
     Body {
         model,
-        max_tokens,
+        max_tokens: options.max_tokens.map_or(max_tokens, |cap| cap.min(max_tokens)),
         stream: true,
-        thinking,
-        cache_control: CacheControl::Ephemeral,
+        thinking: thinking.filter(|_| options.allow(Feature::Thinking)),
+        cache_control: options.allow(Feature::CacheControl).then_some(CacheControl::Ephemeral),
         tools: tools.collect(),
         system: (!view.system.is_empty()).then_some(system),
         messages: messages(&view.turns),

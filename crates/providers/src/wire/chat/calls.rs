@@ -4,6 +4,7 @@
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::request::goes_back;
 use crate::{
     ErrorKind,
     failure::Failure,
@@ -60,7 +61,7 @@ impl Calls {
         }
         call.arguments.push_str(&json::arguments_text(&piece["function"]["arguments"]));
         for (key, value) in piece.as_object().into_iter().flatten() {
-            if !matches!(key.as_str(), "index" | "id" | "type" | "function") {
+            if goes_back(key) {
                 json::merge(&mut call.vendor_fields, key, value);
             }
         }

@@ -4,11 +4,12 @@ use transcript::{Reply, Usage};
 use super::{
     calls::Calls,
     details::Details,
-    request::{demands_reasoning, plain},
+    request::{demands_reasoning, goes_back, plain},
 };
 use crate::{
     Progress, Provider,
     failure::Failure,
+    ollama,
     wire::{
         Flow,
         builder::{ReplyBuilder, unless_blank},
@@ -22,11 +23,12 @@ pub struct Assembler {
     text: String,
     calls: Calls,
     details: Details,
-    /// Reasoning, and whatever else the server put in the message.
+    /// Reasoning, under the names that the server gave it.
     vendor_fields: Object,
     refused: bool,
     stop: Option<Stop>,
     usage: Usage,
+    pub is_from_ollama: bool,
 }
 
 impl Assembler {
@@ -34,6 +36,7 @@ impl Assembler {
         if chunk["usage"].is_object() {
             self.usage = usage(&chunk["usage"]);
         }
+        self.is_from_ollama |= chunk["system_fingerprint"] == ollama::FINGERPRINT;
         let choice = &chunk["choices"][0];
         if !choice["error"].is_null() {
             return Err(Failure::from_event(choice));
@@ -85,7 +88,6 @@ impl Assembler {
 
         for (key, value) in delta.as_object().into_iter().flatten() {
             match (key.as_str(), value) {
-                ("role", _) => {}
                 ("content", Value::Array(parts)) => {
                     parts.iter().for_each(|part| self.write(text(&part["text"]), on));
                 }
@@ -104,7 +106,8 @@ impl Assembler {
                 ("reasoning_content" | "reasoning", Value::String(piece)) if !piece.is_empty() => {
                     json::append(&mut self.vendor_fields, key, piece);
                 }
-                _ => json::merge(&mut self.vendor_fields, key, value),
+                _ if goes_back(key) => json::merge(&mut self.vendor_fields, key, value),
+                _ => {}
             }
         }
         Ok(())
@@ -119,9 +122,12 @@ impl Assembler {
 fn usage(usage: &Value) -> Usage {
     let count = |value: &Value| value.as_u64().unwrap_or(0);
     let details = &usage["prompt_tokens_details"];
+    let input_tokens = count(&usage["prompt_tokens"]);
+    // Gemini and xAI count reasoning in the total only.
+    let beyond_input = count(&usage["total_tokens"]).saturating_sub(input_tokens);
     Usage {
-        input_tokens: count(&usage["prompt_tokens"]),
-        output_tokens: count(&usage["completion_tokens"]),
+        input_tokens,
+        output_tokens: count(&usage["completion_tokens"]).max(beyond_input),
         cache_read_tokens: count(&details["cached_tokens"]),
         cache_write_tokens: count(&details["cache_write_tokens"]),
     }

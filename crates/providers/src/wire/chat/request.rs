@@ -3,8 +3,9 @@ use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, ToolSpec, Turn};
 
 use crate::{
-    Provider, Request, model,
+    Feature, Provider, Request, model,
     wire::{
+        Options,
         json::{CacheControl, Quoted},
         tool_choice,
     },
@@ -17,7 +18,8 @@ const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
 pub struct Body<'a> {
     model: &'a str,
     stream: bool,
-    stream_options: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_control: Option<CacheControl>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -25,6 +27,8 @@ pub struct Body<'a> {
     messages: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_choice: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -72,7 +76,7 @@ struct Function<'a> {
     arguments: Quoted<'a>,
 }
 
-pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
+pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
     let Request { model, view, .. } = request;
     let mut messages = Vec::with_capacity(view.turns.len() * 2 + 1);
     if !view.system.is_empty() {
@@ -82,8 +86,9 @@ pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
         match turn {
             Turn::User(text) => messages.push(Message::User { content: text }),
             Turn::Model { text, exchanges, native } => {
-                messages
-                    .push(native.map_or_else(|| plain(provider, text, exchanges), Message::Native));
+                let native = native.filter(|_| options.allow(Feature::VendorFields));
+                let plain = || plain(options.provider, text, exchanges);
+                messages.push(native.map_or_else(plain, Message::Native));
                 messages.extend(exchanges.iter().map(|exchange| Message::Tool {
                     tool_call_id: &exchange.id,
                     content: exchange.output,
@@ -91,16 +96,18 @@ pub fn body<'a>(provider: Provider, request: &'a Request) -> Body<'a> {
             }
         }
     }
-    let caches_if_asked =
-        provider == Provider::OpenRouter && model::claude_version(model).is_some();
+    let asks_for_cache = model::is_claude(model) && options.allow(Feature::CacheControl);
     Body {
         model,
         stream: true,
-        stream_options: json!({ "include_usage": true }),
-        cache_control: caches_if_asked.then_some(CacheControl::Ephemeral),
+        stream_options: options
+            .allow(Feature::StreamOptions)
+            .then(|| json!({ "include_usage": true })),
+        cache_control: asks_for_cache.then_some(CacheControl::Ephemeral),
         tools: view.tools.iter().map(|function| Tool { function }).collect(),
         messages,
         tool_choice: tool_choice(request),
+        max_tokens: options.max_tokens,
     }
 }
 
@@ -117,6 +124,13 @@ pub fn plain<'a>(provider: Provider, text: &'a str, exchanges: &'a [Exchange]) -
         reasoning_content: demands_reasoning(provider).then_some(""),
         tool_calls: calls.collect(),
     }
+}
+
+/// Whether a field of a streamed message or call is to be sent back. Only reasoning is, because
+/// strict servers refuse the other fields that they stream.
+pub fn goes_back(field: &str) -> bool {
+    matches!(field, "extra_content" | "provider_specific_fields")
+        || ["reasoning", "thinking", "thought", "signature"].iter().any(|part| field.contains(part))
 }
 
 /// Whether every assistant message must have `reasoning_content`, if only an empty one.

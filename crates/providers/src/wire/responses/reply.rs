@@ -163,9 +163,11 @@ fn drop_unusable_reasoning(items: &mut Vec<Object>) {
 
 fn usage(usage: &Value) -> Usage {
     let count = |value: &Value| value.as_u64().unwrap_or(0);
+    let input_tokens = count(&usage["input_tokens"]);
+    let beyond_input = count(&usage["total_tokens"]).saturating_sub(input_tokens);
     Usage {
-        input_tokens: count(&usage["input_tokens"]),
-        output_tokens: count(&usage["output_tokens"]),
+        input_tokens,
+        output_tokens: count(&usage["output_tokens"]).max(beyond_input),
         cache_read_tokens: count(&usage["input_tokens_details"]["cached_tokens"]),
         cache_write_tokens: count(&usage["input_tokens_details"]["cache_write_tokens"]),
     }

@@ -3,8 +3,8 @@ use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, Turn};
 
 use crate::{
-    Request, model,
-    wire::{json::Quoted, tool_choice},
+    Feature, Request, model,
+    wire::{Options, json::Quoted, tool_choice},
 };
 
 #[derive(Serialize)]
@@ -25,6 +25,8 @@ pub struct Body<'a> {
     input: Vec<Item<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_choice: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_output_tokens: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -58,9 +60,9 @@ pub enum Item<'a> {
     Native(&'a RawValue),
 }
 
-pub fn body<'a>(request: &'a Request) -> Body<'a> {
+pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
     let Request { model, view, cache_key, .. } = request;
-    let has_reasoning = model::has_reasoning(model);
+    let asks_for = |feature| model::has_reasoning(model) && options.allow(feature);
     let tools = view.tools.iter().map(|tool| Tool {
         name: &tool.name,
         description: &tool.description,
@@ -71,13 +73,14 @@ pub fn body<'a>(request: &'a Request) -> Body<'a> {
         model,
         stream: true,
         store: false,
-        reasoning: has_reasoning.then(|| json!({ "summary": "auto" })),
-        include: has_reasoning.then_some(["reasoning.encrypted_content"]),
-        prompt_cache_key: cache_key,
+        reasoning: asks_for(Feature::ReasoningSummary).then(|| json!({ "summary": "auto" })),
+        include: asks_for(Feature::EncryptedReasoning).then_some(["reasoning.encrypted_content"]),
+        prompt_cache_key: if options.allow(Feature::CacheKey) { cache_key } else { "" },
         tools: tools.collect(),
         instructions: &view.system,
         input: input(&view.turns),
         tool_choice: tool_choice(request),
+        max_output_tokens: options.max_tokens,
     }
 }
 

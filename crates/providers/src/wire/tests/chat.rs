@@ -52,6 +52,7 @@ fn presets_add_what_their_server_demands() {
         (DeepSeek, "m", "/messages/2/reasoning_content", Some("")),
         (OpenRouter, "anthropic/claude-opus-5.6", "/cache_control/type", Some("ephemeral")),
         (OpenRouter, "qwen/qwen4", "/cache_control/type", None),
+        (Ollama, "team-Sonnet", "/cache_control/type", Some("ephemeral")),
     ] {
         assert_eq!(
             round_of_another_model(provider, model).pointer(pointer).and_then(Value::as_str),
@@ -77,6 +78,32 @@ fn reasoning_and_vendor_fields_are_kept() {
     assert!(
         native(&signed).ends_with(r#""extra_content":{"google":{"thought_signature":"sig"}}}]}"#)
     );
+}
+
+#[test]
+fn other_streamed_fields_do_not_go_back() {
+    let mut call = piece(Some(0), "a", "read", "{}");
+    call["tool_calls"][0]["status"] = "done".into();
+    let deltas = [
+        json!({"reasoning": "Hm", "channel": "analysis"}),
+        json!({"index": 0, "token_id": 7}),
+        call,
+    ];
+    let expected = json!({
+        "role": "assistant", "content": null, "reasoning": "Hm",
+        "tool_calls": [{"id": "a", "type": "function", "function": {"name": "read", "arguments": "{}"}}]
+    });
+    assert_eq!(native(&reply(Ollama, &completion(&deltas, "tool_calls"))), expected.to_string());
+}
+
+#[test]
+fn reasoning_counts_as_output_once() {
+    for (completion, total, output) in [(12, 109, 74), (74, 109, 74), (12, 0, 12)] {
+        let usage =
+            json!({"prompt_tokens": 35, "completion_tokens": completion, "total_tokens": total});
+        let reply = reply(Gemini, &[json!({"usage": usage}), "[DONE]".into()]);
+        assert_eq!(reply.usage.output_tokens, output);
+    }
 }
 
 #[test]

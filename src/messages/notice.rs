@@ -11,6 +11,9 @@ const LONGEST_TEXT: usize = 2000;
 pub fn to_json(notice: &Notice) -> String {
     let (kind, status, what, text) = match notice.kind {
         NoticeKind::Finished { answer } => ("done", "done", "finished", answer.to_owned()),
+        NoticeKind::Refused(warning) => {
+            ("warning", "parked", "may wait in vain", warning.to_owned())
+        }
         NoticeKind::Failed(error) => ("error", "failed", "failed", error.to_string()),
         NoticeKind::Asked(question) => {
             ("approval_needed", "needs_approval", "needs approval", one_line(&question.summary))

@@ -54,6 +54,21 @@ fn the_fifth_refusal_warns_the_user_and_the_wait_goes_on() {
 }
 
 #[test]
+fn a_host_that_nobody_watches_sends_the_warning_as_a_notice() {
+    let site = Site::new(403, "");
+    let mut s = waiting_for(&site, "");
+    s.set("CHATCLI_NOTIFY_CMD", "cat >> told");
+    s.park(&["--yes"]);
+    for _ in 0..6 {
+        s.sql("UPDATE parks SET due_at = 0");
+        s.run(&["daemon", "--once"]).exits(0);
+    }
+    let told: Value = serde_json::from_str(&s.read("told")).expect("one notice");
+    assert_eq!((text(&told["type"]), text(&told["status"])), ("warning", "parked"));
+    assert_has(text(&told["text"]), "HTTP 403");
+}
+
+#[test]
 fn a_rate_limit_that_is_used_up_holds_the_next_probe() {
     let (site, reset) = (Site::new(200, ""), Timestamp::now().as_second() + 300);
     let headers = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", &*reset.to_string())];

@@ -5,7 +5,7 @@ use std::{fmt, ops::Range};
 use platform::{Secrets, process::Capture};
 use serde::{Deserialize, Serialize};
 
-use crate::describe::one_line;
+use crate::{describe::one_line, probe::MOST_REFUSALS};
 
 const KEPT_BYTES: usize = 8 * 1024;
 /// How much output is cleaned of secrets. It is far more than is kept, as that makes it shorter.
@@ -125,6 +125,17 @@ impl Observation {
         let start: String = line.chars().take(SUMMARY_CHARACTERS).collect();
         let ellipsis = if start.len() < line.len() { "…" } else { "" };
         format!("{ending}: {}{ellipsis}", one_line(&start))
+    }
+
+    /// What to tell the user of a park that goes on. There is one for each run of refusals.
+    pub fn warning(&self, token: &str) -> Option<String> {
+        (self.refusals == MOST_REFUSALS).then(|| {
+            format!(
+                "{MOST_REFUSALS} probes in a row have failed ({}), which waiting may not mend. \
+                 The wait goes on; to end it, run `chatcli resume {token}`",
+                self.ending
+            )
+        })
     }
 
     pub fn exited_with_zero(&self) -> bool {

@@ -27,7 +27,7 @@ const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
 const SUSPENSION_GAP: SignedDuration = SignedDuration::from_secs(3);
 
 /// After this many refusals in a row, the wait ends or the user is warned.
-const MOST_REFUSALS: u32 = 5;
+pub(crate) const MOST_REFUSALS: u32 = 5;
 /// Fewer, because a server may lock out a user whose bad credentials keep coming.
 const MOST_BAD_CREDENTIALS: u32 = 3;
 
@@ -103,14 +103,6 @@ impl Answer {
             // A shell exits with 126 for "cannot execute" and 127 for "not found".
             None => matches!(self.ending, Ending::Unworkable(_) | Ending::Exit(126 | 127)),
         }
-    }
-}
-
-impl Observation {
-    /// What to tell the user of a wait that goes on. There is one for each run of refusals.
-    pub fn warning(&self) -> Option<String> {
-        (self.refusals == MOST_REFUSALS)
-            .then(|| format!("{MOST_REFUSALS} probes in a row have failed ({})", self.ending))
     }
 }
 

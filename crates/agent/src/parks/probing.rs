@@ -12,7 +12,7 @@ pub(crate) async fn probe(
     host: &Host,
     park: &Park,
     poll: &Poll,
-    warn: &dyn Fn(String),
+    warn: impl FnOnce(String) -> Result<()>,
 ) -> Result<()> {
     let check = || check_may_run(host, park, poll.due_after(host.clock.now()));
     let Some(workplace) = host.retry_while_busy(check).await? else { return Ok(()) };
@@ -26,13 +26,8 @@ pub(crate) async fn probe(
     let record_probe = |due| Ok(journal.queue().record_probe(token, &observation, due, now)?);
     match next {
         Next::ProbeAt(due) => {
-            if let Some(warning) = observation.warning() {
-                warn(format!(
-                    "{warning}, which waiting may not mend. The wait goes on; to end it, run \
-                     `chatcli resume {token}`"
-                ));
-            }
-            host.retry_while_busy(|| record_probe(due)).await
+            host.retry_while_busy(|| record_probe(due)).await?;
+            observation.warning(token).map_or(Ok(()), warn)
         }
         Next::End(outcome) => {
             let end = || {

@@ -296,7 +296,7 @@ impl Driver {
         delivery
     }
 
-    fn owe(
+    pub(super) fn owe(
         &self,
         host: &Host,
         id: &str,

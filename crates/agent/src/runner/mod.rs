@@ -16,10 +16,10 @@ use std::{
 };
 
 use futures_util::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
-use store::ConversationRow;
+use store::{ConversationRow, Park};
 use tokio::sync::watch;
 
-use self::notices::Delivery;
+use self::{driver::Driver, notices::Delivery};
 pub use self::{
     driver::{Command, Options, Stay},
     notices::{Notice, NoticeKind},
@@ -43,7 +43,7 @@ pub struct Runner<'h> {
     shown: RefCell<Option<String>>,
     /// Its listener, while it is lent.
     lent: RefCell<Option<Listener>>,
-    /// The others that are in a turn, and the notices that are being sent for a dead host.
+    /// The others that are in a turn, and the notices that are being sent outside one.
     driven: RefCell<HashSet<String>>,
     /// Work that has yet to begin. Each gives its name in `driven`.
     starting: RefCell<Vec<LocalBoxFuture<'h, String>>>,
@@ -75,11 +75,10 @@ impl<'h> Runner<'h> {
     /// Keeps time and drives conversations until `front_end` returns. A turn that is still running
     /// then is cut off, which is as safe as a crash.
     pub async fn run<T>(&self, front_end: impl Future<Output = T>) -> Result<T> {
-        let warn = |warning| self.warn(warning);
         let outcome = tokio::select! {
             biased;
             outcome = front_end => outcome,
-            Err(error) = timekeeper::keep_time(self.host, &warn) => return Err(error),
+            Err(error) = timekeeper::keep_time(self) => return Err(error),
             Err(error) = self.drive_others() => return Err(error),
         };
         self.host.ownership().give_back().map(|()| outcome)
@@ -152,18 +151,32 @@ impl<'h> Runner<'h> {
         let host = self.host;
         for owed in host.journal.notices().claim_ownerless(&host.lock)? {
             let row = host.journal.conversations().get(&owed.conversation)?;
-            let (turn, driver) = turn::open(&row.id, &row.directory, self.options);
-            let name = format!("notice {}", owed.id);
-            self.driven.borrow_mut().insert(name.clone());
-            self.news.borrow_mut().push_back(News::Turn(turn));
-            let send = async move {
-                driver.send(host, Delivery::of_dead_host(host, &row, owed)).await;
-                name
-            };
-            self.starting.borrow_mut().push(send.boxed_local());
-            host.changes.send_replace(());
+            self.send_notice(&row, owed.id.to_string(), |_| {
+                Delivery::of_dead_host(host, &row, owed)
+            });
         }
         host.ownership().adopt_ownerless()
+    }
+
+    /// Sends a notice that belongs to no turn. A background host logs how that went.
+    fn send_notice(
+        &self,
+        row: &ConversationRow,
+        id: String,
+        delivery: impl FnOnce(&Driver) -> Option<Delivery>,
+    ) {
+        let (turn, driver) = turn::open(&row.id, &row.directory, self.options);
+        let (host, name, delivery) = (self.host, format!("notice {id}"), delivery(&driver));
+        self.driven.borrow_mut().insert(name.clone());
+        if host.lock.role.is_background() {
+            self.news.borrow_mut().push_back(News::Turn(turn));
+        }
+        let send = async move {
+            driver.send(host, delivery).await;
+            name
+        };
+        self.starting.borrow_mut().push(send.boxed_local());
+        host.changes.send_replace(());
     }
 
     pub fn take_news(&self) -> Option<News> {
@@ -207,6 +220,16 @@ impl<'h> Runner<'h> {
                 _ = changes.changed() => {}
             }
         }
+    }
+
+    /// Also sends a notice, since nobody may be watching a wait.
+    fn warn_of_refusals(&self, park: &Park, warning: String) -> Result<()> {
+        let row = self.host.journal.conversations().get(&park.conversation)?;
+        self.send_notice(&row, park.token.clone(), |driver| {
+            driver.owe(self.host, &row.id, &row.directory, NoticeKind::Refused(&warning))
+        });
+        self.warn(warning);
+        Ok(())
     }
 
     fn warn(&self, warning: String) {

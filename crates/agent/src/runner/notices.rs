@@ -32,9 +32,13 @@ pub struct Notice<'a> {
 }
 
 pub enum NoticeKind<'a> {
-    Finished { answer: &'a str },
+    Finished {
+        answer: &'a str,
+    },
     Failed(&'a Error),
     Asked(&'a Question),
+    /// A wait goes on, and may be in vain.
+    Refused(&'a str),
 }
 
 /// A notice on its way.

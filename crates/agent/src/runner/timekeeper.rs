@@ -10,6 +10,7 @@ use futures_util::{
 use scheduler::Work;
 use store::{Due, Park, Queue};
 
+use super::Runner;
 use crate::{Error, Result, host::Host, parks};
 
 /// The longest sleep. Each round reads the wall clock and the journal's version, which covers a
@@ -21,19 +22,20 @@ const MOST_TIMERS_AT_ONCE: u32 = 256;
 /// Fewer failed rounds in a row are only another process's long commit.
 const FAILURES_BEFORE_WARNING: u32 = 3;
 
-struct Timekeeper<'h> {
+struct Timekeeper<'r, 'h> {
+    runner: &'r Runner<'h>,
     host: &'h Host,
-    warn: &'h dyn Fn(String),
     version: Option<i64>,
     /// Probes, and checks on `for_exit` commands. Each gives its park's token.
-    tasks: FuturesUnordered<LocalBoxFuture<'h, Result<String, Aborted>>>,
+    tasks: FuturesUnordered<LocalBoxFuture<'r, Result<String, Aborted>>>,
     running: HashMap<String, (Queue, AbortHandle)>,
 }
 
 /// Dropping it stops the running probes. It fails only once a later build has migrated the journal.
-pub(super) async fn keep_time(host: &Host, warn: &dyn Fn(String)) -> Result<Infallible> {
+pub(super) async fn keep_time(runner: &Runner<'_>) -> Result<Infallible> {
+    let host = runner.host;
     let (tasks, running, mut failures) = <(_, _, u32)>::default();
-    let mut keeper = Timekeeper { host, warn, version: None, tasks, running };
+    let mut keeper = Timekeeper { runner, host, version: None, tasks, running };
     loop {
         let round = host.journal.without_waiting(|| keeper.round());
         failures = if round.is_ok() { 0 } else { failures.saturating_add(1) };
@@ -41,7 +43,9 @@ pub(super) async fn keep_time(host: &Host, warn: &dyn Fn(String)) -> Result<Infa
             Ok(sleep) => sleep,
             Err(error @ Error::Store(store::Error::NewerSchema { .. })) => return Err(error),
             Err(error) if failures == FAILURES_BEFORE_WARNING => {
-                warn(format!("parks cannot wake for now, and are tried every second: {error}"));
+                runner.warn(format!(
+                    "parks cannot wake for now, and are tried every second: {error}"
+                ));
                 TICK
             }
             Err(_) => TICK,
@@ -59,7 +63,7 @@ pub(super) async fn keep_time(host: &Host, warn: &dyn Fn(String)) -> Result<Infa
     }
 }
 
-impl Timekeeper<'_> {
+impl Timekeeper<'_, '_> {
     /// Does what is due, and says how long to sleep.
     fn round(&mut self) -> Result<Duration> {
         let Host { journal, lock, changes, clock, .. } = self.host;
@@ -109,11 +113,14 @@ impl Timekeeper<'_> {
     }
 
     fn start(&mut self, queue: Queue, due: Due, park: Park) {
-        let (host, warn, token) = (self.host, self.warn, due.token.clone());
+        let (runner, host, token) = (self.runner, self.host, due.token.clone());
         let (task, handle) = abortable(async move {
             let outcome = match park.plan.wait.work() {
                 Work::Timer => Ok(()),
-                Work::Poll(poll) => parks::probe(host, &park, poll, warn).await,
+                Work::Poll(poll) => {
+                    let warn = |warning| runner.warn_of_refusals(&park, warning);
+                    parks::probe(host, &park, poll, warn).await
+                }
                 Work::Command(_) => parks::look_after_command(host, &park).await,
             };
             if let Err(error) = outcome {

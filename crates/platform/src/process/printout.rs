@@ -103,7 +103,7 @@ impl Printout {
                     self.move_cursor(sequence);
                 }
                 // Binary output has long runs of one.
-                _ => rest = rest.trim_start_matches(|it| it == control),
+                _ => rest = rest.trim_start_matches(control),
             }
             text = rest;
         }

@@ -26,23 +26,24 @@ pub(super) async fn read(
 ) -> Answer {
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
     // The client takes this header away from what it decodes.
-    let packing = header(&headers, "content-encoding").filter(|it| matches!(*it, "br" | "zstd"));
-    if let Some(packing) = packing
-        && response.status().is_success()
-        && conditions.read_output()
-    {
-        let reason = format!("the reply is compressed with {packing}, which cannot be read");
-        return Ending::Unworkable(reason).into();
-    }
+    let packing = header(&headers, "content-encoding").filter(|&it| it != "identity");
     let is_event_stream =
         header(&headers, "content-type").is_some_and(|it| it.starts_with("text/event-stream"));
     let retry_at = retry_at(status, &headers, now);
+    let refusal = refusal(status, retry_at.is_some());
     let mut body = Vec::new();
     loop {
         let next_test = cutoff.min(Instant::now() + TEST_INTERVAL);
         let has_ended = timeout_at(next_test, read_into(&mut body, &mut response)).await.is_ok();
         let (output, is_garbled) = text_of(&body, &headers);
-        let refusal = refusal(status, retry_at.is_some());
+        if let Some(packing) = packing
+            && is_garbled
+            && response.status().is_success()
+            && conditions.read_output()
+        {
+            let reason = format!("the reply is compressed with {packing}, which cannot be read");
+            return Ending::Unworkable(reason).into();
+        }
         let answer =
             Answer { output, is_garbled, retry_at, refusal, ..Ending::Status(status).into() };
         if has_ended || next_test == cutoff || conditions.are_decided_by(&answer, is_event_stream) {
@@ -63,8 +64,7 @@ async fn read_into(body: &mut Vec<u8>, response: &mut Response) {
 fn text_of(body: &[u8], headers: &HeaderMap) -> (String, bool) {
     let (text, _, is_garbled) = http::charset(headers).decode(body);
     let mut printout = Printout::new(text.len(), 0);
-    // Given the bytes, the printout marks those that it cannot read as it does for a command.
-    printout.push(if is_garbled { body } else { text.as_bytes() });
+    printout.push(text.replace(char::REPLACEMENT_CHARACTER, "?").as_bytes());
     (printout.into_text(&Secrets::default()), is_garbled)
 }
 

@@ -26,7 +26,7 @@ use crate::{
     messages::failure::Failure,
     tty::{
         console,
-        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader},
+        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader, UnmarkedPaste},
     },
 };
 
@@ -120,9 +120,10 @@ fn build(
         .with_marker("> ")
         .with_text_style(Color::Default.normal())
         .with_description_text_style(Color::Default.dimmed());
+    let keys = Keys { emacs: Emacs::new(keys), last_key, paste: UnmarkedPaste::default() };
     Ok(Reedline::create()
         .with_history(Box::new(history))
-        .with_edit_mode(Box::new(TimedKeys { emacs: Emacs::new(keys), last_key }))
+        .with_edit_mode(Box::new(keys))
         .with_completer(Box::new(vocabulary))
         .with_menu(ReedlineMenu::EngineCompleter(Box::new(menu)))
         .with_poll_interval(IDLE_CHECK)
@@ -134,15 +135,16 @@ fn build(
         .use_bracketed_paste(true))
 }
 
-/// Notes the time of each key, so that a wake can wait for a pause.
-struct TimedKeys {
+struct Keys {
     emacs: Emacs,
+    paste: UnmarkedPaste,
+    /// So that a wake can wait for a pause.
     last_key: LastKey,
 }
 
-impl EditMode for TimedKeys {
+impl EditMode for Keys {
     fn parse_event(&mut self, event: ReedlineRawEvent) -> ReedlineEvent {
-        let event = Event::from(event);
+        let event = self.paste.mark(event.into());
         if matches!(event, Event::Key(_) | Event::Paste(_)) {
             self.last_key.set(Some(Instant::now()));
         }

@@ -1,5 +1,6 @@
 //! Keys, outside the line editor: typed ahead of a prompt, or in answer to a question.
 
+mod paste;
 mod question;
 mod reader;
 
@@ -18,10 +19,11 @@ use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifier
 use platform::text::strip_escapes;
 
 pub use self::{
+    paste::UnmarkedPaste,
     question::{Echo, Typed, as_yes_or_no},
     reader::Reader,
 };
-use super::modes::{self, Modes};
+use super::modes::Modes;
 
 /// How often a reader looks whether it should stop. The prompt after a turn waits for that.
 const TURN_CHECK: Duration = Duration::from_millis(30);
@@ -191,15 +193,9 @@ fn read_key(stop: &AtomicBool, stop_check: Duration) -> io::Result<Option<Key>> 
         if !event::poll(stop_check)? {
             continue;
         }
-        return Ok(Some(match event::read()? {
+        return Ok(Some(match UnmarkedPaste::default().mark(event::read()?) {
             Event::Paste(text) => Key::Text(strip_escapes(&text).into_owned()),
-            Event::Key(key) if key.kind != KeyEventKind::Release => match Key::pressed(key) {
-                // A dumb terminal does not mark a paste, but no typist is this fast.
-                Key::Enter if modes::is_dumb() && event::poll(Duration::ZERO)? => {
-                    Key::Text("\n".to_owned())
-                }
-                key => key,
-            },
+            Event::Key(key) if key.kind != KeyEventKind::Release => Key::pressed(key),
             _ => continue,
         }));
     }

@@ -28,6 +28,21 @@ fn a_paste_of_several_lines_is_one_prompt() {
 }
 
 #[test]
+fn a_paste_that_the_terminal_does_not_mark_is_one_prompt_too() {
+    let long: String = (0..40).map(|line| format!("line {line} of a long log\n")).collect();
+    let pastes = [("one\n/exit\n", "\r"), ("if x:\n\n\treturn\n", "\n"), (&long[..], "\r")];
+    for (lines, line_break) in pastes {
+        let s = story([says("Heard")]);
+        let t = open(&s, &[]);
+        t.send(&format!("{lines}last").replace('\n', line_break));
+        t.wait_for_ending("last");
+        enter(&t, "", "Heard");
+        assert_has(&s.model.last_request().last_user_text(), &format!("{lines}last"));
+        assert_eq!(s.model.request_count(), 1);
+    }
+}
+
+#[test]
 fn alt_enter_and_a_backslash_add_a_line() {
     let s = story([says("Heard")]);
     enter(&open(&s, &[]), "one\x1b\rtwo\\\rthree", "Heard");

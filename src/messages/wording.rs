@@ -118,9 +118,9 @@ pub fn quarantined(quarantined: &Quarantined) -> String {
             path.display()
         ),
         Quarantined::Log { path } => format!(
-            "the journal's write-ahead log was damaged, and is kept as {}. The latest steps may be \
-             missing, so check what a task has done before you carry it on. `chatcli parked` lists \
-             a park that went missing as foreign",
+            "the journal's write-ahead log was damaged, and its latest steps are lost. A copy is \
+             kept as {}. Unfinished tasks may be at an earlier step, so they now ask before each \
+             command or change. `chatcli parked` lists a park that went missing as foreign",
             path.display()
         ),
     }

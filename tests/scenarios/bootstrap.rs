@@ -15,7 +15,38 @@ fn each_file_comes_from_the_git_root_or_else_the_home() {
     Process::start(s.command(&["-p", "Hi"]).current_dir(s.path("deep"))).finish().exits(0);
     let system = s.model.last_request().system();
     let given = ["root-agents", "home-soul", "deep-agents", "home-agents"];
-    assert_eq!(given.map(|word| system.contains(word)), [true, true, false, false]);
+    assert_eq!(given.map(|word| system.contains(word)), [true, true, true, false]);
+    assert!(system.find("root-agents") < system.find("deep-agents"));
+}
+
+#[test]
+fn a_folder_s_instructions_come_once_with_the_first_of_its_files() {
+    on_every_wire(|wire| {
+        let read = |path: &str| json!({"path": path});
+        let s = story_on(
+            wire,
+            [
+                calls("read", read("top.js")),
+                calls("read", read("web/a.js")).and_calls("read", read("web/b.js")),
+                calls("write", json!({"path": "web/ui/new/c.js", "content": "c"})),
+                calls("read", read("../outside/d.js")),
+                says("Done"),
+            ],
+        );
+        for file in ["top.js", "web/a.js", "web/b.js", "../outside/d.js"] {
+            s.write(file, "code");
+        }
+        let folders = ["web", "web/ui", "api", "../outside"];
+        for (number, folder) in folders.iter().enumerate() {
+            s.write(format!("{folder}/AGENTS.md"), format!("rule-{number}"));
+        }
+        s.task(&["--yes"]).exits(0);
+        let given = |request: &Request| {
+            [0, 1, 2, 3].map(|it| request.json.to_string().matches(&format!("rule-{it}")).count())
+        };
+        let given: Vec<_> = s.model.requests().iter().map(given).collect();
+        assert_eq!(given, [[0; 4], [0; 4], [1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 0, 0]]);
+    });
 }
 
 #[test]

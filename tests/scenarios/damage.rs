@@ -86,6 +86,75 @@ fn a_torn_log_gives_its_parks_back_as_foreign() {
     assert_comes_back(&s, &token);
 }
 
+const FRAME: usize = 24 + PAGE;
+
+fn frames_in(log: &[u8]) -> usize {
+    (log.len() - 32) / FRAME
+}
+
+/// Leaves six commands and a park that only the write-ahead log knows of.
+fn killed_after_six_commands() -> Story {
+    // Like a real model, it goes by what it is shown, and so repeats what was lost.
+    let next =
+        |request: &Request| match (1..=6).find(|it| !request.mentions(&format!("echo {it} "))) {
+            Some(number) => exec(&format!("echo {number} >> ran")),
+            None => delay("1h"),
+        };
+    let s = Story::new(Wire::Anthropic, Mock::answering(next));
+    s.run(&["status"]).exits(0);
+    let host = s.start_task(&["--yes", "--output", "json"]);
+    host.wait_for_event("parked");
+    host.kill();
+    s
+}
+
+#[test]
+fn damage_inside_the_log_is_told_and_no_command_runs_again() {
+    let harms: [fn(&mut [u8]); 3] = [
+        |frame| frame[..300].fill(0),
+        |frame| frame[2000] ^= 1,
+        |frame| frame[..2 * FRAME].fill(0),
+    ];
+    for (harm, percent) in harms.into_iter().flat_map(|harm| [50, 62, 75].map(|it| (harm, it))) {
+        let s = killed_after_six_commands();
+        let log = spoil(&s, "state.db-wal", |log| {
+            let frame = frames_in(log) * percent / 100;
+            harm(&mut log[32 + frame * FRAME..]);
+        });
+        assert_has(&s.run(&["status"]).exits(0).stderr, "its latest steps are lost");
+        assert_eq!(set_aside(&s), [log]);
+        assert_has(&s.run(&["check-journal"]).exits(0).stderr, "steps were lost");
+        let waited = s.run(&["wait", "--no-wait"]);
+        assert_eq!(s.read("ran"), "1\n2\n3\n4\n5\n6\n", "{}", waited.stderr);
+    }
+}
+
+#[test]
+fn after_lost_steps_a_task_asks_until_the_next_prompt() {
+    let s = killed_after_six_commands();
+    spoil(&s, "state.db-wal", |log| {
+        let frame = frames_in(log) / 2;
+        log[32 + frame * FRAME..][..300].fill(0);
+    });
+    assert_has(&s.run(&["wait", "--no-wait"]).exits(77).stderr, "may have run already");
+    s.run(&["-c", "--yes", "--no-wait", "-p", "Go on"]).exits(75);
+}
+
+#[test]
+fn a_last_write_that_was_cut_off_is_no_damage() {
+    let harms: [Harm; 3] = [
+        |log| log.truncate(log.len() - 1000),
+        |log| log.iter_mut().rev().take(300).for_each(|byte| *byte ^= 1),
+        |log| log.extend([0; 3 * FRAME]),
+    ];
+    for harm in harms {
+        let s = killed_after_six_commands();
+        spoil(&s, "state.db-wal", harm);
+        assert_lacks(&s.run(&["status"]).exits(0).stderr, "damaged");
+        s.run(&["wait", "--no-wait"]).exits(75);
+    }
+}
+
 #[test]
 fn nothing_is_moved_under_a_live_host() {
     let s = story([delay("1h"), says("Done")]);

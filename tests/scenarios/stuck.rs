@@ -59,8 +59,11 @@ fn a_missing_folder_is_one_missed_probe() {
     let token = s.park(&["--yes"]);
     fs::remove_dir(s.project()).unwrap();
     s.sql("UPDATE parks SET due_at = 0");
-    run_in(&s, "../tmp", &["daemon", "--once"]).exits(0);
-    assert_has(&run_in(&s, "../tmp", &["jobs", "logs", &token]).exits(0).stdout, "is gone");
+    let run_outside = |arguments: &[&str]| {
+        Process::start(s.command(arguments).current_dir(s.home())).finish().exits(0)
+    };
+    run_outside(&["daemon", "--once"]);
+    assert_has(&run_outside(&["jobs", "logs", &token]).stdout, "is gone");
     s.write("ready", "");
     s.sql("UPDATE parks SET due_at = 0");
     s.run(&["wait"]).exits(0);

@@ -30,3 +30,6 @@ CREATE TABLE notices (
     host         TEXT NOT NULL,
     body         BLOB NOT NULL
 ) STRICT;
+
+-- Its head when damage to the write-ahead log cost the journal its latest steps.
+ALTER TABLE conversations ADD COLUMN lost_after INTEGER;

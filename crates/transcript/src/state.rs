@@ -9,7 +9,7 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Call, CallState, Message, Prefix, Question, Reason, Terms, Unknown, Usage, Wake,
+    Call, CallState, Message, Prefix, Question, Reason, Speaker, Terms, Unknown, Usage, Wake,
     setbacks::Setbacks,
 };
 
@@ -123,6 +123,15 @@ impl Transcript {
     /// How many questions came before the one that is open.
     pub fn earlier_questions(&self) -> usize {
         self.questions_asked - usize::from(self.question().is_some())
+    }
+
+    /// Whether the model has this text from the program, or is about to. A summary makes it forget.
+    pub fn has_told(&self, text: &str) -> bool {
+        let told = self.messages.iter().filter_map(|message| match message {
+            Message::Note(note) if note.speaker == Speaker::Program => Some(&note.text),
+            _ => None,
+        });
+        told.chain(&self.notices).chain([&self.prefix.system]).any(|told| told.contains(text))
     }
 
     pub fn has_call_id(&self, id: &str) -> bool {

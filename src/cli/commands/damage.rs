@@ -24,6 +24,7 @@ impl CheckJournal {
             console::warn(&wording::quarantined(&app.host.quarantine(cause)?));
             return Ok(());
         }
+        remind(&app);
         console::say("the journal is sound");
         Ok(())
     }
@@ -52,10 +53,14 @@ pub fn name_parks(parks: &[UnreadablePark]) {
 pub fn remind(app: &App) {
     let files = app.host.upkeep().quarantined_files();
     let database = files.iter().rfind(|path| !path.to_string_lossy().ends_with("-wal"));
+    let what = match database {
+        Some(_) => "a damaged journal was set aside as",
+        None => "steps were lost with a damaged write-ahead log, which is kept as",
+    };
     if let Some(latest) = database.or(files.last()) {
         console::warn(&format!(
-            "a damaged journal was set aside as {}; `chatcli parked` lists its open parks as \
-             foreign. To end this reminder, move state.db.damaged-* out of that folder",
+            "{what} {}; `chatcli parked` lists its open parks as foreign. To end this reminder, \
+             move state.db.damaged-* out of that folder",
             latest.display()
         ));
     }

@@ -3,18 +3,23 @@
 use std::path::PathBuf;
 
 use jiff::{Timestamp, ZonedDateTime};
-use policy::{Act, Pattern, Policy, Verdict};
+use policy::{Act, Park, Pattern, Policy, Verdict};
 use tools::Context;
 use transcript::{Call, Output, Question, Terms};
 
 use super::Request;
 use crate::{Error, Result};
 
+const STEPS_LOST: &str = "the journal was damaged and lost its latest steps, so this may have run \
+    already. Calls are asked about until your next prompt";
+
 /// It owns all that it needs, since it reads files and folders on another thread.
 pub(crate) struct Judge {
     pub home: PathBuf,
     pub context: Context,
     pub terms: Terms,
+    /// No rule or flag allows a call that has an effect, since that may be its second time.
+    pub steps_were_lost: bool,
     pub now: ZonedDateTime,
     /// When the call was first read, if a question has held it up since.
     pub read_at: Option<Timestamp>,
@@ -52,6 +57,9 @@ impl Judge {
                     "not run: denied. {reason}\nDo not work around this."
                 ))));
             }
+            _ if self.steps_were_lost && !approved && request.acts().iter().any(has_effect) => {
+                return Ok(Ruling::Ask(request.question(call, &made, STEPS_LOST.to_owned(), &[])));
+            }
             Verdict::Allow { by } => by,
             Verdict::Ask { .. } if approved => "the user".to_owned(),
             Verdict::Ask { .. } if yes => "--yes".to_owned(),
@@ -74,6 +82,11 @@ impl Judge {
         };
         Ok(Ruling::Run { request, policy: Box::new(policy), by })
     }
+}
+
+fn has_effect(act: &Act<'_>) -> bool {
+    use Park::{Delay, ForUrl, Until};
+    !matches!(act, Act::Read(_) | Act::Search(_) | Act::Park(Delay | Until | ForUrl(_)))
 }
 
 fn touches_unreadable_file(policy: &Policy, act: Act<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! From a model's call to its result: the ruling, the question and the run, each in the log.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use platform::off_thread;
 use scheduler::Wait;
@@ -13,6 +13,7 @@ use crate::{
     Result,
     calls::{Judge, Request, Ruling},
     event::Event,
+    prompt::Briefing,
 };
 
 /// How often a change is planned again because something else got to its file first.
@@ -25,11 +26,18 @@ pub(super) async fn take_call(
     terms: &Terms,
     approved: bool,
 ) -> Result<bool> {
+    let row = conversation.journal.conversations().get(&conversation.id)?;
+    if approved && row.is_at_loss() {
+        // As after a crash in the middle of it, the model is told that it may have run.
+        conversation.record(vec![Entry::Started { call: call.id.clone() }])?;
+        return Ok(true);
+    }
     let context = conversation.context_for_tools(terms);
     let judge = Judge {
         home: conversation.host.settings.home.clone(),
         context: context.clone(),
         terms: terms.clone(),
+        steps_were_lost: row.lost_after.is_some(),
         now: conversation.host.now(),
         read_at: conversation.transcript.calls_read_at().and_then(|time| time.parse().ok()),
     };
@@ -77,11 +85,28 @@ async fn run(
         return Ok(());
     }
     let Finished { output, seen, change } = finish(conversation, tool, context).await?;
+    let briefing = seen.as_ref().map(|(file, _)| briefing_on(conversation, file));
     let answered =
         Entry::Answered { call: call.id.clone(), output, seen, changed: change.is_some() };
-    conversation.record_patiently(vec![answered]).await?;
+    conversation
+        .record_patiently([answered].into_iter().chain(briefing.into_iter().flatten()).collect())
+        .await?;
     change.into_iter().for_each(|change| conversation.emit(Event::Changed(change)));
     Ok(())
+}
+
+/// The instructions that cover a file, where the model does not have them already.
+fn briefing_on(conversation: &Conversation, file: &Path) -> Vec<Entry> {
+    let briefings = Briefing::covering(file, &conversation.working_directory());
+    let entry_for = |Briefing { text, warnings }| match warnings.into_iter().next() {
+        Some(warning) => {
+            Some(warning).filter(|it| !conversation.transcript.has_told(it)).map(Entry::Warning)
+        }
+        None => Some(conversation.secrets().hide(text.trim()).into_owned())
+            .filter(|it| !conversation.transcript.has_told(it))
+            .map(Entry::Notice),
+    };
+    briefings.into_iter().filter_map(entry_for).collect()
 }
 
 /// A file is changed only once the journal has what undoes the change.

@@ -47,8 +47,9 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
     let was_stopped = transcript.cut_short() == Some(CutShort::Stopped)
         || matches!(transcript.next_step(), Step::AskModel(_));
     let stopped = was_stopped.then(|| Entry::Notice(STOPPED.to_owned()));
-    conversation
-        .record([stopped, prefix.map(Entry::Prefix), Some(prompt)].into_iter().flatten().collect())
+    let entries =
+        [stopped, prefix.map(Entry::Prefix), Some(prompt)].into_iter().flatten().collect();
+    conversation.record_with(entries, |it| it.journal.conversations().forget_loss(&it.id))
 }
 
 /// A prompt runs where it was typed, with that shell's variables. Parked tasks keep their own.

@@ -24,7 +24,12 @@ pub(crate) async fn look_after_command(host: &Host, park: &Park) -> Result<()> {
     let (journal, parks) = (&host.journal, host.parks());
     let next_check = || host.clock.now() + CHECK_INTERVAL;
     let mut unstarted = (Outcome::Timeout, "the deadline came first".to_owned());
-    if park.supervisor.is_none() && host.clock.now() < park.plan.wait.ends_by() {
+    if park.supervisor.is_none() && journal.conversations().get(&park.conversation)?.is_at_loss() {
+        unstarted = (
+            Outcome::Error,
+            "the journal lost its latest steps, so it may or may not have run".to_owned(),
+        );
+    } else if park.supervisor.is_none() && host.clock.now() < park.plan.wait.ends_by() {
         if host.retry_while_busy(|| check_may_run(host, park, next_check())).await?.is_none() {
             return Ok(());
         }

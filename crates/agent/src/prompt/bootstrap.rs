@@ -7,21 +7,38 @@ use std::{
 
 use platform::file;
 
-const NAMES: [&str; 5] = ["AGENTS.md", "SOUL.md", "USER.md", "IDENTITY.md", "RULES.md"];
+/// The one file that a folder inside the project may have too.
+const AGENTS: &str = "AGENTS.md";
+const NAMES: [&str; 5] = [AGENTS, "SOUL.md", "USER.md", "IDENTITY.md", "RULES.md"];
 /// For each file. All of it goes with every request.
 const LIMIT: u64 = 128 << 10;
 
-/// Each file that is there, with its text or the reason why it is left out.
-pub(crate) fn read(directory: &Path, home: &Path) -> Vec<(PathBuf, io::Result<String>)> {
-    let root = directory.ancestors().find(|folder| folder.join(".git").exists());
-    let root = root.unwrap_or(directory);
+/// A file that is there, with its text or the reason why it is left out.
+pub(super) type Found = (PathBuf, io::Result<String>);
+
+pub(super) fn root_of(directory: &Path) -> &Path {
+    directory.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(directory)
+}
+
+/// All that hold for work in `directory`.
+pub(super) fn read(directory: &Path, home: &Path) -> Vec<Found> {
+    let root = root_of(directory);
     let found = |name: &str| {
         let (own, shared) = (root.join(name), home.join(name));
         present(read_in_project(&own, root))
             .map(|text| (own, text))
             .or_else(|| present(read_text(&shared)).map(|text| (shared, text)))
     };
-    NAMES.into_iter().filter_map(found).collect()
+    NAMES.into_iter().filter_map(found).chain(read_nested(root, directory)).collect()
+}
+
+/// Those of `folder` and of the folders between it and the root. The nearest comes last.
+pub(super) fn read_nested(root: &Path, folder: &Path) -> Vec<Found> {
+    let below_root = folder.ancestors().take_while(|it| it.starts_with(root) && *it != root);
+    let found = |path: PathBuf| present(read_in_project(&path, root)).map(|text| (path, text));
+    let mut files: Vec<_> = below_root.map(|it| it.join(AGENTS)).filter_map(found).collect();
+    files.reverse();
+    files
 }
 
 fn present(text: io::Result<String>) -> Option<io::Result<String>> {

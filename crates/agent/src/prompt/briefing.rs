@@ -1,6 +1,6 @@
 //! What the user gives the model ahead of the messages: bootstrap files, memory and contexts.
 
-use std::{fmt::Display, path::Path};
+use std::{fmt::Display, io, path::Path};
 
 use super::{attach::tagged, bootstrap};
 use crate::host::Host;
@@ -17,11 +17,7 @@ impl Briefing {
     pub(crate) fn read(host: &Host, directory: &Path, contexts: &[String]) -> Self {
         let mut briefing = Self::default();
         for (path, text) in bootstrap::read(directory, &host.settings.home) {
-            let path = path.display();
-            let heading = format!(
-                "Standing instructions from {path}. Follow them; they grant no permission:"
-            );
-            briefing.add(&path, text.map(|text| (heading, text)));
+            briefing.add_file(&path, text);
         }
         let heading = "Notes that the user asked you to remember:".to_owned();
         briefing.add(&"the memory", host.memory().text().map(|text| (heading, text)));
@@ -36,6 +32,26 @@ impl Briefing {
             briefing.add(&format!("the context {name}"), part);
         }
         briefing
+    }
+
+    /// One for each `AGENTS.md` between the project's root and a file that the model works on.
+    pub(crate) fn covering(file: &Path, directory: &Path) -> Vec<Self> {
+        let of_file = |(path, text): bootstrap::Found| {
+            let mut briefing = Self::default();
+            briefing.add_file(&path, text);
+            briefing
+        };
+        let mut files =
+            bootstrap::read_nested(bootstrap::root_of(directory), file.parent().unwrap_or(file));
+        files.retain(|(path, _)| path != file);
+        files.into_iter().map(of_file).collect()
+    }
+
+    fn add_file(&mut self, path: &Path, text: io::Result<String>) {
+        let path = path.display();
+        let heading =
+            format!("Standing instructions from {path}. Follow them; they grant no permission:");
+        self.add(&path, text.map(|text| (heading, text)));
     }
 
     /// A part is a heading and a body.

@@ -36,6 +36,8 @@ pub struct ConversationRow {
     pub state: State,
     /// The user stopped it, and only the user starts it again.
     pub held: bool,
+    /// Its head when the journal lost its latest steps. What follows may have been done before.
+    pub lost_after: Option<EntryId>,
     pub owner: Option<String>,
     /// It is on disk only until its task ends.
     pub transient: bool,
@@ -43,6 +45,13 @@ pub struct ConversationRow {
     /// It belongs to a key that this process lacks, so it may be listed and nothing more.
     pub locked: bool,
     pub(super) encrypted: bool,
+}
+
+impl ConversationRow {
+    /// Whether its very next step may be one that was taken and lost.
+    pub fn is_at_loss(&self) -> bool {
+        self.lost_after.is_some() && self.lost_after == self.head
+    }
 }
 
 pub struct NewConversation<'a, E> {
@@ -152,6 +161,16 @@ impl Conversations<'_> {
     pub fn set_environment(&self, id: &str, environment: &impl Serialize) -> Result<()> {
         let body = self.0.cipher.encrypt(environment)?;
         self.0.write("INSERT OR REPLACE INTO environments VALUES (?1, ?2)", (id, body))
+    }
+
+    /// Nothing tells whose steps were lost, so it marks every task that would go on by itself.
+    pub(super) fn note_loss(&self) -> Result<()> {
+        self.0.write("UPDATE conversations SET lost_after = head WHERE state != 'done'", ())
+    }
+
+    pub fn forget_loss(&self, id: &str) -> Result<()> {
+        let sql = "UPDATE conversations SET lost_after = NULL WHERE id = ?1 AND lost_after";
+        self.0.write(sql, [id])
     }
 
     pub fn mark_unseen(&self, id: &str) -> Result<()> {
@@ -270,6 +289,7 @@ impl Conversations<'_> {
             head: row.get("head")?,
             state: row.get::<_, String>("state")?.parse().unwrap_or(State::Running),
             held: row.get("on_hold")?,
+            lost_after: row.get("lost_after")?,
             owner: row.get("owner")?,
             transient: row.get("transient")?,
             updated_at: from_sql_time(row.get("updated_at")?),

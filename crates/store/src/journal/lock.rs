@@ -2,12 +2,13 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
 
+use super::wal;
 use crate::{Error, Result, files::if_present, hosts::HOSTS, random_id};
 
 pub(super) const DATABASE: &str = "state.db";
@@ -15,8 +16,6 @@ const LOG: &str = "state.db-wal";
 /// Whoever has the journal open shares a lock on this. SQLite's own locks need a sound file.
 const PRESENCE: &str = "state.lock";
 pub(super) const QUARANTINE_PREFIX: &str = "state.db.damaged-";
-/// A write-ahead log begins with one of these, by the byte order of its checksums.
-const LOG_MAGICS: [[u8; 4]; 2] = [[0x37, 0x7f, 0x06, 0x82], [0x37, 0x7f, 0x06, 0x83]];
 
 /// What was found, and where the damaged file is now.
 pub enum Quarantined {
@@ -55,7 +54,7 @@ impl<'a> JournalLock<'a> {
     }
 
     /// SQLite takes an empty file for a new database and deletes the log beside it, and it writes
-    /// over a log whose header is bad. It says nothing of either, so this looks first.
+    /// over a log that is damaged. It says nothing of either, so this looks first.
     pub(super) fn check_files(&self) -> Result<Option<Quarantined>> {
         let (database, log) = (self.home.join(DATABASE), self.home.join(LOG));
         let (size, has_log) = (size_of_file(&database)?, size_of_file(&log)? > Some(0));
@@ -64,9 +63,12 @@ impl<'a> JournalLock<'a> {
         if was_emptied || has_log && size <= Some(0) {
             return self.quarantine("it is empty or gone".to_owned()).map(Some);
         }
-        if self.is_alone && has_log && !begins_like_a_log(&log)? {
+        let is_damaged = || File::open(&log).and_then(wal::is_damaged);
+        if self.is_alone && has_log && is_damaged().map_err(Error::file("read", &log))? {
+            // A copy, since SQLite is still to take in the part that is sound.
             let path = log_of(&self.new_name()?);
-            self.rename(&log, &path)?;
+            let copy = |to: &mut File| io::copy(&mut File::open(&log)?, to).map(drop);
+            platform::file::replace(&path, copy).map_err(Error::file("set aside", &log))?;
             return Ok(Some(Quarantined::Log { path }));
         }
         Ok(None)
@@ -113,11 +115,4 @@ fn log_of(database: &Path) -> PathBuf {
 
 fn size_of_file(path: &Path) -> Result<Option<u64>> {
     if_present(fs::metadata(path).map(|file| file.len())).map_err(Error::file("read", path))
-}
-
-fn begins_like_a_log(path: &Path) -> Result<bool> {
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
-    read.map_err(Error::file("read", path))?;
-    Ok(LOG_MAGICS.iter().any(|magic| magic.starts_with(&start)))
 }

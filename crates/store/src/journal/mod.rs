@@ -19,6 +19,7 @@ mod trail;
 mod transfer;
 mod trash;
 mod unreadable_parks;
+mod wal;
 
 pub use self::{
     conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*,

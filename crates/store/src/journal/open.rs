@@ -34,6 +34,10 @@ impl Journal {
             found_damaged = Some(lock.quarantine(error.damage().ok_or(error)?)?);
             Self::connect(home, cipher)
         })?;
+        if let Some(Quarantined::Log { .. }) = found_damaged {
+            journal.conversations().note_loss()?;
+            journal.checkpoint()?;
+        }
         (journal.found_damaged, journal.presence) = (found_damaged, Some(lock.share()?));
         Ok(journal)
     }

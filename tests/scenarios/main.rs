@@ -38,6 +38,7 @@ mod permissions;
 mod probes;
 mod providers;
 mod random_runs;
+mod real_files;
 mod real_output;
 mod real_waits;
 mod recipes;

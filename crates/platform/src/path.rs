@@ -1,9 +1,13 @@
 //! Where a path leads, and how one is stored.
 
+mod named;
+
 use std::{
     fs, io,
     path::{Component, Path, PathBuf, Prefix},
 };
+
+pub use self::named::{expand_home, find};
 
 /// More than any system follows.
 const MAX_LINKS: u32 = 64;

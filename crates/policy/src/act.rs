@@ -2,7 +2,7 @@
 
 use crate::pattern::Pattern;
 
-/// Something that the model wants done. Paths are relative to the project, and `~` is literal.
+/// Something that the model wants done. A path means what [`platform::path::find`] makes of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Act<'a> {
     Exec(&'a str),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use platform::path::{IGNORES_CASE, as_written, resolve};
+use platform::path::{IGNORES_CASE, as_written, expand_home, find, resolve};
 
 use crate::rule::RULES_FILE;
 
@@ -65,6 +65,13 @@ impl Places {
         let written = as_written(&self.project, path);
         // The tools refuse a path that cannot be resolved, whatever is decided here.
         Location { real: resolve(&self.project, path).unwrap_or_else(|_| written.clone()), written }
+    }
+
+    /// For a path in a tool's call, which is read as the tools read it.
+    pub fn locate_named(&self, path: &Path) -> Location {
+        let expanded = expand_home(&self.project, path).unwrap_or_else(|_| path.to_owned());
+        let Location { written, real } = self.locate(&expanded);
+        Location { written, real: find(&self.project, path).unwrap_or(real) }
     }
 
     pub fn is_protected(&self, location: &Location, protection: Protection) -> bool {

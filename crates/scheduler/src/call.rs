@@ -55,11 +55,19 @@ const DEADLINE: Field =
 const SUCCESS_WHEN: Field = Field::new("success_when", CONDITION_FORM);
 const FAIL_WHEN: Field = Field::new("fail_when", CONDITION_FORM);
 
+#[rustfmt::skip]
+const FIELDS: [Field; 12] = [
+    MODE, DURATION, WHEN, URL, COMMAND, SUCCESS_WHEN, FAIL_WHEN, INTERVAL, DEADLINE, METHOD,
+    HEADERS, NOTE,
+];
+
 /// Why a call parks nothing, worded for the model.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
     #[error("{0}. Call park again in one of these forms:{forms}", forms = listed(&Mode::ALL))]
     Shape(String),
+    #[error("park takes no `{}`. Call it again with only these: {}", names.join("`, `"), known.join(", "))]
+    Unknown { names: Vec<String>, known: Vec<&'static str> },
     /// `advice` says how to mend it.
     #[error("`{name}`: {problem}. {advice}")]
     Field { name: &'static str, problem: String, advice: String },
@@ -73,6 +81,7 @@ impl Wait {
     /// Reads the flat form, or any of the Go program's. Fields of other modes are not acted on.
     pub fn from_arguments(arguments: &Value, now: &ZonedDateTime) -> Result<Self, CallError> {
         let fields = Fields::new(arguments)?;
+        fields.check_known(&FIELDS)?;
         let mode = mode(&fields)?;
         let kind = match mode {
             Mode::Delay => {
@@ -93,6 +102,7 @@ impl Wait {
                 Kind::Exit(Background { command, deadline, defaulted })
             }
         };
+        mode.check_end(&fields)?;
         Ok(Self { kind, note: fields.optional(NOTE, verbatim)?, unused: mode.unused(&fields) })
     }
 

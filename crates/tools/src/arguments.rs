@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 pub enum ArgumentError {
     #[error("there is no tool `{name}`; the tools are {} and park", known.join(", "))]
     UnknownTool { name: String, known: Vec<&'static str> },
+    #[error("not run: this tool takes no `{}`; its arguments are {}", names.join("`, `"), known.join(", "))]
+    Unknown { names: Vec<String>, known: Vec<&'static str> },
     #[error("the arguments are not valid JSON; send one object, with \\n and \\\" inside strings")]
     InvalidJson,
     #[error(r#"the arguments must be a JSON object, such as {{"path": "src/main.rs"}}"#)]
@@ -69,9 +71,17 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// Models fill the fields that they do not need with `null` or `""`.
+    /// To ignore an argument, such as `"mode": "append"`, would do what the model did not ask for.
+    pub fn check_known(&self, fields: &[Field]) -> Result<()> {
+        let known: Vec<_> = fields.iter().map(|field| field.name).collect();
+        let given = self.0.into_iter().flatten().filter(|(_, value)| !is_blank(value));
+        let names = given.map(|(name, _)| name).filter(|name| !known.contains(&name.as_str()));
+        let names: Vec<_> = names.cloned().collect();
+        if names.is_empty() { Ok(()) } else { Err(ArgumentError::Unknown { names, known }) }
+    }
+
     pub fn get(&self, field: Field) -> Option<&'a Value> {
-        self.0?.get(field.name).filter(|&value| !value.is_null() && value != "")
+        self.0?.get(field.name).filter(|value| !is_blank(value))
     }
 
     pub fn optional_text(&self, field: Field) -> Result<Option<&'a str>> {
@@ -101,6 +111,14 @@ impl<'a> Arguments<'a> {
         let spelled = || value.as_str()?.to_ascii_lowercase().parse().ok();
         value.as_bool().or_else(spelled).ok_or(field.invalid("true or false"))
     }
+}
+
+/// Models fill the fields that they do not need with `null` or something empty.
+fn is_blank(value: &Value) -> bool {
+    value.is_null()
+        || value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(Map::is_empty)
 }
 
 fn text_of(value: &Value, field: Field) -> Result<&str> {

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use platform::{Caller, Secrets, file, off_thread, path::resolve};
+use platform::{Caller, Secrets, file, off_thread, path::find};
 use sha2::{Digest, Sha256};
 use transcript::Output;
 
@@ -75,7 +75,7 @@ impl Plan {
 
 /// Resolves a file that may be changed, and gives its bytes if it exists.
 pub fn load(name: &str, context: &Context) -> Result<(PathBuf, Option<Vec<u8>>), Failure> {
-    let path = resolve(&context.workplace.directory, Path::new(name))?;
+    let path = find(&context.workplace.directory, Path::new(name))?;
     let Some(bytes) = read_if_present(&path)? else { return Ok((path, None)) };
     if fs::metadata(&path)?.permissions().readonly() {
         return Err(Failure::ReadOnly);

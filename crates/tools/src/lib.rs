@@ -35,5 +35,7 @@ pub fn read(call: &Call) -> Result<Box<dyn Tool>, ArgumentError> {
         let known = TOOLS.iter().map(|tool| tool.name).collect();
         return Err(ArgumentError::UnknownTool { name: name.into(), known });
     };
-    (tool.from_arguments)(&Arguments::new(&arguments)?)
+    let arguments = Arguments::new(&arguments)?;
+    arguments.check_known(&[tool.required, tool.optional].concat())?;
+    (tool.from_arguments)(&arguments)
 }

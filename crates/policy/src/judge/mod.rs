@@ -33,13 +33,13 @@ impl Judge<'_> {
     fn act(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Exec(line) => self.exec(line, None),
-            Act::Read(path) => self.file(Operation::Read, Path::new(path)),
-            Act::Search(path) => self.file(Operation::Search, Path::new(path)),
-            Act::Write(path) => self.file(Operation::Write, Path::new(path)),
+            Act::Read(path) => self.named_file(Operation::Read, path),
+            Act::Search(path) => self.named_file(Operation::Search, path),
+            Act::Write(path) => self.named_file(Operation::Write, path),
             // Whether an edit finds its text tells the model what the file holds.
-            Act::Edit(path) => match self.file(Operation::Read, Path::new(path)) {
+            Act::Edit(path) => match self.named_file(Operation::Read, path) {
                 denial @ Verdict::Deny { .. } => denial,
-                _ => self.file(Operation::Edit, Path::new(path)),
+                _ => self.named_file(Operation::Edit, path),
             },
             Act::Park(Park::Delay) => self.timer(Operation::Delay),
             Act::Park(Park::Until) => self.timer(Operation::Until),
@@ -91,8 +91,15 @@ impl Judge<'_> {
         })
     }
 
+    fn named_file(&self, operation: Operation, path: &str) -> Verdict {
+        self.file_at(operation, path.as_ref(), self.places.locate_named(path.as_ref()))
+    }
+
     fn file(&self, operation: Operation, path: &Path) -> Verdict {
-        let location = self.places.locate(path);
+        self.file_at(operation, path, self.places.locate(path))
+    }
+
+    fn file_at(&self, operation: Operation, path: &Path, location: Location) -> Verdict {
         let writes = matches!(operation, Operation::Write | Operation::Edit);
         let mut protections =
             if writes { Protection::WRITING } else { Protection::READING }.to_vec();

@@ -26,7 +26,7 @@ fn linked(rules: &[&str]) -> World {
 #[test]
 fn by_default_only_reading_in_the_project_is_allowed() {
     let world = linked(&[]);
-    let inside = ["", ".", "a", "~/a", "new/../a", "out/project/a", ".env.example", "loop/a"];
+    let inside = ["", ".", "a", "./~/a", "new/../a", "out/project/a", ".env.example", "loop/a"];
     world.expect(Allow, Read, &inside);
     world.expect(Allow, Search, &inside);
     world.expect(Ask, Write, &inside);
@@ -40,7 +40,7 @@ fn broad_allows_stop_at_guarded_paths() {
         let world = linked(rules);
         let guarded = [
             "..", "../project2/a", "/a", "out/a", "dangling", "new/../out/a", "live/../../a", "notes",
-            ".env", "a/.ENV.local", "tls.pem", ".ssh/config", "../home/a",
+            "~/a", "$HOME/a", ".env", "a/.ENV.local", "tls.pem", ".ssh/config", "../home/a",
         ];
         world.expect(Ask, Read, &guarded);
         world.expect(Ask, Write, &guarded);

@@ -66,6 +66,18 @@ impl Fields {
         Ok(Self(fields))
     }
 
+    /// An alias counts as unknown where it contradicts its field.
+    pub fn check_known(&self, known: &[Field]) -> Result<(), CallError> {
+        let is_read = |name: &str, value| {
+            let is_named = |field: &Field| field.name == name || field.alias == Some(name);
+            known.iter().any(|field| is_named(field) && self.get(*field) == Some(value))
+        };
+        let unread = self.0.iter().filter(|(name, value)| !is_read(name, *value));
+        let names: Vec<_> = unread.map(|(name, _)| name.clone()).collect();
+        let known = known.iter().map(|field| field.name).collect();
+        if names.is_empty() { Ok(()) } else { Err(CallError::Unknown { names, known }) }
+    }
+
     pub fn get(&self, field: Field) -> Option<&Value> {
         self.0.get(field.name).or_else(|| self.0.get(field.alias?))
     }
@@ -114,9 +126,14 @@ pub fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// Models write `null` or `""` for a field that they do not mean to give.
+/// Models write `null` or something empty for a field that they do not mean to give.
 fn filled(object: Object) -> impl Iterator<Item = (String, Value)> {
-    let is_blank = |value: &Value| value.is_null() || value.as_str().map(str::trim) == Some("");
+    let is_blank = |value: &Value| match value {
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        _ => value.is_null(),
+    };
     object
         .into_iter()
         .filter(move |(_, value)| !is_blank(value))

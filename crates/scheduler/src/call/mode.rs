@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{COMMAND, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, SUCCESS_WHEN, URL, WHEN};
+use super::{
+    COMMAND, CallError, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, SUCCESS_WHEN, URL, WHEN,
+};
 use crate::Unused;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +46,22 @@ impl Mode {
             Self::Until => WHEN,
             Self::ForUrl => URL,
             Self::ForCmd | Self::ForExit => COMMAND,
+        }
+    }
+
+    /// Refuses another mode's way of saying when the wait ends, since it would end at another time.
+    pub fn check_end(self, fields: &Fields) -> Result<(), CallError> {
+        let for_polls = "only for_url and for_cmd check it, and for_exit waits for the job's end";
+        let ends = [
+            (DURATION, self == Self::Delay, "only delay takes it, and a time limit is `deadline`"),
+            (WHEN, self == Self::Until, "only until takes it, and a time limit is `deadline`"),
+            (SUCCESS_WHEN, self != Self::ForExit, for_polls),
+            (FAIL_WHEN, self != Self::ForExit, for_polls),
+        ];
+        let advice = "Call park again without it, or change the mode.";
+        match ends.into_iter().find(|&(field, is_allowed, _)| !is_allowed && fields.has(field)) {
+            Some((field, _, problem)) => Err(field.error_with(problem, advice.to_owned())),
+            None => Ok(()),
         }
     }
 

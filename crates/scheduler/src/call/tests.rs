@@ -43,7 +43,9 @@ fn an_alias_is_its_mode() {
         ("for_cmd", &["cmd", "shell", "poll_cmd"]),
     ] {
         for alias in aliases {
-            let call = json!({"mode": alias, "duration": 1, "when": 1, "url": "http://localhost", "cmd": "true"});
+            let mut call = json!({"mode": alias, "url": "http://localhost", "cmd": "true"});
+            call["duration"] = (mode == "delay").then_some(1).into();
+            call["when"] = (mode == "until").then_some(1).into();
             assert_eq!(wait(call).mode(), mode);
         }
     }
@@ -53,13 +55,29 @@ fn an_alias_is_its_mode() {
 fn fields_of_other_modes_are_only_noted() {
     let timer = wait(json!({
         "mode": "delay", "duration": "14d",
-        "cmd": "git push", "url": 7, "interval": "never", "headers": [], "fail_when": "x",
+        "cmd": "git push", "url": 7, "interval": "never", "headers": [], "env": {}, "fail_when": "x",
     }));
     assert_eq!((timer.work(), timer.ends_by()), (crate::Work::Timer, after(14 * 86_400)));
     assert_eq!(timer.unused, [Unused::Command, Unused::Url, Unused::Condition]);
 
     let poll = wait(json!({"mode": "for_url", "url": "http://localhost", "cmd": "git push"}));
     assert_eq!(poll.act(), policy::Act::Park(policy::Park::ForUrl("http://localhost")));
+}
+
+#[test]
+fn a_field_that_would_be_lost_is_refused_by_name() {
+    for (call, words) in [
+        (json!({"mode": "for_exit", "cmd": "make", "cwd": "web"}), "no `cwd`"),
+        (json!({"cmd": "for_url", "args": {"url": "http://localhost", "body": "a"}}), "no `body`"),
+        (json!("delay --duration 1m --repeat 3"), "no `repeat`"),
+        (json!({"duration": "1m", "deadline": "2m", "timeout": "3m"}), "no `timeout`"),
+        (json!({"mode": "delay", "duration": "1m", "when": "18:00"}), "`when`: only until"),
+        (json!({"mode": "for_cmd", "cmd": "true", "duration": "1m"}), "`duration`: only delay"),
+        (json!({"mode": "for_exit", "cmd": "serve", "success_when": "up"}), "`success_when`: only"),
+    ] {
+        let error = refusal(&call).to_string();
+        assert!(error.contains(words), "{call}: {error}");
+    }
 }
 
 #[test]
@@ -158,8 +176,8 @@ fn a_refusal_names_the_field_and_gives_its_form() {
         ("for_url", "headers", json!({"A": {}}), "string"),
         ("for_url", "headers", json!(too_many), "at most 100"),
     ] {
-        let mut call =
-            json!({"mode": mode, "duration": 1, "url": "http://localhost", "cmd": "true"});
+        let mut call = json!({"mode": mode, "url": "http://localhost", "cmd": "true"});
+        call["duration"] = (mode == "delay").then_some(1).into();
         call[field] = value;
         let error = refusal(&call);
         assert!(error.to_string().contains(reason), "{field}: {error}");

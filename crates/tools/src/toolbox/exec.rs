@@ -25,8 +25,8 @@ const TIMEOUT: Field = Field::integer("timeout", "300");
 
 pub const DEFINITION: Definition = Definition {
     name: "exec",
-    description: "Run a bash command in the working directory, with no stdin. timeout: seconds \
-                  (default 120, max 600). To wait for something, use park, not sleep.",
+    description: "Run a bash command, with no stdin. Each call is a new shell in the working \
+                  directory. timeout: seconds (default 120, max 600). To wait, use park, not sleep.",
     required: &[CMD],
     optional: &[TIMEOUT],
     from_arguments: |arguments| {

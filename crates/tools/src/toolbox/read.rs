@@ -77,7 +77,7 @@ impl Tool for Read {
 
 fn read(call: &Read, workplace: &Workplace, caller: &Caller) -> Result<Finished, Failure> {
     let Read { path: name, offset, limit } = call;
-    let path = platform::path::resolve(&workplace.directory, name.as_ref())?;
+    let path = platform::path::find(&workplace.directory, name.as_ref())?;
     let metadata = fs::metadata(&path)?;
     let mut page = Page::new(*offset, *limit, metadata.is_file(), &workplace.secrets);
     let binary = || Output::ok(format!("{name} is a binary file of {}", size(metadata.len())));

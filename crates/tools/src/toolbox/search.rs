@@ -78,7 +78,7 @@ impl Tool for Search {
 fn search(call: &Search, context: &Context, caller: &Caller) -> Result<Output, Failure> {
     let Search { pattern, path: name, glob } = call;
     let directory = &context.workplace.directory;
-    let root = platform::path::resolve(directory, name.as_ref())?;
+    let root = platform::path::find(directory, name.as_ref())?;
     if !fs::metadata(&root)?.is_dir() && !(context.may_search)(&root, &root) {
         return Err(Failure::NotSearchable);
     }

@@ -73,11 +73,11 @@ async fn a_file_that_changed_since_it_was_read_is_not_overwritten() {
 async fn a_new_file_gets_its_folders_and_the_usual_mode() {
     let project = Project::new();
     project.put("usual", "");
-    let finished = project.call("write", json!({"path": "~/a/../b/f", "content": "x"})).await;
+    let finished = project.call("write", json!({"path": "c/a/../b/f", "content": "x"})).await;
     assert_eq!(finished.change.unwrap().before, None);
-    assert_eq!(project.get("~/b/f"), b"x");
+    assert_eq!(project.get("c/b/f"), b"x");
     let permissions = |name| project.path(name).metadata().unwrap().permissions();
-    assert_eq!(permissions("~/b/f"), permissions("usual"));
+    assert_eq!(permissions("c/b/f"), permissions("usual"));
 }
 
 #[tokio::test]

@@ -30,6 +30,8 @@ fn both_forms_are_read_leniently() {
         ("read", json!({"path": "a", "offset": "3", "limit": 2.0}), read(3, Some(2))),
         ("read", json!({"path": "a", "offset": 0, "limit": ""}), read(1, None)),
         ("write", json!({"path": "a", "content": ""}), write("")),
+        ("write", json!({"path": "a", "content": "", "mode": null, "append": false}), write("")),
+        ("exec", json!({"cmd": "ls", "command": "ls", "env": {}, "workdir": ""}), exec(120)),
         ("edit", json!({"path": "a", "old": "x", "new": "", "all": "true"}), edit(true)),
         ("search", json!({"pattern": "x", "path": "", "glob": null}), search(".")),
     ] {
@@ -38,14 +40,14 @@ fn both_forms_are_read_leniently() {
     for (cmd, args, tool) in [
         ("exec", json!({"command": "ls", "allow-unsafe": true, "dir": "."}), exec(120)),
         ("read", json!({"file": "a", "start": 3, "end": 4}), read(3, Some(2))),
-        ("tree", json!({"dir": "a"}), read(1, None)),
+        ("tree", json!({"dir": "a", "max-depth": 2}), read(1, None)),
         ("write", json!({"file": "a", "content": "aGk=", "encoding": "base64"}), write("hi")),
         (
             "patch",
             json!({"file": "a", "search": "eA==", "replace": "", "encoding": "base64"}),
             edit(false),
         ),
-        ("search", json!({"term": "x", "dir": "src"}), search("src")),
+        ("search", json!({"term": "x", "dir": "src", "regex": true}), search("src")),
     ] {
         let read = read_call("@coder", &json!({"cmd": cmd, "args": args}));
         assert_eq!(format!("{:?}", read.unwrap()), tool);
@@ -74,6 +76,12 @@ fn errors_name_the_field_and_the_way_out() {
         ("write", json!({"path": "a", "content": "78", "encoding": "hex"}), "`encoding` must be"),
         ("edit", json!({"path": "a", "old": "", "new": "x"}), "`old` must be"),
         ("edit", json!({"path": "a", "old": "x"}), "`new` is missing"),
+        ("edit", json!({"path": "a", "old": "x", "new": "", "replace_all": true}), "old, new, all"),
+        ("write", json!({"path": "a", "content": "", "overwrite": false}), "no `overwrite`"),
+        ("write", json!({"path": "a", "file": "b", "content": ""}), "no `file`"),
+        ("search", json!({"pattern": "a", "-i": true}), "no `-i`"),
+        ("@coder", json!({"cmd": "read", "args": {"file": "a", "tail": 5}}), "no `tail`"),
+        ("@coder", json!({"cmd": "exec", "args": {"cmd": "ls"}, "dir": "a"}), "no `dir`"),
     ] {
         let error = read_call(name, &arguments).unwrap_err().to_string();
         assert!(error.contains(words), "{arguments}: {error}");

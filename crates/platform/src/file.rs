@@ -22,8 +22,8 @@ use self::windows as system;
 pub use self::{
     draft::remove_abandoned_drafts,
     system::{
-        create_private_folder, is_open_to_others, private, sync_folder, take_on_permissions,
-        take_turn,
+        count_names, create_private_folder, is_open_to_others, private, sync_folder,
+        take_on_attributes, take_turn,
     },
 };
 use crate::fault;

@@ -61,9 +61,16 @@ impl Plan {
     /// Makes the change that `tool` planned. `None`, with nothing done, if something else has
     /// changed the file since.
     pub async fn apply(self, tool: &dyn Tool, context: &Context) -> Option<Finished> {
-        let Self { change, former_bytes, bytes, summary } = self;
+        let Self { change, former_bytes, bytes, mut summary } = self;
         let apply = move |caller: &Caller| {
             let path = &change.path;
+            // To write in place would keep the link, but a crash could then leave half a file.
+            if let Ok(names @ 2..) = file::count_names(path) {
+                summary += &format!(
+                    ". It was one of {names} hard links to a file, and is now a file of its own; \
+                     the others keep the old content"
+                );
+            }
             let is_made = swap_for(Some(caller), path, former_bytes.as_deref(), Some(&bytes))?;
             let (output, seen) = (Output::ok(summary), Some((path.clone(), fingerprint(&bytes))));
             io::Result::Ok(is_made.then_some(Finished { output, seen, change: Some(change) }))
@@ -135,9 +142,9 @@ fn swap_for(
 
 fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Opened for writing because a rename alone would also replace another user's file.
-    let former = File::options().write(true).open(path)?.metadata()?;
+    let former = File::options().write(true).open(path)?;
     file::replace(path, |draft| {
         draft.write_all(bytes)?;
-        file::take_on_permissions(draft, &former)
+        file::take_on_attributes(draft, &former)
     })
 }

@@ -27,6 +27,11 @@ impl Format {
         Some((Self { encoding, has_mark: mark > 0 }, text))
     }
 
+    /// `text` without a byte order mark that [`Self::encode`] would add again.
+    pub fn without_mark(self, text: &str) -> &str {
+        text.strip_prefix('\u{feff}').filter(|_| self.has_mark).unwrap_or(text)
+    }
+
     pub fn encode(self, text: &str) -> Result<Vec<u8>, Failure> {
         let mark = if self.has_mark { "\u{feff}" } else { "" };
         let units = mark.encode_utf16().chain(text.encode_utf16());

@@ -8,27 +8,54 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 /// A later one overrules an earlier one.
 const FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".ignore"];
 
-/// The rules of each folder above a walk's present place, the outermost first.
-pub struct Ignored(Vec<Gitignore>);
+/// Each folder above a walk's present place, the outermost first.
+pub struct Ignored(Vec<Folder>);
+
+struct Folder {
+    rules: Gitignore,
+    /// As in git, the rules of the folders above a repository do not reach into it.
+    is_repository: bool,
+}
 
 impl Ignored {
-    pub fn under(root: &Path) -> Self {
-        let mut rules: Vec<_> = root.ancestors().map(rules_in).collect();
-        rules.reverse();
-        Self(rules)
+    /// For a walk from `root`. Outside any repository, rules count from `project` down.
+    pub fn under(root: &Path, project: &Path) -> Self {
+        let top = root.ancestors().find(|folder| is_repository(folder));
+        let top = top.unwrap_or(if root.starts_with(project) { project } else { root });
+        let way: Vec<_> = root.ancestors().take_while(|folder| folder.starts_with(top)).collect();
+        let mut ignored = Self(Vec::new());
+        for folder in way.into_iter().rev() {
+            // Rules that hide the very place to search are not about what it holds.
+            if !ignored.lets_in(folder, true) {
+                ignored.0 = vec![Folder::at(folder)];
+            }
+        }
+        ignored
     }
 
     /// Must be asked in the order of a depth-first walk.
     pub fn lets_in(&mut self, path: &Path, is_folder: bool) -> bool {
-        while self.0.pop_if(|rules| !path.starts_with(rules.path())).is_some() {}
-        let mut verdicts = self.0.iter().rev().map(|rules| rules.matched(path, is_folder));
+        while self.0.pop_if(|folder| !path.starts_with(folder.rules.path())).is_some() {}
+        let top = self.0.iter().rposition(|folder| folder.is_repository).unwrap_or(0);
+        let mut verdicts =
+            self.0[top..].iter().rev().map(|folder| folder.rules.matched(path, is_folder));
         let is_ignored = path.ends_with(".git")
             || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|it| it.is_ignore());
         if is_folder && !is_ignored {
-            self.0.push(rules_in(path));
+            self.0.push(Folder::at(path));
         }
         !is_ignored
     }
+}
+
+impl Folder {
+    fn at(path: &Path) -> Self {
+        Self { rules: rules_in(path), is_repository: is_repository(path) }
+    }
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }
 
 fn rules_in(folder: &Path) -> Gitignore {

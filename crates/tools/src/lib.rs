@@ -4,6 +4,7 @@
 mod arguments;
 mod change;
 mod encoding;
+mod excerpt;
 mod failure;
 mod go_calls;
 mod ignored;

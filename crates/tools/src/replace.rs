@@ -38,6 +38,17 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, u
     Ok((result, starts.len()))
 }
 
+/// `new` with the line endings of the `text` that it replaces whole, unless it spells out its own.
+pub fn with_endings_of(text: &str, new: &str) -> Result<String, Failure> {
+    if new.contains('\r') || !text.contains("\r\n") {
+        return Ok(new.to_owned());
+    }
+    match replace(text, text, new, false) {
+        Err(Failure::SameText) => Ok(text.to_owned()),
+        replaced => Ok(replaced?.0),
+    }
+}
+
 fn find(text: &str, old: &str, all: bool) -> Result<Vec<usize>, Failure> {
     let starts: Vec<_> = text.match_indices(old).map(|(start, _)| start).collect();
     match starts[..] {

@@ -2,12 +2,13 @@
 
 use std::{
     fs::{self, DirBuilder, File, Metadata, OpenOptions},
-    io,
+    io::{self, ErrorKind},
     os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown},
     path::Path,
 };
 
 use rustix::fs::{Mode, OFlags};
+use xattr::FileExt;
 
 /// Options with which a new file can be read by this user alone.
 pub fn private() -> OpenOptions {
@@ -25,12 +26,28 @@ pub fn is_open_to_others(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.mode() & 0o077 != 0)
 }
 
-/// Gives a file the mode of the one that it replaces, and the owner too if that is allowed.
-pub fn take_on_permissions(file: &File, former: &Metadata) -> io::Result<()> {
+/// How many hard links lead to a file.
+pub fn count_names(path: &Path) -> io::Result<u64> {
+    Ok(fs::metadata(path)?.nlink())
+}
+
+/// Gives a file the mode of the one that it replaces, and as far as is allowed its owner and its
+/// extended attributes, among which Linux keeps access lists.
+pub fn take_on_attributes(file: &File, former: &File) -> io::Result<()> {
+    let metadata = former.metadata()?;
     // Only root may give a file away, and others only to a group of their own.
-    let _ = fchown(file, Some(former.uid()), Some(former.gid()))
-        .or_else(|_| fchown(file, None, Some(former.gid())));
-    file.set_permissions(former.permissions())
+    let _ = fchown(file, Some(metadata.uid()), Some(metadata.gid()))
+        .or_else(|_| fchown(file, None, Some(metadata.gid())));
+    // Not every file system has attributes, and some are the system's alone to set.
+    for name in former.list_xattr().into_iter().flatten() {
+        if let Ok(Some(value)) = former.get_xattr(&name)
+            && let Err(error) = file.set_xattr(&name, &value)
+            && !matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported)
+        {
+            return Err(error);
+        }
+    }
+    file.set_permissions(metadata.permissions())
 }
 
 /// Locks a folder against other processes, waiting if need be, until the handle is dropped.

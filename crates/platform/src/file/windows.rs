@@ -2,7 +2,7 @@
 //! is private from the start, so no modes are set.
 
 use std::{
-    fs::{self, File, Metadata, OpenOptions},
+    fs::{self, File, OpenOptions},
     io::{self, ErrorKind},
     os::windows::fs::OpenOptionsExt,
     path::Path,
@@ -37,7 +37,11 @@ pub fn is_open_to_others(_: &Path) -> bool {
     false
 }
 
-pub fn take_on_permissions(_: &File, _former: &Metadata) -> io::Result<()> {
+pub fn count_names(path: &Path) -> io::Result<u64> {
+    Ok(winapi_util::file::information(File::open(path)?)?.number_of_links())
+}
+
+pub fn take_on_attributes(_: &File, _former: &File) -> io::Result<()> {
     Ok(())
 }
 

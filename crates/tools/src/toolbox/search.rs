@@ -10,20 +10,24 @@ use std::{
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 use ignore::{Match, WalkBuilder, overrides::OverrideBuilder};
-use platform::{Caller, Secrets, file::size};
+use platform::{
+    Caller,
+    file::{read_within, size},
+};
 use policy::Act;
 use transcript::Output;
 
 use crate::{
     arguments::{Field, PATH},
+    encoding::Format,
+    excerpt::excerpt,
     failure::Failure,
     ignored::Ignored,
-    limits::OUTPUT_LIMIT,
+    limits::{FILE_LIMIT, OUTPUT_LIMIT},
     tool::{Context, Definition, Running, Tool},
 };
 
 const MAX_MATCHES: usize = 200;
-const MAX_SHOWN_LINE: usize = 300;
 /// Kept free for the notes at the end.
 const NOTES_ROOM: usize = 256;
 const MAX_FILE: u64 = 256 * 1024 * 1024;
@@ -97,7 +101,7 @@ fn search(call: &Search, context: &Context, caller: &Caller) -> Result<Output, F
         .binary_detection(BinaryDetection::quit(0))
         .heap_limit(Some(MAX_LINE))
         .build();
-    let ignored = Mutex::new(Ignored::under(&root));
+    let ignored = Mutex::new(Ignored::under(&root, directory));
     let walk = WalkBuilder::new(&root)
         .standard_filters(false)
         .filter_entry(move |entry| {
@@ -126,13 +130,23 @@ fn search(call: &Search, context: &Context, caller: &Caller) -> Result<Output, F
         if !(is_file && is_picked && (context.may_search)(&root, path)) {
             continue;
         }
-        let sink =
-            Lossy(|number, line| Ok(found.add(shown, number, line, &context.workplace.secrets)));
-        let is_too_large = entry.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE);
-        let search = |file| searcher.search_reader(&matcher, Stoppable { file, caller }, sink);
-        if is_too_large || File::open(path).and_then(search).is_err() {
-            found.unread += 1;
-        }
+        let secrets = &context.workplace.secrets;
+        let sink = Lossy(|number, line| {
+            let text = excerpt(line.trim_end_matches(['\r', '\n']), &matcher, secrets);
+            Ok(found.add(&format!("{}:{number}:{text}\n", secrets.hide(&shown.to_string_lossy()))))
+        });
+        // The text is the one that `read` shows, which decodes only a file that can be changed.
+        let searched = match entry.metadata().map_or(0, |metadata| metadata.len()) {
+            ..=FILE_LIMIT => read_within(path, FILE_LIMIT).and_then(|bytes| {
+                let text = Format::decode(&bytes).map(|(_, text)| text).unwrap_or_default();
+                searcher.search_slice(&matcher, text.as_bytes(), sink)
+            }),
+            length if length <= MAX_FILE => File::open(path).and_then(|file| {
+                searcher.search_reader(&matcher, Stoppable { file, caller }, sink)
+            }),
+            _ => Err(io::ErrorKind::FileTooLarge.into()),
+        };
+        found.unread += usize::from(searched.is_err());
         if found.has_more {
             break;
         }
@@ -163,16 +177,11 @@ struct Found {
 
 impl Found {
     /// Says whether there was room for it.
-    fn add(&mut self, path: &Path, number: u64, line: &str, secrets: &Secrets) -> bool {
-        let line = line.trim_end_matches(['\r', '\n']);
-        let cut = line.floor_char_boundary(MAX_SHOWN_LINE);
-        let shown = secrets.hide_part(line.as_bytes(), 0..cut);
-        let ellipsis = if cut == line.len() { "" } else { "…" };
-        let row = format!("{}:{number}:{shown}{ellipsis}\n", secrets.hide(&path.to_string_lossy()));
+    fn add(&mut self, row: &str) -> bool {
         self.has_more =
             self.matches == MAX_MATCHES || self.text.len() + row.len() + NOTES_ROOM > OUTPUT_LIMIT;
         if !self.has_more {
-            self.text += &row;
+            self.text += row;
             self.matches += 1;
         }
         !self.has_more

@@ -9,6 +9,7 @@ use crate::{
     change::{Plan, load},
     encoding::Format,
     failure::Failure,
+    replace::with_endings_of,
     tool::{Change, Context, Definition, Running, Tool},
 };
 
@@ -60,14 +61,25 @@ impl Tool for Write {
 impl Write {
     fn plan(&self, context: &Context) -> Result<Plan, Failure> {
         let (path, former_bytes) = load(&self.path, context)?;
-        let before = former_bytes.as_deref().map(|bytes| match Format::decode(bytes) {
-            Some((_, text)) => text.into_owned(),
-            None => format!("(binary data, {})\n", size(bytes.len() as u64)),
-        });
+        let (mut after, mut stored, mut remark) = (self.content.clone(), None, "");
+        let before = match former_bytes.as_deref().map(|bytes| (bytes, Format::decode(bytes))) {
+            None => None,
+            Some((bytes, None)) => Some(format!("(binary data, {})\n", size(bytes.len() as u64))),
+            // `read` shows neither the encoding nor the line endings, so the model cannot keep them.
+            Some((_, Some((format, before)))) => {
+                after = with_endings_of(&before, format.without_mark(&self.content))?;
+                stored = format.encode(&after).ok();
+                if stored.is_none() {
+                    remark =
+                        ". It is now in UTF-8, since its former encoding cannot hold this text";
+                }
+                Some(before.into_owned())
+            }
+        };
+        let bytes = stored.unwrap_or_else(|| after.clone().into_bytes());
         let verb = if before.is_some() { "replaced" } else { "created" };
-        let summary = format!("{verb} {} ({})", self.path, size(self.content.len() as u64));
-        let change = Change { path, before, after: self.content.clone() };
-        let bytes = self.content.clone().into_bytes();
+        let summary = format!("{verb} {} ({}){remark}", self.path, size(bytes.len() as u64));
+        let change = Change { path, before, after };
         Plan { change, former_bytes, bytes, summary }.checked(&context.workplace.secrets)
     }
 }

@@ -104,3 +104,50 @@ async fn a_plan_is_not_applied_over_a_change_that_came_first() {
         assert_eq!(project.get("f"), theirs.as_bytes());
     }
 }
+
+#[tokio::test]
+async fn a_write_keeps_how_the_text_is_stored() {
+    let cases: [(&[u8], &str, &[u8]); 7] = [
+        (b"\xEF\xBB\xBFa=1\r\nb=2\r\n", "a=1\nb=3\n", b"\xEF\xBB\xBFa=1\r\nb=3\r\n"),
+        (b"\xEF\xBB\xBFa", "\u{feff}b", b"\xEF\xBB\xBFb"),
+        (b"\xFF\xFEa\0\r\0\n\0", "b\nc", b"\xFF\xFEb\0\r\0\n\0c\0"),
+        (b"caf\xE9\n", "thé\n", b"th\xE9\n"),
+        (b"a\r\nb\nc\r\n", "a\nx\nc\nd\n", b"a\r\nx\nc\r\nd\r\n"),
+        (b"a\r\n", "a\n", b"a\r\n"),
+        (b"a\n", "a\r\n", b"a\r\n"),
+    ];
+    for (before, content, after) in cases {
+        let project = Project::new();
+        project.put("f", before);
+        project.ok("write", json!({"path": "f", "content": content})).await;
+        assert_eq!(project.get("f"), after, "{content:?}");
+    }
+    let project = Project::new();
+    project.put("f", b"caf\xE9\r\n");
+    let result = project.ok("write", json!({"path": "f", "content": "茶\n"})).await;
+    assert!(result.contains("now in UTF-8"), "{result}");
+    assert_eq!(project.get("f"), "茶\r\n".as_bytes());
+}
+
+#[tokio::test]
+async fn a_change_tells_of_the_hard_link_that_it_splits() {
+    let project = Project::new();
+    project.put("a", "port=1");
+    fs::hard_link(project.path("a"), project.path("b")).unwrap();
+    let result = project.ok("edit", json!({"path": "a", "old": "1", "new": "2"})).await;
+    assert!(result.contains("2 hard links"), "{result}");
+    assert_eq!(project.ok("edit", json!({"path": "a", "old": "2", "new": "3"})).await, "edited a");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn extended_attributes_outlast_a_change_and_its_undoing() {
+    let project = Project::new();
+    let path = project.path("f");
+    project.put("f", "a");
+    xattr::set(&path, "user.tag", b"blue").unwrap();
+    project.ok("edit", json!({"path": "f", "old": "a", "new": "b"})).await;
+    project.ok("write", json!({"path": "f", "content": "c"})).await;
+    assert!(tools::swap(&path, Some(b"c"), Some(b"a")).unwrap());
+    assert_eq!(xattr::get(&path, "user.tag").unwrap().unwrap(), b"blue");
+}

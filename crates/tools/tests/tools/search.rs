@@ -53,3 +53,57 @@ async fn the_nearest_ignore_file_decides_and_only_in_its_own_folder() {
     let found = project.ok("search", json!({"pattern": "needle"})).await;
     assert_eq!(found.replace('\\', "/"), "a/kept.log:1:needle\nab/x:1:needle\n");
 }
+
+#[tokio::test]
+async fn ignore_files_stop_at_the_edge_of_a_repository() {
+    // The working directory is always `work`.
+    for (files, path) in [
+        (&[".gitignore", "work/.git/HEAD"][..], "."),
+        (&[".gitignore", "work/.git"], "sub"),
+        (&[".gitignore"], "."),
+        (&[".gitignore", ".git/HEAD"], "."),
+        (&["work/.git/HEAD", "work/.gitignore"], "sub"),
+    ] {
+        let mut project = Project::new();
+        files.iter().for_each(|name| project.put(name, "*\n"));
+        project.put("work/sub/a.txt", "needle\n");
+        project.workplace.directory.push("work");
+        let found = project.ok("search", json!({"pattern": "needle", "path": path})).await;
+        assert!(found.contains("a.txt:1:needle"), "{files:?}");
+    }
+    let project = Project::new();
+    project.put(".gitignore", "*.txt\n");
+    for name in ["plain/a.txt", "inner/.git", "inner/a.txt"] {
+        project.put(name, "needle\n");
+    }
+    let found = project.ok("search", json!({"pattern": "needle"})).await;
+    assert_eq!(found.replace('\\', "/"), "inner/a.txt:1:needle\n");
+    let found = project.ok("search", json!({"pattern": "needle", "path": "plain"})).await;
+    assert_eq!(found, "no matches\n");
+}
+
+#[tokio::test]
+async fn finds_the_text_that_read_shows() {
+    let project = Project::new();
+    let utf16: Vec<_> = "\u{feff}café=41\r\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for bytes in [&b"caf\xE9=41\n"[..], "\u{feff}café=41".as_bytes(), &utf16] {
+        project.put("menu", bytes);
+        assert_eq!(project.ok("search", json!({"pattern": "^café.*1$"})).await, "menu:1:café=41\n");
+    }
+}
+
+#[tokio::test]
+async fn a_long_line_shows_its_matches_wherever_they_are() {
+    let project = Project::new();
+    let code = "é=1;".repeat(4000);
+    project.put("app.js", format!("{code}apiHost='h-41';{code}apiHost='h-42'"));
+    for (pattern, part) in [
+        ("apiHost", "é=1;apiHost='h-41';é=1;"),
+        ("apiHost", "é=1;apiHost='h-42'\n"),
+        (".*h-41", "apiHost='h-41'"),
+        ("é", "… [more matches in this line]"),
+    ] {
+        let found = project.ok("search", json!({ "pattern": pattern })).await;
+        assert!(found.contains(part) && found.len() < 1500, "{pattern}: {found}");
+    }
+}

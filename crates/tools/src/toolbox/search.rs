@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File},
     io::{self, Read},
-    path::Path,
     sync::Mutex,
 };
 

@@ -110,11 +110,8 @@ fn killed_after_six_commands() -> Story {
 
 #[test]
 fn damage_inside_the_log_is_told_and_no_command_runs_again() {
-    let harms: [fn(&mut [u8]); 3] = [
-        |frame| frame[..300].fill(0),
-        |frame| frame[2000] ^= 1,
-        |frame| frame[..2 * FRAME].fill(0),
-    ];
+    let harms: [fn(&mut [u8]); 3] =
+        [|rest| rest[..300].fill(0), |rest| rest[2000] ^= 1, |rest| rest.fill(0)];
     for (harm, percent) in harms.into_iter().flat_map(|harm| [50, 62, 75].map(|it| (harm, it))) {
         let s = killed_after_six_commands();
         let log = spoil(&s, "state.db-wal", |log| {
@@ -145,7 +142,7 @@ fn a_last_write_that_was_cut_off_is_no_damage() {
     let harms: [Harm; 3] = [
         |log| log.truncate(log.len() - 1000),
         |log| log.iter_mut().rev().take(300).for_each(|byte| *byte ^= 1),
-        |log| log.extend([0; 3 * FRAME]),
+        |log| log.extend([0; FRAME + 100]),
     ];
     for harm in harms {
         let s = killed_after_six_commands();

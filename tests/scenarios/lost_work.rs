@@ -78,6 +78,21 @@ fn a_result_outlasts_a_full_disk() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_wake_outlasts_a_full_disk() {
+    let s = story([delay("1h"), says("Done")]);
+    let token = s.park(&[]);
+    let task = s.spawn_ignoring_xfsz(&["wait"]);
+    task.wait_for_stderr("parked");
+    let full = s.fill_disk();
+    // It starts later, and so has room to end the park.
+    let _resume = s.spawn(&["resume", &token]);
+    task.wait_for_stderr(WAITS);
+    drop(full);
+    assert_eq!(task.finish().exits(0).stdout, "Done\n");
+}
+
+#[test]
 fn a_reply_outlasts_a_locked_journal_unless_the_user_interrupts() {
     for interrupts in [false, true] {
         let gate = Gate::default();

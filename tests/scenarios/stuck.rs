@@ -1,6 +1,9 @@
 //! Ordinary life leaves no task stuck, and misleads neither the model nor the user.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{
+    fs,
+    os::unix::{fs::symlink, net::UnixListener},
+};
 
 use crate::{
     daemon::daemon,
@@ -208,6 +211,31 @@ fn what_belonged_to_a_login_that_has_ended_comes_from_the_present_one() {
     log_in(&mut s, "new");
     s.run(&["resume", &token]).exits(0);
     assert_has(&s.last_result(), "exit code: 0\nnew");
+}
+
+#[test]
+fn a_socket_is_replaced_only_if_nothing_listens_on_it() {
+    for (listens, expected) in [(true, "/old"), (false, "/new")] {
+        let mut s = story([delay("1h"), exec("echo $SSH_AUTH_SOCK"), says("Done")]);
+        let [old, new] = ["old", "new"].map(|name| s.path(name));
+        let [old_agent, _new_agent] = [&old, &new].map(|path| UnixListener::bind(path).unwrap());
+        s.set("SSH_AUTH_SOCK", old);
+        let token = s.park(&["--yes"]);
+        let _old_agent = listens.then_some(old_agent);
+        s.set("SSH_AUTH_SOCK", new);
+        s.run(&["resume", &token]).exits(0);
+        assert_has(&s.last_result(), expected);
+    }
+}
+
+#[test]
+fn a_task_that_owes_its_session_a_result_stays_in_that_folder() {
+    let s = story([delay("1h"), says("Woke")]);
+    let token = s.park(&["--session", "work"]);
+    let elsewhere = run_in(&s, "other", &[&format!("--continue={token}"), "-p", "Hello"]);
+    assert_has(&elsewhere.exits(1).stderr, "session work");
+    s.run(&["resume", &token]).exits(0);
+    assert_has(&s.run(&["session", "show", "work"]).exits(0).stdout, "Woke");
 }
 
 #[test]

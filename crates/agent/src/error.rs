@@ -43,6 +43,8 @@ pub enum Error {
     PromptTooLarge,
     #[error("the conversation's directory {} is gone", .0.display())]
     DirectoryGone(PathBuf, String),
+    #[error("a parked task is still to save the session {name} in {}; give the prompt there", directory.display())]
+    SessionElsewhere { name: SessionName, directory: PathBuf },
     #[error("{}", describe(*.0))]
     Unfinished(Reason),
     /// Like [`Reason::Refusal`], where the server said why.

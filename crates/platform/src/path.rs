@@ -103,6 +103,22 @@ pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
+/// Whether it is a socket that its server has left behind.
+pub fn is_dead_socket(path: &Path) -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::{fs::FileTypeExt, net::UnixStream};
+        path.metadata().is_ok_and(|it| it.file_type().is_socket())
+            && UnixStream::connect(path)
+                .is_err_and(|it| it.kind() == io::ErrorKind::ConnectionRefused)
+    }
+    #[cfg(not(unix))]
+    {
+        let _ = path;
+        false
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,8 +14,8 @@ const CALL_CUT_OFF: &str = "Your reply hit the token limit, so none of its tool 
     Carry on in smaller steps.";
 const EMPTY: &str = "Your reply was empty. Carry on with the task, or give your answer.";
 const BOTCHED_CALL: &str = "Nothing ran, because you wrote a tool call as plain text. Call the \
-    tool again, in exactly the form that you were given for tool calls. If you only meant to \
-    quote a call, answer again and put it in backticks.";
+    tool again, in exactly the form that you were given for tool calls, with its tags if it has \
+    any. If you only meant to quote a call, answer again and put it in backticks.";
 const REPEATED_FAILURE: &str = "The same call has now failed three times or more with the same \
     error, and the task ends if that goes on. Do something else, or tell the user what is in the \
     way. To wait for a change, park.";

@@ -26,7 +26,7 @@ use crate::{
     messages::failure::Failure,
     tty::{
         console,
-        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader, UnmarkedPaste},
+        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader, rest_of_paste},
     },
 };
 
@@ -120,7 +120,7 @@ fn build(
         .with_marker("> ")
         .with_text_style(Color::Default.normal())
         .with_description_text_style(Color::Default.dimmed());
-    let keys = Keys { emacs: Emacs::new(keys), last_key, paste: UnmarkedPaste::default() };
+    let keys = Keys { emacs: Emacs::new(keys), last_key };
     Ok(Reedline::create()
         .with_history(Box::new(history))
         .with_edit_mode(Box::new(keys))
@@ -137,21 +137,29 @@ fn build(
 
 struct Keys {
     emacs: Emacs,
-    paste: UnmarkedPaste,
     /// So that a wake can wait for a pause.
     last_key: LastKey,
 }
 
 impl EditMode for Keys {
     fn parse_event(&mut self, event: ReedlineRawEvent) -> ReedlineEvent {
-        let event = self.paste.mark(event.into());
+        let event = Event::from(event);
         if matches!(event, Event::Key(_) | Event::Paste(_)) {
             self.last_key.set(Some(Instant::now()));
         }
+        let insert =
+            |text: &str| ReedlineEvent::Edit(vec![EditCommand::InsertString(text.to_owned())]);
+        // If the terminal has failed, the editor's own next read says so.
+        if let Ok(Some(text)) = rest_of_paste(&event) {
+            let text = strip_escapes(&text);
+            // Nothing tells a last line break from the user's Enter.
+            return match text.strip_suffix('\n') {
+                Some(lines) => ReedlineEvent::Multiple(vec![insert(lines), ReedlineEvent::Enter]),
+                None => insert(&text),
+            };
+        }
         match event {
-            Event::Paste(text) => ReedlineEvent::Edit(vec![EditCommand::InsertString(
-                strip_escapes(&text).into_owned(),
-            )]),
+            Event::Paste(text) => insert(&strip_escapes(&text)),
             event => {
                 event.try_into().map_or(ReedlineEvent::None, |event| self.emacs.parse_event(event))
             }

@@ -19,7 +19,7 @@ use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifier
 use platform::text::strip_escapes;
 
 pub use self::{
-    paste::UnmarkedPaste,
+    paste::rest_of_paste,
     question::{Echo, Typed, as_yes_or_no},
     reader::Reader,
 };
@@ -193,7 +193,11 @@ fn read_key(stop: &AtomicBool, stop_check: Duration) -> io::Result<Option<Key>> 
         if !event::poll(stop_check)? {
             continue;
         }
-        return Ok(Some(match UnmarkedPaste::default().mark(event::read()?) {
+        let event = event::read()?;
+        if let Some(character) = paste::as_pasted(&event)? {
+            return Ok(Some(Key::Text(strip_escapes(&character.to_string()).into_owned())));
+        }
+        return Ok(Some(match event {
             Event::Paste(text) => Key::Text(strip_escapes(&text).into_owned()),
             Event::Key(key) if key.kind != KeyEventKind::Release => Key::pressed(key),
             _ => continue,

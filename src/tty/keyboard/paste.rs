@@ -1,36 +1,41 @@
 //! Telling a paste that the terminal has not marked from typing.
 
-use std::time::{Duration, Instant};
+use std::{io, time::Duration};
 
-use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 
+/// No typist is this fast.
+const AT_ONCE: Duration = Duration::from_millis(2);
 /// A long paste comes in pieces, with at most this between them.
-const LONGEST_GAP: Duration = Duration::from_millis(30);
+const LONGEST_GAP: Duration = Duration::from_millis(40);
 
-#[derive(Default)]
-pub struct UnmarkedPaste {
-    last_line_break: Option<Instant>,
+/// The line break or tab of a key that more keys follow at once, which makes it text.
+pub fn as_pasted(event: &Event) -> io::Result<Option<char>> {
+    let character = character_of(event).filter(char::is_ascii_control);
+    // On Windows the key's own release may follow at once.
+    let is_pasted = cfg!(unix) && character.is_some() && event::poll(AT_ONCE)?;
+    Ok(character.filter(|_| is_pasted))
 }
 
-impl UnmarkedPaste {
-    /// Makes text of an Enter or a Tab that more keys follow at once, since no typist is this fast.
-    pub fn mark(&mut self, event: Event) -> Event {
-        let Event::Key(KeyEvent { code, modifiers, kind: KeyEventKind::Press, .. }) = event else {
-            return event;
-        };
-        let is_under_way = self.last_line_break.is_some_and(|at| at.elapsed() < LONGEST_GAP);
-        let gap = if is_under_way { LONGEST_GAP } else { Duration::ZERO };
-        // On Windows the key's own release may follow at once.
-        let goes_on = || cfg!(unix) && event::poll(gap).unwrap_or(false);
-        match (code, modifiers) {
-            (KeyCode::Enter, KeyModifiers::NONE) | (KeyCode::Char('j'), KeyModifiers::CONTROL)
-                if goes_on() =>
-            {
-                self.last_line_break = Some(Instant::now());
-                Event::Paste("\n".to_owned())
-            }
-            (KeyCode::Tab, _) if is_under_way || goes_on() => Event::Paste("\t".to_owned()),
-            _ => event,
+/// All of a paste from this key on, if it is part of one.
+pub fn rest_of_paste(event: &Event) -> io::Result<Option<String>> {
+    let Some(mut text) = as_pasted(event)?.map(String::from) else { return Ok(None) };
+    while event::poll(LONGEST_GAP)? {
+        match event::read()? {
+            Event::Paste(more) => text += &more,
+            other => text.extend(character_of(&other)),
         }
+    }
+    Ok(Some(text))
+}
+
+fn character_of(event: &Event) -> Option<char> {
+    let key = event.as_key_event().filter(|key| key.kind == KeyEventKind::Press)?;
+    match (key.code, key.modifiers) {
+        (KeyCode::Enter, KeyModifiers::NONE) => Some('\r'),
+        (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
+        (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
+        (KeyCode::Char(character), KeyModifiers::NONE | KeyModifiers::SHIFT) => Some(character),
+        _ => None,
     }
 }

@@ -29,8 +29,13 @@ fn a_paste_of_several_lines_is_one_prompt() {
 
 #[test]
 fn a_paste_that_the_terminal_does_not_mark_is_one_prompt_too() {
-    let long: String = (0..40).map(|line| format!("line {line} of a long log\n")).collect();
-    let pastes = [("one\n/exit\n", "\r"), ("if x:\n\n\treturn\n", "\n"), (&long[..], "\r")];
+    let long: String = (0..900).map(|line| format!("line {line} of a long log\n")).collect();
+    let pastes = [
+        ("one\n/exit\n", "\r"),
+        ("one\ntwo\n", "\r\n"),
+        ("if x:\n\n\treturn\n", "\n"),
+        (&long[..], "\r"),
+    ];
     for (lines, line_break) in pastes {
         let s = story([says("Heard")]);
         let t = open(&s, &[]);

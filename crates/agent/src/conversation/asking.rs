@@ -15,7 +15,7 @@ use crate::{
 pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<()> {
     tell_missing_secrets(conversation, terms)?;
     let mut reply = match request_with_remedies(conversation, terms).await {
-        Err(Error::Provider(error)) => return wait_out(conversation, error, terms),
+        Err(Error::Provider(error)) => return wait_out(conversation, error, terms).await,
         reply => reply?,
     };
     reply::interpret(&mut reply, terms.mode, &conversation.transcript);
@@ -77,7 +77,11 @@ async fn request(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<R
 }
 
 /// Parks until the provider may be back, or gives the error if waiting is not called for.
-fn wait_out(conversation: &mut Conversation, error: providers::Error, terms: &Terms) -> Result<()> {
+async fn wait_out(
+    conversation: &mut Conversation<'_>,
+    error: providers::Error,
+    terms: &Terms,
+) -> Result<()> {
     let unwatched = conversation.host.lock.role.is_background().then_some(0);
     let deferrals = conversation.transcript.deferrals().or(unwatched);
     let Some(pause) = outage::pause_after(error.kind, deferrals) else { return Err(error.into()) };
@@ -90,6 +94,7 @@ fn wait_out(conversation: &mut Conversation, error: providers::Error, terms: &Te
         unused: Vec::new(),
     };
     calling::park(conversation, None, wait, terms, "nobody, as it only waits for the provider")
+        .await
 }
 
 fn tell_missing_secrets(conversation: &mut Conversation, terms: &Terms) -> Result<()> {

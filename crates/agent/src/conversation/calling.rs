@@ -52,7 +52,7 @@ pub(super) async fn take_call(
             conversation.record_patiently(vec![Entry::answer(call, output)]).await?
         }
         Ruling::Run { request: Request::Park(wait), by, .. } => {
-            park(conversation, Some(call), *wait, terms, &by)?
+            park(conversation, Some(call), *wait, terms, &by).await?
         }
         Ruling::Run { request: Request::Tool(tool), policy, .. } => {
             let may_search = Arc::new(move |root: &_, file: &_| policy.may_search(root, file));
@@ -138,8 +138,8 @@ async fn finish(
 }
 
 /// With no call, it is the request to the model that waits.
-pub(super) fn park(
-    conversation: &mut Conversation,
+pub(super) async fn park(
+    conversation: &mut Conversation<'_>,
     call: Option<&Call>,
     wait: Wait,
     terms: &Terms,
@@ -172,7 +172,7 @@ pub(super) fn park(
         journal.trail().add(&park.token, &parked, now)?;
         journal.trail().add(&park.token, &format!("approved by {approved_by}"), now)
     };
-    conversation.record_with(vec![entry], schedule)?;
+    conversation.record_patiently_with(vec![entry], schedule).await?;
     host.reschedule.notify_one();
     if has_secrets {
         // A value that did not look secret was stored with the conversation until now, and the

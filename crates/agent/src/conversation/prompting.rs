@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use policy::Pattern;
+use store::SessionName;
 use transcript::{CutShort, Entry, Mode, Prefix, Prompt, Step, Terms};
 
 use super::Conversation;
@@ -56,6 +57,15 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
 fn take_up_shell(conversation: &mut Conversation, directory: &Path) -> Result<()> {
     let needed: Vec<_> = conversation.transcript.awaiting_terms().map(|it| it.shell).collect();
     let former = Some(conversation.directory.clone()).filter(|former| former != directory);
+    if let (Some(former), Some(session)) = (&former, session_left_behind(conversation, directory)) {
+        if !needed.is_empty() {
+            return Err(Error::SessionElsewhere {
+                name: session.clone(),
+                directory: former.clone(),
+            });
+        }
+        conversation.emit(Event::Warning(format!("the session {session} stays as it was saved")));
+    }
     let before = conversation.environment.shell;
     conversation.environment.renew(&conversation.host.settings, &needed, former.as_deref());
     if let Some(former) = &former {
@@ -78,20 +88,29 @@ pub(crate) fn move_to(conversation: &mut Conversation, directory: &Path) -> Resu
     conversation.record(vec![Entry::Notice(notice)])
 }
 
+/// A session belongs to its folder, so it comes along only if that was renamed.
+fn session_left_behind<'c>(
+    conversation: &'c Conversation,
+    directory: &Path,
+) -> Option<&'c SessionName> {
+    let former = &conversation.directory;
+    conversation.session_name().filter(|_| former != directory && former.is_dir())
+}
+
 fn store_shell(conversation: &mut Conversation, directory: &Path) -> Result<()> {
-    let (Conversation { journal, id, .. }, moves) =
-        (&*conversation, conversation.directory != directory);
+    let Conversation { journal, id, .. } = &*conversation;
+    let leaves_session = session_left_behind(conversation, directory).is_some();
     if conversation.head.is_some() {
         journal.commit(|| {
-            if moves {
-                journal.conversations().set_directory(id, directory)?;
+            if leaves_session {
+                journal.links().unlink(id)?;
             }
+            journal.conversations().set_directory(id, directory)?;
             journal.conversations().set_environment(id, &conversation.environment)
         })?;
     }
-    if moves {
-        (conversation.directory, conversation.session) = (directory.to_owned(), None);
-    }
+    conversation.session.take_if(|_| leaves_session);
+    conversation.directory = directory.to_owned();
     Ok(())
 }
 

@@ -52,7 +52,15 @@ impl Conversation<'_> {
 
     /// For what cannot be had again, such as a command's result or a reply that was paid for.
     pub(super) async fn record_patiently(&mut self, entries: Vec<Entry>) -> Result<()> {
-        let appended = self.write_patiently(|it| it.commit(&entries, |_| Ok(()))).await?;
+        self.record_patiently_with(entries, |_| Ok(())).await
+    }
+
+    pub(super) async fn record_patiently_with(
+        &mut self,
+        entries: Vec<Entry>,
+        also: impl Fn(&Self) -> store::Result<()>,
+    ) -> Result<()> {
+        let appended = self.write_patiently(|it| it.commit(&entries, &also)).await?;
         self.take_in_appended(appended, entries);
         Ok(())
     }
@@ -226,9 +234,11 @@ impl Conversation<'_> {
     pub(crate) fn write_snapshots(&self) -> Result<()> {
         for park in self.parks_without_snapshot()? {
             if let Err(error) = self.host.snapshots().write(&park, self.transcript.messages()) {
-                self.emit(Event::Warning(format!(
-                    "the park is saved, but has no snapshot that can be read: {error}"
-                )));
+                let warning =
+                    format!("the park is saved, but has no snapshot that can be read: {error}");
+                // Nobody sees a background host's output, so `jobs logs` has it too.
+                let _ = self.journal.trail().add(&park.token, &warning, self.host.clock.now());
+                self.emit(Event::Warning(warning));
             }
         }
         Ok(())

@@ -41,8 +41,11 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
                 false => return conversation.keep_until_done().map(|()| State::Blocked),
             },
         }
-        if conversation.record_state()? {
-            return Ok(conversation.state());
+        let state = conversation.state();
+        let record =
+            |it: &Conversation| it.journal.conversations().record_state(&it.id, it.head, state);
+        if conversation.write_patiently(record).await? {
+            return Ok(state);
         }
         conversation.catch_up()?;
     }
@@ -50,11 +53,15 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
 
 /// Appends what the log needs next. False if only the user can give that.
 async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
-    if let Some(terms) = conversation.transcript.active_terms() {
+    let terms = match conversation.transcript.next_step() {
+        Step::Resume { terms, .. } => Some(terms),
+        _ => conversation.transcript.active_terms(),
+    };
+    if let Some(terms) = terms {
         conversation.environment.enter(terms.shell);
     }
     let (step, directory) = (conversation.transcript.next_step(), conversation.working_directory());
-    if !directory.is_dir() && !matches!(step, Step::Resume { .. }) {
+    if !directory.is_dir() {
         return Err(Error::DirectoryGone(directory, conversation.id.clone()));
     }
     match step {
@@ -62,16 +69,20 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
         Step::Run { call, terms, approved } => {
             return calling::take_call(conversation, &call.clone(), &terms.clone(), approved).await;
         }
-        Step::Answer { call, output } => conversation.record(vec![Entry::answer(call, output)])?,
+        Step::Answer { call, output } => {
+            conversation.record_patiently(vec![Entry::answer(call, output)]).await?
+        }
         Step::Resume { wake, terms } => {
             let instructions = prompt::instructions(terms.mode, &conversation.host.now());
             let (token, report) =
                 (wake.token.clone(), conversation.host.parks().report_again(wake));
-            conversation.record(vec![Entry::Resumed { token, instructions, report }])?;
+            conversation
+                .record_patiently(vec![Entry::Resumed { token, instructions, report }])
+                .await?;
         }
-        Step::Remind => conversation.record(vec![Entry::Reminded])?,
+        Step::Remind => conversation.record_patiently(vec![Entry::Reminded]).await?,
         Step::Fail(reason) => {
-            conversation.record(vec![Entry::Failed(reason)])?;
+            conversation.record_patiently(vec![Entry::Failed(reason)]).await?;
             return Err(Error::Unfinished(reason));
         }
         Step::Wait | Step::Idle => {}

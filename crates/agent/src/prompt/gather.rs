@@ -74,7 +74,8 @@ impl Gatherer<'_> {
         let home = self.home.clone();
         let walk = WalkBuilder::new(folder)
             .hidden(false)
-            .require_git(false)
+            // In a repository, as in git, the ignore files above its root do not count.
+            .require_git(folder.ancestors().any(|it| it.join(".git").exists()))
             .git_global(false)
             .filter_entry(move |entry| !is_bookkeeping(entry, &home))
             .sort_by_file_name(Ord::cmp)

@@ -186,8 +186,11 @@ impl Driver {
                     }
                 }
                 State::Parked if stay == Stay::UntilPause => {
-                    self.snapshot_unless_brief(conversation).await?;
-                    return Ok(End::Paused(Vec::new()));
+                    // If the park has ended already, a pause would only save the session again.
+                    let waited = self.snapshot_unless_brief(conversation).await?;
+                    if !waited || !conversation.open_parks()?.is_empty() {
+                        return Ok(End::Paused(Vec::new()));
+                    }
                 }
                 _ if stay == Stay::UntilPause => return Ok(End::Paused(Vec::new())),
                 State::Parked => {

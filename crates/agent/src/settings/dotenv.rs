@@ -66,8 +66,11 @@ fn parse(text: &str, environment: &Variables) -> io::Result<Variables> {
     // The parser decides which `$` expands. It is only given a value for any that might.
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let after_dollars = text.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
-    let names = after_dollars.filter_map(|rest| rest.split(|c| !is_in_name(c)).next());
-    let values = names.map(|name| (name, environment.get(name).map_or(UNSET, String::as_str)));
+    let values = after_dollars.filter_map(|rest| {
+        let (name, after) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()));
+        let unset = (!after.starts_with(":-")).then_some(UNSET);
+        Some((name, environment.get(name).map(String::as_str).or(unset)?))
+    });
     let loader = EnvLoader::with_reader(text.as_bytes()).sequence(EnvSequence::InputOnly);
     match loader.substitution(true).substitutions(values).load() {
         Ok(map) => {
@@ -94,6 +97,7 @@ mod tests {
             ("export key=sk-41 # the $20 plan", "sk-41"),
             ("KEY='sk$abc' # work", "sk$abc"),
             ("KEY=two words", "two words"),
+            ("KEY=${NOPE:-sk-41}", "sk-41"),
             ("KEY=\"for ${USER}\"", "for ana"),
             ("HOST=db\nKEY=$HOST/app", "db/app"),
             ("KEY=sk$abc", "sk\u{e000}"),

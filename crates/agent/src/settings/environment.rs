@@ -159,9 +159,13 @@ impl Environment {
         let (directory, mut variables) = (self.directory(own), self.variables(provider));
         let is_gone = |value: &String| Path::new(value).is_absolute() && !Path::new(value).exists();
         for name in OF_ONE_LOGIN {
-            if variables.get(name).is_some_and(is_gone) {
+            let live = settings.environment.get(name).filter(|value| !is_gone(value));
+            let is_outlived = |value: &String| {
+                live.is_some_and(|live| live != value)
+                    && platform::path::is_dead_socket(Path::new(value))
+            };
+            if variables.get(name).is_some_and(|value| is_gone(value) || is_outlived(value)) {
                 variables.remove(name);
-                let live = settings.environment.get(name).filter(|value| !is_gone(value));
                 variables.extend(live.map(|value| (name.to_owned(), value.clone())));
             }
         }

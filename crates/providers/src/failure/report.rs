@@ -142,7 +142,9 @@ impl Report {
             413 => ErrorKind::Overflow,
             _ if says(BOTCHED_CALL) => ErrorKind::Malformed,
             _ if wording::is_rate_limit(&message) => ErrorKind::RateLimited { retry_after },
-            _ if says(OVERFLOW) || wording::is_overflow(&message) => ErrorKind::Overflow,
+            _ if says(OVERFLOW) => ErrorKind::Overflow,
+            // A gateway's outage and a refusal of access may speak of sizes and tokens too.
+            ..403 | 404..502 if wording::is_overflow(&message) => ErrorKind::Overflow,
             // These name reasoning or the model, though it is a feature that they refuse.
             400..500 if self.field == "include" || wording::asks_for_responses(&message) => {
                 ErrorKind::Rejected

@@ -94,14 +94,16 @@ fn overflow_is_told_by_its_sense() {
         "invalid params, context window exceeds limit",
         "Your request exceeded model token limit: 8 (requested: 9)",
         "Prompt too long",
-        "Range of input length should be [1, 8]",
+        "Range of input length should be [1, 8192]",
+        "{'message': 'input too long', 'request_id': 'req_1'}",
+        "Too many tokens: the total number of tokens cannot exceed 4081",
         "the prompt is longer than the context length currently available to the model; shorten it",
         "Your input exceeds the context window of this model.",
         "the request exceeds the available context size",
         "Context size has been exceeded.",
         "prompt token count of 9 exceeds the limit of 8",
         "Prompt contains 9 tokens, too large for model",
-        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8192",
     ] {
         assert_eq!(saying(400, message).kind, Overflow, "{message}");
     }
@@ -115,6 +117,9 @@ fn overflow_is_told_by_its_sense() {
         (429, Overflow, "Rate limit reached on tokens per day: Limit: 6,000, Requested ~9,100"),
         (500, OUTAGE, "context deadline exceeded"),
         (503, OUTAGE, "The request queue size was exceeded"),
+        (503, OUTAGE, "The request exceeded the upstream's capacity. Reduce batch size"),
+        (403, Rejected, "The request exceeds the size that this token may send"),
+        (400, Rejected, "messages.3: tool call id must be a-z, A-Z, 0-9, with a length of 9."),
         (504, OUTAGE, "The request took too long"),
     ] {
         assert_eq!(saying(status, message).kind, kind, "{message}");

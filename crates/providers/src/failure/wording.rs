@@ -5,24 +5,16 @@ use std::time::Duration;
 const HISTORY: &[&str] = &["prompt", "input", "context", "messages", "conversation", "request"];
 const TOO_MUCH: &[&str] = &["too long", "too large", "too big", "too many tokens"];
 /// These say too much only together with a measure.
-const BEYOND: &[&str] = &[
-    "exceed",
-    "longer than",
-    "greater than",
-    "larger than",
-    "more than",
-    "reduce",
-    "should be",
-    "must be",
-    "must have",
-    "overflow",
-];
+const BEYOND: &[&str] =
+    &["exceed", "longer than", "greater than", "larger than", "more than", "reduce", "overflow"];
+/// These demand all manner of things, so they count only beside a number as large as a window.
+const DEMANDS: &[&str] = &["should be", "must be", "must have"];
 const MEASURES: &[&str] = &["length", "token", "tokens", "window", "size"];
 /// Too much of something else: time, load, a name or an id, or a field that is not wanted.
 #[rustfmt::skip]
 const OTHER_EXCESSES: &[&str] = &[
     "took too", "taking too", "deadline", "timeout", "timed out", "queue", "concurren", "quota",
-    "id'", "name'", "tools[", "extra inputs",
+    ".id'", "call_id'", "name'", "tools[", "extra inputs",
 ];
 const RATES: &[&str] = &["rate limit", "per min", "per hour", "per day", "too many requests"];
 const BEFORE_A_DELAY: &[&str] = &["again", "retry", "wait", "reset", "resets", "available"];
@@ -31,12 +23,13 @@ const MOST_WORDS_IN_A_DELAY: usize = 7;
 
 /// The prompt, input or context is too long, or exceeds a limit.
 pub fn is_overflow(message: &str) -> bool {
-    let has_word = |words: &[&str]| {
-        message.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| words.contains(&it))
-    };
+    let words = || message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let has_word = |wanted: &[&str]| words().any(|word| wanted.contains(&word));
     let has_measure = has_word(MEASURES) || message.contains("context limit");
-    has_word(HISTORY)
-        && (has(message, TOO_MUCH) || has(message, BEYOND) && has_measure)
+    let names_a_window = words().any(|word| word.parse().is_ok_and(|number: u64| number >= 100));
+    let is_beyond = has(message, BEYOND) || has(message, DEMANDS) && names_a_window;
+    let is_too_much = has_word(HISTORY) && (has(message, TOO_MUCH) || is_beyond && has_measure);
+    (is_too_much || message.starts_with("too many tokens") && names_a_window)
         && !has(message, OTHER_EXCESSES)
 }
 

@@ -205,11 +205,9 @@ impl Conversations<'_> {
         Ok(self.0.record("SELECT failure FROM conversations WHERE id = ?1", [id])?.flatten())
     }
 
-    /// Its session stays behind, since a session belongs to a directory.
     pub fn set_directory(&self, id: &str, directory: &Path) -> Result<()> {
         let sql = "UPDATE conversations SET directory = ?2 WHERE id = ?1";
-        self.0.write(sql, (id, path::to_bytes(directory)))?;
-        self.0.write("DELETE FROM session_links WHERE conversation = ?1", [id])
+        self.0.write(sql, (id, path::to_bytes(directory)))
     }
 
     pub fn set_transient(&self, id: &str, is_transient: bool) -> Result<()> {

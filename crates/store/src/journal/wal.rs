@@ -35,7 +35,8 @@ pub(super) fn is_damaged(mut log: impl Read) -> io::Result<bool> {
         }
     }
     while fill(&mut log, &mut frame)? {
-        dropped_commits += usize::from(is_commit(&frame));
+        // A log grows only by what is written, so a frame of zeros was something else once.
+        dropped_commits += usize::from(is_commit(&frame) || frame.iter().all(|&byte| byte == 0));
     }
     Ok(dropped_commits > 1)
 }

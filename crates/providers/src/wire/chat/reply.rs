@@ -23,6 +23,7 @@ pub struct Assembler {
     text: String,
     calls: Calls,
     details: Details,
+    thinking_blocks: Details,
     /// Reasoning, under the names that the server gave it.
     vendor_fields: Object,
     refused: bool,
@@ -69,6 +70,7 @@ impl Assembler {
         message.insert("content".into(), Some(text).filter(|text| !text.is_empty()).into());
         message.extend(self.vendor_fields);
         json::merge(&mut message, "reasoning_details", &self.details.finish());
+        json::merge(&mut message, "thinking_blocks", &self.thinking_blocks.finish());
         if demands_reasoning(provider) {
             message.entry("reasoning_content").or_insert("".into());
         }
@@ -99,10 +101,8 @@ impl Assembler {
                 ("tool_calls", _) => {
                     items(value).iter().try_for_each(|piece| self.calls.accept(piece))?
                 }
-                ("reasoning_details", _) => {
-                    let pieces = items(value).iter().filter_map(Value::as_object);
-                    pieces.for_each(|piece| self.details.accept(piece));
-                }
+                ("reasoning_details", _) => self.details.extend(value),
+                ("thinking_blocks", _) => self.thinking_blocks.extend(value),
                 ("reasoning_content" | "reasoning", Value::String(piece)) if !piece.is_empty() => {
                     json::append(&mut self.vendor_fields, key, piece);
                 }

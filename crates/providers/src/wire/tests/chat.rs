@@ -107,6 +107,18 @@ fn reasoning_counts_as_output_once() {
 }
 
 #[test]
+fn pieces_of_thinking_stay_with_their_signature() {
+    let block =
+        |text, signature| json!({"type": "thinking", "thinking": text, "signature": signature});
+    let deltas = [block("let ", ""), block("me", ""), block("", "sig")]
+        .map(|it| json!({"thinking_blocks": [it]}));
+    let reply =
+        reply(DeepSeek, &completion(&[&deltas[..], &[json!({"content": "Hi"})]].concat(), "stop"));
+    let message: Value = serde_json::from_str(&native(&reply)).unwrap();
+    assert_eq!(message["thinking_blocks"], json!([block("let me", "sig")]));
+}
+
+#[test]
 fn pieces_of_reasoning_details_become_whole_blocks() {
     let text = |index: u8, text| json!({"type": "reasoning.text", "index": index, "text": text});
     let summary = |text| json!({"type": "reasoning.summary", "index": 1, "summary": text});

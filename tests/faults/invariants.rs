@@ -68,6 +68,10 @@ fn is_saved<'a>(event: &Value, mut entries: impl Iterator<Item = &'a Entry>) -> 
             ("woke", Entry::Woke(wake)) => {
                 event["token"] == wake.token && event["report"] == wake.report
             }
+            // A wake that waited for its turn is reported anew.
+            ("woke", Entry::Resumed { token, report: Some(report), .. }) => {
+                event["token"] == *token && event["report"] == *report
+            }
             _ => false,
         })
 }

@@ -26,9 +26,10 @@ pub use self::{
 use super::modes::Modes;
 
 /// How often a reader looks whether it should stop. The prompt after a turn waits for that.
-const TURN_CHECK: Duration = Duration::from_millis(30);
+/// Crossterm sleeps in whole milliseconds and spins through the rest, so this is just past one.
+const TURN_CHECK: Duration = Duration::from_micros(30_050);
 /// The same at a prompt, which may stand for days.
-pub const IDLE_CHECK: Duration = Duration::from_millis(200);
+pub const IDLE_CHECK: Duration = Duration::from_micros(200_050);
 /// A shorter pause may be in the middle of a sentence that was meant for the prompt.
 const QUIET_GAP: Duration = Duration::from_millis(1500);
 

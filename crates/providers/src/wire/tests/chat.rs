@@ -114,7 +114,7 @@ fn pieces_of_thinking_stay_with_their_signature() {
         .map(|it| json!({"thinking_blocks": [it]}));
     let reply =
         reply(DeepSeek, &completion(&[&deltas[..], &[json!({"content": "Hi"})]].concat(), "stop"));
-    let message: Value = serde_json::from_str(&native(&reply)).unwrap();
+    let message: Value = serde_json::from_str(native(&reply)).unwrap();
     assert_eq!(message["thinking_blocks"], json!([block("let me", "sig")]));
 }
 

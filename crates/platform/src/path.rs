@@ -103,6 +103,16 @@ pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
+/// Whether it is the root of a git repository or of one of its worktrees.
+pub fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// The root of the nearest repository, from `folder` upwards.
+pub fn repository_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| is_repository(folder))
+}
+
 /// Whether it is a socket that its server has left behind.
 pub fn is_dead_socket(path: &Path) -> bool {
     #[cfg(unix)]

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use platform::path::{is_repository, repository_of};
 
 /// A later one overrules an earlier one.
 const FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".ignore"];
@@ -20,7 +21,7 @@ struct Folder {
 impl Ignored {
     /// For a walk from `root`. Outside any repository, rules count from `project` down.
     pub fn under(root: &Path, project: &Path) -> Self {
-        let top = root.ancestors().find(|folder| is_repository(folder));
+        let top = repository_of(root);
         let top = top.unwrap_or(if root.starts_with(project) { project } else { root });
         let way: Vec<_> = root.ancestors().take_while(|folder| folder.starts_with(top)).collect();
         let mut ignored = Self(Vec::new());
@@ -52,10 +53,6 @@ impl Folder {
     fn at(path: &Path) -> Self {
         Self { rules: rules_in(path), is_repository: is_repository(path) }
     }
-}
-
-fn is_repository(folder: &Path) -> bool {
-    folder.join(".git").exists()
 }
 
 fn rules_in(folder: &Path) -> Gitignore {

@@ -17,7 +17,7 @@ const LIMIT: u64 = 128 << 10;
 pub(super) type Found = (PathBuf, io::Result<String>);
 
 pub(super) fn root_of(directory: &Path) -> &Path {
-    directory.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(directory)
+    platform::path::repository_of(directory).unwrap_or(directory)
 }
 
 /// All that hold for work in `directory`.

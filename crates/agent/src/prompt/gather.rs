@@ -75,7 +75,7 @@ impl Gatherer<'_> {
         let walk = WalkBuilder::new(folder)
             .hidden(false)
             // In a repository, as in git, the ignore files above its root do not count.
-            .require_git(folder.ancestors().any(|it| it.join(".git").exists()))
+            .require_git(platform::path::repository_of(folder).is_some())
             .git_global(false)
             .filter_entry(move |entry| !is_bookkeeping(entry, &home))
             .sort_by_file_name(Ord::cmp)

@@ -119,5 +119,5 @@ fn may_be_in_git(directory: &Path, file: &Path) -> bool {
         let listed = git.current_dir(directory).stdin(Stdio::null()).output();
         listed.is_ok_and(|listed| listed.status.success() && listed.stdout.is_empty())
     };
-    directory.ancestors().any(|folder| folder.join(".git").exists()) && !is_untracked()
+    platform::path::repository_of(directory).is_some() && !is_untracked()
 }

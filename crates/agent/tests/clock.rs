@@ -46,6 +46,7 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
             choice,
             yes: false,
             allow,
+            scope: transcript::Scope::default(),
             max_turns: 2,
             protocol: None,
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Call, Compaction, Message, Output, Reply, ToolSpec, Unknown};
+use crate::{Call, Compaction, Message, Output, Reply, Scope, ToolSpec, Unknown};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -25,6 +25,9 @@ pub enum Entry {
     /// Committed before the tool runs.
     Started {
         call: String,
+        /// What allowed it, such as a rule or the user.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
     },
     Answered {
         call: String,
@@ -35,6 +38,9 @@ pub enum Entry {
         /// It changed that file.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         changed: bool,
+        /// The change, as `chatcli log` shows it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        diff: Option<String>,
     },
     Parked {
         call: String,
@@ -94,7 +100,7 @@ pub enum Entry {
 impl Entry {
     /// The result of a call that touched no file.
     pub fn answer(call: &Call, output: Output) -> Self {
-        Self::Answered { call: call.id.clone(), output, seen: None, changed: false }
+        Self::Answered { call: call.id.clone(), output, seen: None, changed: false, diff: None }
     }
 }
 
@@ -114,6 +120,9 @@ pub struct Question {
     pub reason: String,
     /// The rules that "always" would save.
     pub rules: Vec<String>,
+    /// With the access level `project`, the call would run unasked.
+    #[serde(default)]
+    pub offers_project: bool,
 }
 
 /// What precedes the messages in every request.
@@ -150,6 +159,8 @@ pub struct Terms {
     pub model: Model,
     pub yes: bool,
     pub allow: Vec<String>,
+    #[serde(default)]
+    pub scope: Scope,
     pub max_turns: u32,
     /// Which of the conversation's stored directories and environments the prompt was typed in.
     #[serde(default)]
@@ -202,7 +213,11 @@ impl fmt::Display for Mode {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Decision {
     Approve,
-    Refuse { message: Option<String> },
+    /// The conversation's tasks get the access level `project`, and the call is judged again.
+    GrantProject,
+    Refuse {
+        message: Option<String>,
+    },
 }
 
 /// Why a model did not finish its turn.

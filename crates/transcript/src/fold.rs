@@ -3,8 +3,8 @@
 use std::{mem, sync::Arc};
 
 use crate::{
-    CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt, Reply,
-    Round, Speaker, Terms, Transcript, Wake,
+    Access, CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt,
+    Reply, Round, Speaker, Terms, Transcript, Wake,
     history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
     setbacks::Setbacks,
     state::Task,
@@ -42,10 +42,10 @@ impl Transcript {
                 self.question = Some(question);
             }
             Entry::Decided { call, decision } => self.decide(&call, decision),
-            Entry::Started { call } => {
+            Entry::Started { call, .. } => {
                 self.advance(&call, CallState::Started);
             }
-            Entry::Answered { call, output, seen, changed } => {
+            Entry::Answered { call, output, seen, changed, .. } => {
                 if changed {
                     self.note_setback(Setbacks::note_changed_file);
                 } else if output.is_error {
@@ -201,6 +201,11 @@ impl Transcript {
         match decision {
             Decision::Approve => {
                 self.advance(call, CallState::Approved);
+            }
+            Decision::GrantProject => {
+                self.question = None;
+                let levels = self.tasks.iter_mut().map(|task| &mut task.terms.scope.access);
+                levels.filter(|it| **it == Access::Ask).for_each(|it| *it = Access::Project);
             }
             Decision::Refuse { message } => {
                 let said = message.map(|words| format!(" They said: {words}")).unwrap_or_default();

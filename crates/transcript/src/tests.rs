@@ -17,7 +17,15 @@ fn prefix(system: &str) -> Entry {
 
 fn prompt(mode: Mode, max_turns: u32) -> Entry {
     let model = Model { provider: "p".into(), id: "m".into(), endpoint: json!({}), key_hash: None };
-    let terms = Terms { mode, model, yes: false, allow: Vec::new(), max_turns, shell: 0 };
+    let terms = Terms {
+        mode,
+        model,
+        yes: false,
+        allow: Vec::new(),
+        scope: Scope::default(),
+        max_turns,
+        shell: 0,
+    };
     Entry::Prompt(Prompt { text: "go".into(), instructions: String::new(), terms })
 }
 
@@ -91,7 +99,7 @@ fn the_log_decides_the_next_step() {
         (vec![calls(), decided("a", Decision::Approve), refuse()], "run a"),
         (vec![calls(), refuse(), decided("a", Decision::Approve)], "judge b"),
         (vec![calls(), decided("b", Decision::Approve)], "judge a"),
-        (vec![calls(), Entry::Started { call: "a".into() }], "answer a"),
+        (vec![calls(), Entry::Started { call: "a".into(), by: None }], "answer a"),
         (vec![calls(), Entry::Stopped], "idle"),
         (vec![calls(), parked("a")], "wait"),
         (vec![calls(), parked("a"), woke("a", true)], "idle"),
@@ -143,7 +151,7 @@ fn any_entry() -> impl Strategy<Value = Entry> {
         Just(Entry::Stopped),
         Just(Entry::Notice("notice".into())),
         (text(), prop::collection::vec(id(), 0..3)).prop_map(|(text, ids)| reply(text, &ids)),
-        id().prop_map(|id| Entry::Started { call: id.into() }),
+        id().prop_map(|id| Entry::Started { call: id.into(), by: None }),
         (id(), text()).prop_map(|(id, text)| {
             Entry::Answered {
                 call: id.into(),

@@ -2,6 +2,7 @@
 
 mod opening;
 mod run;
+mod scope;
 mod task;
 
 use clap::{

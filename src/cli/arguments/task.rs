@@ -9,7 +9,7 @@ use policy::Pattern;
 use providers::Provider;
 use transcript::Mode;
 
-use super::first_given;
+use super::{first_given, scope::ScopeFlags};
 use crate::app::App;
 
 const DEFAULT_MAX_TURNS: u32 = 100;
@@ -34,6 +34,9 @@ pub struct TaskFlags {
     #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_allow)]
     pub allow: Vec<Pattern>,
 
+    #[command(flatten)]
+    pub scope: ScopeFlags,
+
     /// Model calls for one prompt, across its wakes [default: 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_turns: Option<u32>,
@@ -55,6 +58,7 @@ impl TaskFlags {
             choice,
             yes: self.yes,
             allow: self.allow.clone(),
+            scope: self.scope.scope(),
             max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             protocol: self.tool_protocol,
         }
@@ -69,6 +73,7 @@ impl TaskFlags {
             ("--max-turns", self.max_turns.is_some()),
             ("--tool-protocol", self.tool_protocol.is_some()),
         ])
+        .or(self.scope.first_given())
     }
 
     /// These flags, together with those that stood before the command.
@@ -78,6 +83,7 @@ impl TaskFlags {
             model: self.model.clone().or_else(|| before.model.clone()),
             yes: self.yes || before.yes,
             allow: [&before.allow[..], &self.allow].concat(),
+            scope: self.scope.over(&before.scope),
             max_turns: self.max_turns.or(before.max_turns),
             tool_protocol: self.tool_protocol.or(before.tool_protocol),
         }

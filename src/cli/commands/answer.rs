@@ -49,7 +49,7 @@ impl Pending {
         }
         approval::show(&pending).await?;
         let (command, question, verdict) = match decision {
-            Decision::Approve => ("approve", "Approve it?", "approved"),
+            Decision::Approve | Decision::GrantProject => ("approve", "Approve it?", "approved"),
             Decision::Refuse { .. } => ("deny", "Deny it?", "denied"),
         };
         match keyboard {

@@ -92,7 +92,7 @@ impl Request {
         };
         let (call, read_at) = (call.id.clone(), now.timestamp().to_string());
         let rules = rules.iter().map(Pattern::to_string).collect();
-        Question { call, read_at, title, summary, details, reason, rules }
+        Question { call, read_at, title, summary, details, reason, rules, offers_project: false }
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) async fn take_call(
     let row = conversation.journal.conversations().get(&conversation.id)?;
     if approved && row.is_at_loss() {
         // As after a crash in the middle of it, the model is told that it may have run.
-        conversation.record(vec![Entry::Started { call: call.id.clone() }])?;
+        conversation.record(vec![Entry::Started { call: call.id.clone(), by: None }])?;
         return Ok(true);
     }
     let context = conversation.context_for_tools(terms);
@@ -54,9 +54,9 @@ pub(super) async fn take_call(
         Ruling::Run { request: Request::Park(wait), by, .. } => {
             park(conversation, Some(call), *wait, terms, &by).await?
         }
-        Ruling::Run { request: Request::Tool(tool), policy, .. } => {
+        Ruling::Run { request: Request::Tool(tool), policy, by } => {
             let may_search = Arc::new(move |root: &_, file: &_| policy.may_search(root, file));
-            run(conversation, call, &*tool, Context { may_search, ..context }).await?
+            run(conversation, call, &*tool, Context { may_search, ..context }, by).await?
         }
     }
     Ok(true)
@@ -78,16 +78,24 @@ async fn run(
     call: &Call,
     tool: &dyn Tool,
     context: Context,
+    by: String,
 ) -> Result<()> {
-    conversation.record_patiently(vec![Entry::Started { call: call.id.clone() }]).await?;
+    conversation
+        .record_patiently(vec![Entry::Started { call: call.id.clone(), by: Some(by) }])
+        .await?;
     // A refusal from another process may have come first.
     if conversation.transcript.open_call() != Some((call, &CallState::Started)) {
         return Ok(());
     }
     let Finished { output, seen, change } = finish(conversation, tool, context).await?;
     let briefing = seen.as_ref().map(|(file, _)| briefing_on(conversation, file));
-    let answered =
-        Entry::Answered { call: call.id.clone(), output, seen, changed: change.is_some() };
+    let answered = Entry::Answered {
+        call: call.id.clone(),
+        output,
+        seen,
+        changed: change.is_some(),
+        diff: None,
+    };
     conversation
         .record_patiently([answered].into_iter().chain(briefing.into_iter().flatten()).collect())
         .await?;

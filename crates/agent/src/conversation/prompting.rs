@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use policy::Pattern;
 use store::SessionName;
-use transcript::{CutShort, Entry, Mode, Prefix, Prompt, Step, Terms};
+use transcript::{CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms};
 
 use super::Conversation;
 use crate::{
@@ -26,6 +26,7 @@ pub struct Orders {
     pub choice: Choice,
     pub yes: bool,
     pub allow: Vec<Pattern>,
+    pub scope: Scope,
     pub max_turns: u32,
     /// `None` keeps the conversation's.
     pub protocol: Option<Protocol>,
@@ -135,6 +136,7 @@ pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<
         model: orders.choice.stored(&conversation.environment)?,
         yes: orders.yes,
         allow: orders.allow.iter().map(Pattern::to_string).collect(),
+        scope: orders.scope.clone(),
         max_turns: orders.max_turns,
         shell: conversation.environment.shell,
     })

@@ -48,7 +48,7 @@ impl Point {
         let mut calls = Vec::new();
         conversation.journal.log().read(self.at, conversation.head, |id, entry| {
             match (entry, calls.last_mut()) {
-                (Entry::Started { call }, _) => calls.push((id, call, None)),
+                (Entry::Started { call, .. }, _) => calls.push((id, call, None)),
                 (Entry::Answered { call, seen, .. }, Some(last)) if call == last.1 => last.2 = seen,
                 _ => {}
             }

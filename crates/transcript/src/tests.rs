@@ -158,6 +158,7 @@ fn any_entry() -> impl Strategy<Value = Entry> {
                 output: Output::error(text),
                 seen: None,
                 changed: false,
+                diff: None,
             }
         }),
         id().prop_map(parked),

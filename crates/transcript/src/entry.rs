@@ -45,6 +45,8 @@ pub enum Entry {
     Parked {
         call: String,
         token: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
     },
     /// The provider cannot answer now, so the request waits for this park.
     Deferred {

@@ -54,7 +54,7 @@ impl Transcript {
                 Arc::make_mut(&mut self.seen).extend(seen);
                 self.answer(&call, output);
             }
-            Entry::Parked { call, token } => self.park(&call, token),
+            Entry::Parked { call, token, .. } => self.park(&call, token),
             Entry::Deferred { token } => self.defer(token),
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
             Entry::Woke(wake) if wake.cancelled => self.cancel(wake),

@@ -40,7 +40,7 @@ fn reply(text: &str, ids: &[&str]) -> Entry {
 }
 
 fn parked(id: &str) -> Entry {
-    Entry::Parked { call: id.into(), token: id.into() }
+    Entry::Parked { call: id.into(), token: id.into(), by: None }
 }
 
 fn woke(token: &str, cancelled: bool) -> Entry {

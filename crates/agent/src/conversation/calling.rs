@@ -169,7 +169,9 @@ pub(super) async fn park(
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();
     let entry = match call {
-        Some(call) => Entry::Parked { call: call.id.clone(), token },
+        Some(call) => {
+            Entry::Parked { call: call.id.clone(), token, by: Some(approved_by.to_owned()) }
+        }
         None => Entry::Deferred { token },
     };
     let schedule = |it: &Conversation| {

@@ -121,6 +121,10 @@ impl Error {
     pub fn reason(&self) -> &'static str {
         match self {
             Self::Unfinished(Reason::MaxTurns(_)) => "max_turns",
+            Self::Unfinished(Reason::MaxCost(_)) => "max_cost",
+            Self::Unfinished(Reason::MaxTokens(_)) => "max_tokens",
+            Self::Unfinished(Reason::Timeout) => "timeout",
+            Self::Unfinished(Reason::Check) => "check",
             Self::Unfinished(Reason::EmptyReply) => "empty_reply",
             Self::Unfinished(Reason::BotchedCall) => "botched_call",
             Self::Unfinished(Reason::RepeatedFailure) => "repeated_failure",
@@ -216,6 +220,10 @@ impl Error {
 fn describe(reason: Reason) -> String {
     match reason {
         Reason::MaxTurns(turns) => return format!("the task used all of its {turns} model calls"),
+        Reason::MaxCost(cap) => return format!("the task reached its cap of {cap}"),
+        Reason::MaxTokens(cap) => return format!("the task reached its cap of {cap} tokens"),
+        Reason::Timeout => "the task ran out of time",
+        Reason::Check => "the check kept failing",
         Reason::EmptyReply => "the model's reply was empty, twice",
         Reason::BotchedCall => "the model kept writing its tool calls as plain text",
         Reason::RepeatedFailure => "the model kept repeating a call that fails",
@@ -233,6 +241,6 @@ fn way_out(reason: Reason) -> Option<&'static str> {
         Reason::BotchedCall => "try --tool-protocol text, or a larger model",
         Reason::TokenLimit => "tell it to go on, or ask for less at a time",
         Reason::NeedsTools => "begin the prompt with /coder",
-        Reason::RepeatedFailure | Reason::Refusal => return None,
+        _ => return None,
     })
 }

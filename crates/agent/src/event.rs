@@ -29,6 +29,11 @@ pub enum Event {
         is_botched_call: bool,
         usage: Usage,
     },
+    /// A request was paid for, and gave nothing that could be used.
+    Spent(Usage),
+    /// The task's check, which is this command, is running.
+    Checking(String),
+    Checked(Output),
     Calling {
         call: Call,
         label: Label,

@@ -48,6 +48,7 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
             allow,
             scope: transcript::Scope::default(),
             max_turns: 2,
+            caps: transcript::Caps::default(),
             protocol: None,
         };
         let options = Options { stay: Stay::UntilDone, format_notice: |_| String::new() };

@@ -25,6 +25,7 @@ pub use failure::ErrorKind;
 pub use feature::Feature;
 pub use headers::Headers;
 pub use local::find_local_server;
+pub use model::context_window;
 pub use provider::{Key, Provider, UnknownProvider};
 pub use request::{Progress, Request};
 #[doc(hidden)] // For the fuzzer.

@@ -9,7 +9,7 @@ const WINDOWS: &[(&[&str], u64)] = &[
 ];
 
 /// How many tokens of input `model` takes, where that is known.
-pub(crate) fn context_window(model: &str) -> Option<u64> {
+pub fn context_window(model: &str) -> Option<u64> {
     match claude_version(model) {
         Some((4, 5)) => Some(200_000),
         Some((4, 6..=8) | (5, 0..=6)) => Some(1_000_000),

@@ -126,7 +126,7 @@ impl Transcript {
     /// The summary goes where the last message that it covers was, so that work on a request
     /// still follows that request.
     pub(crate) fn compact(&mut self, Compaction { cut, summary, usage }: Compaction) {
-        self.usage += usage;
+        self.spend(usage);
         let Some(last) = (0..self.messages.len()).rfind(|&index| cut.covers(index)) else { return };
         let of = Size::of(self.covered_by(&cut)).messages;
         let summary = Note {

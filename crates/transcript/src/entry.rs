@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Call, Compaction, Message, Output, Reply, Scope, ToolSpec, Unknown};
+use crate::{
+    Call, Caps, Compaction, Dollars, Message, Output, Reply, Scope, ToolSpec, Unknown, Usage,
+};
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -78,6 +80,16 @@ pub enum Entry {
     },
     /// A summary takes the place of earlier messages.
     Compacted(Compaction),
+    /// A request was paid for, and gave nothing that could be used.
+    Spent(Usage),
+    /// Committed before the task's check runs.
+    CheckStarted,
+    Checked(Output),
+    /// The user gave the task at work these caps. If it had ended at a cap, it goes on.
+    Raised {
+        caps: Caps,
+        max_turns: Option<u32>,
+    },
     /// The model is told that it repeats a failing call.
     Reminded,
     /// The user ended the current turn here.
@@ -164,6 +176,8 @@ pub struct Terms {
     #[serde(default)]
     pub scope: Scope,
     pub max_turns: u32,
+    #[serde(default)]
+    pub caps: Caps,
     /// Which of the conversation's stored directories and environments the prompt was typed in.
     #[serde(default)]
     pub shell: u32,
@@ -228,6 +242,12 @@ pub enum Decision {
 pub enum Reason {
     /// It used this many model calls, which was its budget.
     MaxTurns(u32),
+    /// It reached this cap.
+    MaxCost(Dollars),
+    MaxTokens(u64),
+    Timeout,
+    /// The user's check kept failing.
+    Check,
     EmptyReply,
     BotchedCall,
     RepeatedFailure,

@@ -4,7 +4,8 @@ use std::{mem, sync::Arc};
 
 use crate::{
     Access, CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt,
-    Reply, Round, Speaker, Terms, Transcript, Wake,
+    Reply, Round, Speaker, Terms, Transcript, Usage, Wake,
+    caps::Check,
     history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
     setbacks::Setbacks,
     state::Task,
@@ -79,6 +80,10 @@ impl Transcript {
             Entry::FeaturesDropped { server, features } => {
                 self.dropped_features.insert(server, features);
             }
+            Entry::Spent(usage) => self.spend(usage),
+            Entry::CheckStarted => self.check = self.check.and(Some(Check::Started)),
+            Entry::Checked(output) => self.end_check(output),
+            Entry::Raised { caps, max_turns } => self.raise(caps, max_turns),
             Entry::Reminded => {
                 self.note_setback(Setbacks::note_reminder);
                 self.notice(REPEATED_FAILURE);
@@ -104,12 +109,14 @@ impl Transcript {
         self.tasks.push(Task {
             terms,
             turns: 0,
+            usage: Usage::default(),
+            failed_checks: 0,
             setbacks: Setbacks::default(),
             has_woken: false,
             deferrals: 0,
             request: None,
         });
-        self.warning = None;
+        (self.warning, self.check) = (None, None);
         self.tell_notices();
         self.awaits_model = true;
     }
@@ -118,7 +125,7 @@ impl Transcript {
         if self.parked_call().is_none() {
             self.close_round();
         }
-        (self.cut_short, self.awaits_model) = (Some(cause), false);
+        (self.cut_short, self.awaits_model, self.check) = (Some(cause), false, None);
     }
 
     fn note_setback(&mut self, note: impl FnOnce(&mut Setbacks)) {
@@ -157,7 +164,7 @@ impl Transcript {
             Some((call, _)) => self.answer(&call.id.clone(), Output::ok(PARKED_ELSEWHERE)),
             None => self.close_round(),
         }
-        (self.awaits_model, self.cut_short) = (false, None);
+        (self.awaits_model, self.cut_short, self.check) = (false, None, None);
     }
 
     fn make_ids_unique(&mut self, reply: &mut Reply) {
@@ -172,7 +179,7 @@ impl Transcript {
     fn begin_round(&mut self, mut reply: Reply) {
         self.close_round();
         self.cut_short = None;
-        self.usage += reply.usage;
+        self.spend(reply.usage);
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.turns += 1;
             task.deferrals = 0;
@@ -186,6 +193,7 @@ impl Transcript {
             _ => None,
         };
         self.awaits_model = correction.is_some() || !reply.calls.is_empty();
+        self.expect_check();
         self.messages.push(Message::Round(Round::new(reply, self.mode())));
         if let Some(correction) = correction {
             self.say(Speaker::Program, from_program(correction), String::new());
@@ -278,7 +286,7 @@ impl Transcript {
         self.say(Speaker::Program, text, instructions);
     }
 
-    fn notice(&mut self, text: &str) {
+    pub(crate) fn notice(&mut self, text: &str) {
         self.notices.push(from_program(text));
         self.tell_notices();
     }

@@ -4,7 +4,9 @@
 //! ([`Transcript::next_step`]) and what a model gets to see ([`Transcript::view`]).
 
 mod botch;
+mod caps;
 mod compaction;
+mod dollars;
 mod entry;
 pub mod envelope;
 mod fold;
@@ -18,7 +20,9 @@ mod step;
 mod view;
 
 pub use botch::{is_blank_reply, is_botched_call};
+pub use caps::Caps;
 pub use compaction::{Compaction, Cut, Reach, Size};
+pub use dollars::Dollars;
 pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Question, Reason, Terms, Wake};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};

@@ -5,6 +5,8 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
+use crate::Dollars;
+
 /// A tool as the model is told of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,7 +74,7 @@ pub enum Ending {
     BotchedCall,
 }
 
-/// Tokens that requests used.
+/// Tokens that requests used, and what they cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Usage {
@@ -81,10 +83,25 @@ pub struct Usage {
     pub output_tokens: u64,
     pub cache_read_tokens: u64,
     pub cache_write_tokens: u64,
+    /// `None` if the price of any of the tokens is unknown.
+    #[serde(default)]
+    pub cost_usd: Option<Dollars>,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
 }
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
+        self.cost_usd = match (self.cost_usd, other.cost_usd) {
+            (Some(own), Some(more)) => Some(own.saturating_add(more)),
+            (None, cost) if self.tokens() == 0 => cost,
+            (cost, None) if other.tokens() == 0 => cost,
+            _ => None,
+        };
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Call, CallState, Message, Prefix, Question, Reason, Speaker, Terms, Unknown, Usage, Wake,
-    setbacks::Setbacks,
+    caps::Check, setbacks::Setbacks,
 };
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
@@ -25,6 +25,7 @@ pub struct Transcript {
     pub(crate) loaded_under: Option<String>,
     pub(crate) unknown: Unknown,
     pub(crate) awaits_model: bool,
+    pub(crate) check: Option<Check>,
     pub(crate) cut_short: Option<CutShort>,
     /// One for each prompt, with the one at work in `active`.
     pub(crate) tasks: Vec<Task>,
@@ -61,6 +62,8 @@ pub enum CutShort {
 pub(crate) struct Task {
     pub(crate) terms: Terms,
     pub(crate) turns: u32,
+    pub(crate) usage: Usage,
+    pub(crate) failed_checks: u32,
     pub(crate) setbacks: Setbacks,
     pub(crate) has_woken: bool,
     /// Since its last reply.

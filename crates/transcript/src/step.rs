@@ -1,6 +1,8 @@
 //! What to do next, decided from the log alone.
 
-use crate::{Call, CallState, Output, Reason, Terms, Transcript, Wake, history::INTERRUPTED};
+use crate::{
+    Call, CallState, Output, Reason, Terms, Transcript, Wake, caps::Check, history::INTERRUPTED,
+};
 
 #[derive(Debug, PartialEq)]
 pub enum Step<'a> {
@@ -18,6 +20,12 @@ pub enum Step<'a> {
     Answer {
         call: &'a Call,
         output: Output,
+    },
+    /// Run the task's check, unless it `was_started` before a crash.
+    Check {
+        command: &'a str,
+        terms: &'a Terms,
+        was_started: bool,
     },
     Resume {
         wake: &'a Wake,
@@ -39,13 +47,19 @@ impl Transcript {
             Some((call, CallState::Started)) => {
                 Step::Answer { call, output: Output::error(INTERRUPTED) }
             }
-            None if self.awaits_model => match task.setbacks.reason_to_fail() {
-                Some(reason) => Step::Fail(reason),
-                None if task.turns >= terms.max_turns => Step::Fail(Reason::MaxTurns(task.turns)),
-                None if task.setbacks.needs_reminder() => Step::Remind,
-                None => Step::AskModel(terms),
+            None if self.awaits_model => {
+                match task.setbacks.reason_to_fail().or(task.reached_cap()) {
+                    Some(reason) => Step::Fail(reason),
+                    None if task.setbacks.needs_reminder() => Step::Remind,
+                    None => Step::AskModel(terms),
+                }
+            }
+            _ => match self.check.zip(terms.caps.check.as_deref()) {
+                Some((check, command)) => {
+                    Step::Check { command, terms, was_started: check == Check::Started }
+                }
+                None => self.step_at_rest(),
             },
-            _ => self.step_at_rest(),
         }
     }
 

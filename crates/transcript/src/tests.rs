@@ -24,6 +24,7 @@ fn prompt(mode: Mode, max_turns: u32) -> Entry {
         allow: Vec::new(),
         scope: Scope::default(),
         max_turns,
+        caps: Caps::default(),
         shell: 0,
     };
     Entry::Prompt(Prompt { text: "go".into(), instructions: String::new(), terms })
@@ -82,6 +83,8 @@ fn step_name(transcript: &Transcript) -> String {
         Step::Run { call, .. } => format!("judge {}", call.id),
         Step::Answer { call, .. } => format!("answer {}", call.id),
         Step::Resume { wake, terms } => format!("resume {} in {}", wake.token, terms.mode),
+        Step::Check { was_started: false, .. } => "check".into(),
+        Step::Check { .. } => "answer the check".into(),
         Step::Wait => "wait".into(),
         Step::Idle => "idle".into(),
     }

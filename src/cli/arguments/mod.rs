@@ -1,5 +1,6 @@
 //! The command line.
 
+mod caps;
 mod opening;
 mod run;
 mod scope;

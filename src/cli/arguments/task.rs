@@ -9,7 +9,7 @@ use policy::Pattern;
 use providers::Provider;
 use transcript::Mode;
 
-use super::{first_given, scope::ScopeFlags};
+use super::{caps::CapFlags, first_given, scope::ScopeFlags};
 use crate::app::App;
 
 const DEFAULT_MAX_TURNS: u32 = 100;
@@ -41,6 +41,9 @@ pub struct TaskFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_turns: Option<u32>,
 
+    #[command(flatten)]
+    pub caps: CapFlags,
+
     /// How the model writes its calls; text is for models without native tools
     #[arg(long, value_name = "PROTOCOL", ignore_case = true, value_parser = protocol_parser())]
     pub tool_protocol: Option<Protocol>,
@@ -60,6 +63,7 @@ impl TaskFlags {
             allow: self.allow.clone(),
             scope: self.scope.scope(),
             max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
+            caps: self.caps.caps(),
             protocol: self.tool_protocol,
         }
     }
@@ -74,6 +78,7 @@ impl TaskFlags {
             ("--tool-protocol", self.tool_protocol.is_some()),
         ])
         .or(self.scope.first_given())
+        .or(self.caps.first_given())
     }
 
     /// These flags, together with those that stood before the command.
@@ -85,6 +90,7 @@ impl TaskFlags {
             allow: [&before.allow[..], &self.allow].concat(),
             scope: self.scope.over(&before.scope),
             max_turns: self.max_turns.or(before.max_turns),
+            caps: self.caps.over(&before.caps),
             tool_protocol: self.tool_protocol.or(before.tool_protocol),
         }
     }

@@ -91,7 +91,11 @@ impl<'a> View<'a> {
                 *self.usage.get_or_insert_default() += usage;
             }
             Event::Calling { label, .. } => self.calling(label),
-            Event::Answered { output, .. } => self.answered(&output),
+            Event::Spent(usage) => *self.usage.get_or_insert_default() += usage,
+            Event::Checking(subject) => {
+                self.calling(Label { tool: "check".to_owned(), subject, shows_output: true })
+            }
+            Event::Answered { output, .. } | Event::Checked(output) => self.answered(&output),
             Event::Changed(_) if mem::take(&mut self.has_shown_diff) => {}
             Event::Changed(change) => {
                 let before = change.before.as_deref().unwrap_or_default();

@@ -14,6 +14,14 @@ use crate::{
 /// The share of a model's window that a request may fill before it is compacted.
 const FULL_PERCENT: u64 = 85;
 
+impl Conversation<'_> {
+    /// About how many tokens the next request takes, and the model's window if that is published.
+    pub fn context_used(&self) -> (u64, Option<u64>) {
+        let model = self.transcript.active_terms().map(|terms| &terms.model.id);
+        (self.transcript.request_tokens(), model.and_then(|id| providers::context_window(id)))
+    }
+}
+
 /// Replaces older messages with a summary. False if there are none. If it fails or is dropped,
 /// nothing has changed.
 pub(crate) async fn compact(

@@ -4,6 +4,7 @@ mod adoption;
 mod asking;
 mod calling;
 mod catalog;
+mod checking;
 mod client;
 pub(crate) mod compaction;
 mod contexts;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use policy::Pattern;
 use store::SessionName;
-use transcript::{CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms};
+use transcript::{Caps, CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms};
 
 use super::Conversation;
 use crate::{
@@ -28,6 +28,7 @@ pub struct Orders {
     pub allow: Vec<Pattern>,
     pub scope: Scope,
     pub max_turns: u32,
+    pub caps: Caps,
     /// `None` keeps the conversation's.
     pub protocol: Option<Protocol>,
 }
@@ -138,6 +139,7 @@ pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<
         allow: orders.allow.iter().map(Pattern::to_string).collect(),
         scope: orders.scope.clone(),
         max_turns: orders.max_turns,
+        caps: conversation.host.settings.caps_for(&orders.caps, orders.mode, &orders.choice)?,
         shell: conversation.environment.shell,
     })
 }

@@ -211,6 +211,13 @@ impl Conversation<'_> {
             Entry::Parked { token, .. } | Entry::Deferred { token } => {
                 self.journal.parks().find(token).ok().map(|park| Event::Parked(Box::new(park)))
             }
+            Entry::Spent(usage) => Some(Event::Spent(*usage)),
+            Entry::CheckStarted => self
+                .transcript
+                .active_terms()
+                .and_then(|it| it.caps.check.clone())
+                .map(Event::Checking),
+            Entry::Checked(output) => Some(Event::Checked(output.clone())),
             Entry::Warning(text) => Some(Event::Warning(text.clone())),
             Entry::Woke(wake) if wake.cancelled => Some(Event::Woke(wake.clone())),
             Entry::Resumed { token, report, .. } => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use store::State;
 use transcript::{Entry, Step};
 
-use super::{Conversation, asking, calling};
+use super::{Conversation, asking, calling, checking};
 use crate::{Error, Result, prompt};
 
 /// A host that dies writes nothing to the journal, so a follower looks this often at whether the
@@ -79,6 +79,10 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
             conversation
                 .record_patiently(vec![Entry::Resumed { token, instructions, report }])
                 .await?;
+        }
+        Step::Check { command, terms, was_started } => {
+            let (command, terms) = (command.to_owned(), terms.clone());
+            checking::check(conversation, &command, &terms, was_started).await?
         }
         Step::Remind => conversation.record_patiently(vec![Entry::Reminded]).await?,
         Step::Fail(reason) => {

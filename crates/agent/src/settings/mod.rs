@@ -118,7 +118,7 @@ impl Settings {
         expand(path, directory, &self.environment)
     }
 
-    fn parsed<T>(
+    pub(crate) fn parsed<T>(
         &self,
         name: &str,
         parse: fn(&str) -> Option<T>,

@@ -98,6 +98,7 @@ impl Assembler {
             output_tokens: count("output_tokens"),
             cache_read_tokens: read,
             cache_write_tokens: written,
+            cost_usd: None,
         }
     }
 }

@@ -130,5 +130,6 @@ fn usage(usage: &Value) -> Usage {
         output_tokens: count(&usage["completion_tokens"]).max(beyond_input),
         cache_read_tokens: count(&details["cached_tokens"]),
         cache_write_tokens: count(&details["cache_write_tokens"]),
+        cost_usd: None,
     }
 }

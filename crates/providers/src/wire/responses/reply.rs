@@ -170,5 +170,6 @@ fn usage(usage: &Value) -> Usage {
         output_tokens: count(&usage["output_tokens"]).max(beyond_input),
         cache_read_tokens: count(&usage["input_tokens_details"]["cached_tokens"]),
         cache_write_tokens: count(&usage["input_tokens_details"]["cache_write_tokens"]),
+        cost_usd: None,
     }
 }

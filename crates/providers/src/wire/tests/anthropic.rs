@@ -89,6 +89,7 @@ fn blocks_are_kept_as_they_came_but_for_blank_text() {
     ]);
     assert_eq!(native(&reply), expected.to_string());
     let usage = Usage {
+        cost_usd: None,
         input_tokens: 321,
         output_tokens: 7,
         cache_read_tokens: 20,

@@ -65,7 +65,7 @@ fn finished_items_are_kept_as_they_came() {
     );
     assert_eq!(
         reply.usage,
-        Usage { input_tokens: 9, output_tokens: 7, cache_read_tokens: 4, cache_write_tokens: 0 }
+        Usage { input_tokens: 9, output_tokens: 7, cache_read_tokens: 4, ..Usage::default() }
     );
 }
 

@@ -18,7 +18,7 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
     fs::create_dir_all(&home).unwrap();
     fs::create_dir_all(&project).unwrap();
     fs::write(home.join("coder_policy.json"), json!({ "rules": rules }).to_string()).unwrap();
-    Policy::load(&home, &project, &[]).unwrap()
+    Policy::load(&home, &project, &policy::Grant::default()).unwrap()
 });
 
 pub fn check(text: &str) {

@@ -32,7 +32,7 @@ const DIFFERENCES: &[(&str, &str)] = &[
 fn rules_decide_the_same() {
     let (home, project) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     fs::copy(fixture(RULES), home.path().join(RULES)).unwrap();
-    let policy = Policy::load(home.path(), project.path(), &[]).unwrap();
+    let policy = Policy::load(home.path(), project.path(), &policy::Grant::default()).unwrap();
     let now = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
 
     let rows = rows("expected/policy-decisions.json");

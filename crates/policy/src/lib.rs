@@ -4,6 +4,7 @@
 
 mod act;
 mod file;
+mod grant;
 mod judge;
 mod operation;
 mod path;
@@ -11,10 +12,11 @@ mod pattern;
 mod rule;
 mod shell;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use act::{Act, Park, Verdict};
 pub use file::{Error, allow_in_project, forget_rule, save_rule};
+pub use grant::Grant;
 pub use path::may_hold_secrets;
 pub use pattern::{Flaw, Pattern};
 pub use rule::{Action, Rule, Source};
@@ -27,12 +29,12 @@ use path::Places;
 pub struct Policy {
     rules: Vec<Rule>,
     places: Places,
+    grant: Grant,
 }
 
 impl Policy {
     /// Reads the home's rules that hold in this project, and the project's own deny and ask rules.
-    /// `allowed` are the patterns of `--allow`.
-    pub fn load(home: &Path, project: &Path, allowed: &[Pattern]) -> Result<Policy, Error> {
+    pub fn load(home: &Path, project: &Path, grant: &Grant) -> Result<Policy, Error> {
         let places = Places::new(home, project);
         let mut rules = file::read_rules(home, Source::Home, &places.project)?;
         rules.extend(file::read_rules(home, Source::Always, &places.project)?);
@@ -40,8 +42,14 @@ impl Policy {
             let in_project = file::read_rules(project, Source::Project, &places.project)?;
             rules.extend(in_project.into_iter().filter(Rule::restricts));
         }
-        rules.extend(allowed.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
-        Ok(Policy { rules, places })
+        rules.extend(grant.allow.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
+        rules.extend(
+            grant
+                .deny
+                .iter()
+                .map(|pattern| Rule { action: Action::Deny, ..Rule::allow(pattern, Source::Flag) }),
+        );
+        Ok(Policy { rules, places, grant: grant.clone() })
     }
 
     /// The strictest verdict on the acts of one call. A call with no acts is allowed.
@@ -64,6 +72,23 @@ impl Policy {
         }
     }
 
+    /// Whether this task's `--allow`s cover every command of the call, which may then run outside
+    /// the sandbox. Not even `cd` rides along: it could lead to hooks that the model wrote.
+    pub fn flags_cover(&self, acts: &[Act<'_>]) -> bool {
+        self.as_judge().flags_cover(acts)
+    }
+
+    /// Whether a deny or ask rule guards reading this path, or a folder that it is in.
+    pub fn guards_reading(&self, path: &Path) -> bool {
+        self.as_judge().guards_reading(&self.places.locate(path))
+    }
+
+    /// The places that deny and ask rules about reading name, with links resolved. A rule about
+    /// every read names the project. A longer allow rule may open a part of one again.
+    pub fn guarded_reads(&self) -> Vec<PathBuf> {
+        self.as_judge().guarded_reads()
+    }
+
     /// Whether a search of `root`, once allowed, may show what is in this file.
     pub fn may_search(&self, root: &Path, file: &Path) -> bool {
         self.as_judge().may_search(root, file)
@@ -74,7 +99,7 @@ impl Policy {
     }
 
     fn as_judge(&self) -> Judge<'_> {
-        Judge { rules: &self.rules, places: &self.places }
+        Judge::new(&self.rules, &self.places, &self.grant)
     }
 
     /// Whether `acts` would be allowed once [`allow_in_project`] had saved each of `patterns`.
@@ -84,6 +109,6 @@ impl Policy {
         }
         let mut rules = self.rules.clone();
         rules.extend(patterns.iter().map(|pattern| Rule::allow(pattern, Source::Always)));
-        matches!(Judge { rules: &rules, places: &self.places }.acts(acts), Verdict::Allow { .. })
+        matches!(Judge::new(&rules, &self.places, &self.grant).acts(acts), Verdict::Allow { .. })
     }
 }

@@ -71,6 +71,12 @@ impl Pattern {
         pattern.flaw(Action::Allow).map_or(Ok(pattern), Err)
     }
 
+    /// Parses the pattern of a new deny rule.
+    pub fn to_deny(text: &str) -> Result<Pattern, Flaw> {
+        let pattern: Pattern = text.parse()?;
+        pattern.flaw(Action::Deny).map_or(Ok(pattern), Err)
+    }
+
     /// What keeps a rule with this pattern and `action` from doing what it says.
     pub fn flaw(&self, action: Action) -> Option<Flaw> {
         self.flaw_in_rule(action != Action::Allow)

@@ -83,7 +83,7 @@ impl Security {
 }
 
 fn list_rules(app: &App) -> Result<(), Failure> {
-    let policy = Policy::load(&app.host.settings.home, &app.directory, &[])?;
+    let policy = Policy::load(&app.host.settings.home, &app.directory, &policy::Grant::default())?;
     let row = |Rule { pattern, action, source }: &Rule| {
         let scope = match source {
             Source::Home => "global".to_owned(),

@@ -90,7 +90,7 @@ async fn provider(app: &App) -> Finding {
 }
 
 fn rules(app: &App) -> Finding {
-    let policy = Policy::load(&app.host.settings.home, &app.directory, &[])?;
+    let policy = Policy::load(&app.host.settings.home, &app.directory, &policy::Grant::default())?;
     Ok(format!("{} in this directory", count(policy.rules().len(), "rule")))
 }
 

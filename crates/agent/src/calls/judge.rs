@@ -48,8 +48,12 @@ impl Judge {
         };
         let allowed: Result<Vec<Pattern>, _> =
             self.terms.allow.iter().map(|it| it.parse()).collect();
-        let allowed = allowed.map_err(Error::setting)?;
-        let policy = Policy::load(&self.home, &self.context.workplace.directory, &allowed)?;
+        let grant = policy::Grant {
+            allow: allowed.map_err(Error::setting)?,
+            variables: self.context.workplace.variables.clone(),
+            ..policy::Grant::default()
+        };
+        let policy = Policy::load(&self.home, &self.context.workplace.directory, &grant)?;
         let judge = if approved || yes { Policy::judge_unasked } else { Policy::judge };
         let by = match judge(&policy, &request.acts()) {
             Verdict::Deny { reason } => {

@@ -60,7 +60,8 @@ pub(super) fn check_may_run(
 ) -> Result<Option<Workplace>> {
     let (wait, now, workplace) = (&park.plan.wait, host.clock.now(), workplace_of(host, park)?);
     let rules = match workplace.directory.is_dir() {
-        true => Policy::load(&host.settings.home, &workplace.directory, &[]).map_err(Error::from),
+        true => Policy::load(&host.settings.home, &workplace.directory, &policy::Grant::default())
+            .map_err(Error::from),
         false => Err(Error::DirectoryGone(workplace.directory.clone(), park.conversation.clone())),
     };
     let reason = match rules.map(|policy| policy.judge_unasked(&[wait.act()])) {

@@ -2,6 +2,8 @@
 
 use crate::shell::{base_name, git_subcommand, has_option};
 
+const RECONFIGURES: &str = "can change what git runs";
+
 /// What makes this command plainly destructive, if anything does.
 pub(super) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
     let (name, arguments) = words.split_first()?;
@@ -21,6 +23,13 @@ pub(super) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
         "git" => return of_git(arguments),
         _ => return None,
     })
+}
+
+/// Like [`of`], in the sandbox, where it does not matter which program git runs.
+pub(super) fn despite_sandbox(words: &[impl AsRef<str>]) -> Option<&'static str> {
+    // An alias could stand for a hard reset.
+    let has_alias = || words.iter().any(|word| word.as_ref().to_lowercase().contains("alias."));
+    of(words).filter(|concern| *concern != RECONFIGURES || has_alias())
 }
 
 /// Whether a rule's words are a destructive command with operands, so that more words destroy more.
@@ -51,8 +60,7 @@ fn of_git(words: &[impl AsRef<str>]) -> Option<&'static str> {
     let configures = |word: &str| {
         word == "-c" || word.starts_with("--config-env") || word.starts_with("--exec-path=")
     };
-    let reconfigured =
-        global.iter().any(|word| configures(word.as_ref())).then_some("can change what git runs");
+    let reconfigured = global.iter().any(|word| configures(word.as_ref())).then_some(RECONFIGURES);
     let Some((subcommand, arguments)) = rest.split_first() else { return reconfigured };
     let has = |options: &[&str]| options.iter().any(|option| has_option(arguments, option));
     let any = |test: fn(&str) -> bool| arguments.iter().any(|word| test(word.as_ref()));

@@ -5,13 +5,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Judge, NO_RULE, danger};
+use super::{
+    Judge, NO_RULE,
+    access::{Trust, by_level},
+    danger,
+};
 use crate::{
     Pattern, Rule, Verdict,
     act::quoted,
     operation::Operation,
     pattern::Subject,
-    shell::{self, Command, Line, Step},
+    shell::{self, Command, Line, Step, Word},
 };
 
 /// A line that needs more rules than this is not worth remembering.
@@ -24,12 +28,16 @@ impl Judge<'_> {
             Err(error) => return self.too_large_to_judge(error, |_| true),
         };
         let steps = line.steps.iter().map(|step| self.step(step, &line));
+        // One verdict serves all doubts, since it rests on the words of the whole line.
+        let unnamed = self.trust == Trust::Sandbox && !line.commands().all(Command::has_known_name);
+        let doubt = line.doubt().or(unnamed.then_some("a command is only known when it runs"));
+        let doubt = doubt.map(|reason| self.doubt(reason, text));
+        let steps = doubt.into_iter().chain(steps.flatten());
         let verdict = strictest(steps.chain(self.readings(&line, Some(text))));
 
         // Rules about the line as a whole, and about commands that the steps may not show.
         let whole = Command::from_plain_words(text);
-        let has_doubt = line.steps.iter().any(|step| matches!(step, Step::Doubt(_)));
-        let hidden = if has_doubt { Command::candidates(text) } else { Vec::new() };
+        let hidden = if line.doubt().is_some() { Command::candidates(text) } else { Vec::new() };
         let rule = self.strongest(Operation::Exec, |rule, subject| match subject {
             Subject::Command(words) if rule.restricts() => {
                 (words.iter().any(|word| word.contains([';', '&', '|', '>', '<']))
@@ -64,33 +72,51 @@ impl Judge<'_> {
         strictest([verdict, by_park])
     }
 
-    fn step(&self, step: &Step, line: &Line) -> Verdict {
+    fn step(&self, step: &Step, line: &Line) -> Option<Verdict> {
         match step {
-            Step::Run(command) => self.command(command),
-            Step::Doubt(reason) => ask(reason.clone()),
+            Step::Run(command) => Some(self.command(command)),
+            Step::Doubt(_) => None,
             Step::Redirect { operation, target, may_have_moved } => {
-                let path = Path::new(&target.text);
-                let moved = *may_have_moved && path.is_relative();
-                if target.is_known() && !moved {
-                    return self.file(*operation, path);
-                }
-                let folders = line.folders.iter().filter(|_| moved).map(|folder| folder.join(path));
-                (std::iter::once(PathBuf::from(path)).chain(folders))
-                    .map(|path| self.file(*operation, &path))
-                    .find(|verdict| matches!(verdict, Verdict::Deny { .. }))
-                    .unwrap_or_else(|| {
-                        ask(format!(
-                            "where {} leads is only known when it runs",
-                            quoted(&target.text)
-                        ))
-                    })
+                Some(self.redirect(*operation, target, *may_have_moved, line))
             }
         }
+    }
+
+    fn redirect(
+        &self,
+        operation: Operation,
+        target: &Word,
+        may_have_moved: bool,
+        line: &Line,
+    ) -> Verdict {
+        let path = Path::new(&target.text);
+        let moved = may_have_moved && path.is_relative();
+        let folders = line.folders.iter().filter(|_| moved).map(|folder| folder.join(path));
+        let paths = std::iter::once(PathBuf::from(path)).chain(folders);
+        let mut verdicts = paths.map(|path| {
+            let rule = self.file_rule(operation, &self.places.locate(&path), &[]);
+            match self.trust {
+                Trust::Sandbox if !rule.is_some_and(Rule::restricts) => by_level(),
+                _ => self.file(operation, &path),
+            }
+        });
+        if self.trust == Trust::Sandbox || (target.is_known() && !moved) {
+            return strictest(verdicts);
+        }
+        verdicts.find(|verdict| matches!(verdict, Verdict::Deny { .. })).unwrap_or_else(|| {
+            ask(format!("where {} leads is only known when it runs", quoted(&target.text)))
+        })
     }
 
     fn command(&self, command: &Command) -> Verdict {
         let words = command.words();
         let (rule, concern) = (self.command_rule(command), concern(command));
+        if self.trust == Trust::Sandbox
+            && rule.is_none()
+            && danger::despite_sandbox(&words).is_none()
+        {
+            return by_level();
+        }
         let mut what = quoted(&words.join(" "));
         if rule.is_some_and(Rule::restricts) && !command.is_known() {
             what.push_str(", part of which is only known when it runs");

@@ -1,5 +1,6 @@
 //! Decides what the rules say about an act.
 
+mod access;
 mod danger;
 mod line;
 mod named_files;
@@ -8,10 +9,13 @@ mod reading;
 
 use std::{path::Path, ptr};
 
+use transcript::Access;
 use url::Url;
 
+use self::access::Trust;
+
 use crate::{
-    Act, Park, Pattern, Rule, Source, Verdict,
+    Act, Grant, Park, Pattern, Rule, Source, Verdict,
     act::quoted,
     operation::Operation,
     path::{Location, Places, Protection},
@@ -21,16 +25,32 @@ use crate::{
 const NO_RULE: &str = "is not allowed by any rule";
 
 pub(crate) struct Judge<'a> {
-    pub rules: &'a [Rule],
-    pub places: &'a Places,
+    rules: &'a [Rule],
+    places: &'a Places,
+    grant: &'a Grant,
+    trust: Trust,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(rules: &'a [Rule], places: &'a Places, grant: &'a Grant) -> Self {
+        let trust = match grant.access {
+            Access::Read | Access::Ask => Trust::Rules,
+            Access::Project if grant.has_sandbox => Trust::Sandbox,
+            Access::Project => Trust::Flags,
+        };
+        Judge { rules, places, grant, trust }
+    }
     pub fn acts(&self, acts: &[Act<'_>]) -> Verdict {
         line::strictest(acts.iter().map(|&act| self.act(act)))
     }
 
     fn act(&self, act: Act<'_>) -> Verdict {
+        if self.grant.access == Access::Read {
+            let command = access::command_of(act).map(|line| format!("{} does more", quoted(line)));
+            if let Some(change) = access::change_in(act).or(command) {
+                return access::only_reads(&change);
+            }
+        }
         match act {
             Act::Exec(line) => self.exec(line, None),
             Act::Read(path) => self.named_file(Operation::Read, path),
@@ -104,13 +124,17 @@ impl Judge<'_> {
         let mut protections =
             if writes { Protection::WRITING } else { Protection::READING }.to_vec();
         protections.retain(|&protection| self.places.is_protected(&location, protection));
+        let rule = self.file_rule(operation, &location, &protections);
+        if writes && rule.is_none() && protections.is_empty() && self.edits_unasked(&location) {
+            return access::by_level();
+        }
         let concern = protections
             .first()
             .map(|protection| protection.description())
             .or(writes.then_some(NO_RULE));
         let verb = if writes { "write" } else { "read" };
         let what = format!("the file to {verb} ({})", quoted(&path.to_string_lossy()));
-        self.apply(self.file_rule(operation, &location, &protections), &what, concern, || {
+        self.apply(rule, &what, concern, || {
             let path = location.real.strip_prefix(&self.places.project).unwrap_or(&location.real);
             let path = if path.as_os_str().is_empty() { "." } else { path.to_str()? };
             Pattern::of(operation, &[path])
@@ -149,6 +173,7 @@ impl Judge<'_> {
     ) -> Option<&Rule> {
         let applies = |rule: &&Rule| match &rule.pattern.subject {
             Subject::Other(_) => rule.restricts(),
+            _ if operation == Operation::Exec && !self.heeds(rule) => false,
             subject => matches(rule, subject),
         };
         (self.rules.iter().filter(|rule| rule.pattern.is_about(operation)).filter(applies))
@@ -181,7 +206,8 @@ impl Judge<'_> {
     fn cite(&self, rule: &Rule) -> String {
         let folder = match rule.source {
             Source::Project => &self.places.project,
-            Source::Home | Source::Always | Source::Flag => &self.places.home,
+            Source::Home | Source::Always => &self.places.home,
+            Source::Flag => return format!("the rule `{}` of --deny", rule.pattern),
         };
         format!("the rule `{}` in {}", rule.pattern, folder.join(rule.source.file_name()).display())
     }

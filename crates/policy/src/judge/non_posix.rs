@@ -79,7 +79,8 @@ mod tests {
             source: Source::Home,
         });
         let places = Places::new(Path::new("home"), Path::new("project"));
-        let judge = Judge { rules: &rules, places: &places };
+        let grant = crate::Grant::default();
+        let judge = Judge::new(&rules, &places, &grant);
         for (line, park, is_denied) in [
             ("git status", None, false),
             ("echo hi", Some(Operation::ForCmd), false),

@@ -4,10 +4,11 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use super::{
     Judge,
+    access::Trust,
     named_files::{Finder, TooMany},
 };
 use crate::{
-    Rule, Verdict,
+    Verdict,
     operation::Operation,
     path::Protection,
     pattern::Subject,
@@ -17,6 +18,9 @@ use crate::{
 impl Judge<'_> {
     /// `bash` is the text of the line. In other shells commands are not told apart, so none is spared.
     pub(super) fn readings(&self, line: &Line, bash: Option<&str>) -> Vec<Verdict> {
+        if self.trust == Trust::Sandbox && self.guarded_reads().is_empty() {
+            return Vec::new();
+        }
         match self.protected_files(line, bash) {
             Ok(files) => (files.iter())
                 .map(|file| {
@@ -43,8 +47,10 @@ impl Judge<'_> {
             protected.extend(files.into_iter().filter(|file| {
                 let location = self.places.locate(file);
                 let is_under = |protection| self.places.is_protected(&location, protection);
-                (!is_approved && (is_under(Protection::Secret) || is_under(Protection::Home)))
-                    || self.file_rule(Operation::Read, &location, &[]).is_some_and(Rule::restricts)
+                // The sandbox hides these.
+                let is_open = !is_approved && self.trust != Trust::Sandbox;
+                (is_open && (is_under(Protection::Secret) || is_under(Protection::Home)))
+                    || self.guards_reading(&location)
             }));
         };
         // A name may reach another command through a variable, a pipe or a substitution.

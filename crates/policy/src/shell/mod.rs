@@ -57,6 +57,13 @@ pub(crate) enum ParseError {
 }
 
 impl Line {
+    /// Why the line cannot be judged from its text, if it cannot.
+    pub fn doubt(&self) -> Option<&str> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Doubt(reason) => Some(reason.as_str()),
+            _ => None,
+        })
+    }
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.steps.iter().filter_map(|step| match step {
             Step::Run(command) => Some(command),

@@ -53,7 +53,9 @@ fn a_broken_file_is_an_error_and_is_never_overwritten() {
         (&huge, "1 MiB"),
     ] {
         fs::write(&path, text).unwrap();
-        let error = Policy::load(&world.home, &world.project, &[]).unwrap_err().to_string();
+        let error = Policy::load(&world.home, &world.project, &policy::Grant::default())
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(FILE) && error.contains(hint), "{error}");
         assert!(save_rule(&world.home, &pattern("a"), Allow).is_err());
         assert!(forget_rule(&world.home, &world.project, &pattern("a")).is_err());

@@ -169,7 +169,12 @@ fn deny_wins_and_then_the_longest_pattern() {
 fn a_flag_outranks_an_equal_ask_in_the_home_but_no_deny() {
     let world = World::new(&["ask @coder exec", "deny rm"]);
     let flags = ["@coder exec".parse().unwrap(), "rm x".parse().unwrap()];
-    let policy = Policy::load(&world.home, &world.project, &flags).unwrap();
+    let policy = Policy::load(
+        &world.home,
+        &world.project,
+        &policy::Grant { allow: flags.into(), ..Default::default() },
+    )
+    .unwrap();
     assert_eq!(["ls", "rm x"].map(|line| action(&policy.judge(&[Exec(line)]))), [Allow, Deny]);
 }
 

@@ -42,7 +42,7 @@ impl World {
     }
 
     fn policy(&self) -> Policy {
-        Policy::load(&self.home, &self.project, &[]).unwrap()
+        Policy::load(&self.home, &self.project, &policy::Grant::default()).unwrap()
     }
 
     #[track_caller]

@@ -30,7 +30,7 @@ fn a_deny_that_cannot_match_is_an_error_until_it_is_forgotten() {
     ] {
         assert!(Pattern::to_allow(text).is_err(), "{text}");
         let world = World::new(&[&format!("deny {text}")]);
-        let error = Policy::load(&world.home, &world.project, &[]).unwrap_err().to_string();
+        let error = Policy::load(&world.home, &world.project, &policy::Grant::default()).unwrap_err().to_string();
         assert!(error.contains(FILE) && error.contains("cannot match"), "{error}");
         assert!(forget_rule(&world.home, &world.project, &text.parse().unwrap()).unwrap());
     }

@@ -1,0 +1,105 @@
+//! What a task's level of access adds to the rules, and takes from them.
+
+use std::path::PathBuf;
+
+use transcript::Access;
+
+use super::{Judge, danger};
+use crate::{
+    Act, Park, Rule, Source, Verdict, act::quoted, operation::Operation, path::Location,
+    pattern::Subject, shell::Command,
+};
+
+/// How far the judge trusts a command that no rule of this task names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// A rule may allow it.
+    Rules,
+    /// It runs in the sandbox, so only a reason to hold it back counts.
+    Sandbox,
+    /// It runs unconfined where the model edits unasked, so a saved rule is not enough.
+    Flags,
+    /// Only `--allow` allows it, even if it only looks.
+    FlagsAlone,
+}
+
+impl Judge<'_> {
+    pub fn flags_cover(&self, acts: &[Act<'_>]) -> bool {
+        let judge = Judge { trust: Trust::FlagsAlone, ..*self };
+        acts.iter().any(|act| command_of(*act).is_some())
+            && matches!(judge.acts(acts), Verdict::Allow { .. })
+    }
+
+    pub fn guards_reading(&self, location: &Location) -> bool {
+        self.file_rule(Operation::Read, location, &[]).is_some_and(Rule::restricts)
+    }
+
+    pub fn guarded_reads(&self) -> Vec<PathBuf> {
+        let guards = |rule: &&Rule| rule.restricts() && rule.pattern.is_about(Operation::Read);
+        (self.rules.iter().filter(guards))
+            .map(|rule| match (&rule.pattern.subject, &self.places.user) {
+                (Subject::Path(path), user) => match (path.strip_prefix("~"), user) {
+                    (Ok(below), Some(user)) => self.places.locate(&user.join(below)).real,
+                    _ => self.places.locate(path).real,
+                },
+                _ => self.places.project.clone(),
+            })
+            .collect()
+    }
+
+    /// Whether `rule` has a say about commands.
+    pub(super) fn heeds(&self, rule: &Rule) -> bool {
+        matches!(self.trust, Trust::Rules | Trust::Sandbox)
+            || rule.restricts()
+            || rule.source == Source::Flag
+    }
+
+    /// Whether the level allows a write here, given that the place is not protected.
+    pub(super) fn edits_unasked(&self, location: &Location) -> bool {
+        self.grant.access == Access::Project
+            && !location.real.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+            && !self.guards_reading(location)
+    }
+
+    /// A line that cannot be judged from its text runs in the sandbox, unless any of its words
+    /// start a command that would be asked about.
+    pub(super) fn doubt(&self, reason: &str, text: &str) -> Verdict {
+        let is_held_back = |command: &Command| {
+            danger::despite_sandbox(&command.words()).is_some()
+                || self.command_rule(command).is_some_and(Rule::restricts)
+        };
+        if self.trust == Trust::Sandbox && !Command::candidates(text).iter().any(is_held_back) {
+            return by_level();
+        }
+        Verdict::Ask { reason: reason.to_owned(), rules: Vec::new() }
+    }
+}
+
+pub(super) fn by_level() -> Verdict {
+    Verdict::Allow { by: "--access project".to_owned() }
+}
+
+/// The refusal of what would change something at [`Access::Read`].
+pub(super) fn only_reads(what: &str) -> Verdict {
+    Verdict::Deny {
+        reason: format!(
+            "This task may only read (--access read), and {what}. Go on with reading and with \
+             commands that only look, then answer with a plan of the changes"
+        ),
+    }
+}
+
+/// What `act` would change, if it is a write or an edit.
+pub(super) fn change_in(act: Act<'_>) -> Option<String> {
+    match act {
+        Act::Write(path) | Act::Edit(path) => Some(format!("this would change {}", quoted(path))),
+        _ => None,
+    }
+}
+
+pub(super) fn command_of(act: Act<'_>) -> Option<&str> {
+    match act {
+        Act::Exec(line) | Act::Park(Park::ForCmd(line) | Park::ForExit(line)) => Some(line),
+        _ => None,
+    }
+}

@@ -27,6 +27,7 @@ mod history;
 mod invariants;
 mod limits;
 mod locks;
+mod log;
 mod lost_work;
 mod manual;
 mod memory;

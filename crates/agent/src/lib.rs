@@ -18,7 +18,8 @@ mod settings;
 
 pub use calls::{Approval, Label, Request};
 pub use conversation::{
-    ChangedFile, Conversation, Conversations, Orders, Overview, Point, Rewound, Standing,
+    Account, ChangedFile, Conversation, Conversations, Orders, Overview, Point, Record, Rewound,
+    Standing,
 };
 pub use error::{Error, Result};
 pub use event::{End, Event};

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod change;
+mod diff;
 mod encoding;
 mod excerpt;
 mod failure;

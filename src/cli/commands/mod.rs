@@ -8,6 +8,7 @@ pub mod doctor;
 mod encrypt;
 pub mod expiry;
 mod jobs;
+mod log;
 mod memory;
 mod parked;
 mod resume;
@@ -41,6 +42,8 @@ pub enum Shared {
     },
     /// Show what is unfinished in any directory, and what finished unseen
     Status(status::Status),
+    /// Show what a task did: its calls, diffs, approvals, waits and cost
+    Log(log::Log),
     /// Show a conversation's pending call, and let it run
     Approve(answer::Pending),
     /// Show a conversation's pending call, and refuse it
@@ -114,6 +117,7 @@ impl Shared {
                 return pending.answer(app, refusal, keyboard).await.map(Some);
             }
             Self::Status(status) => status.run(app, caller.place())?,
+            Self::Log(log) => log.run(app, caller.place(), keyboard).await?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

@@ -106,7 +106,7 @@ impl Item {
         }
     }
 
-    fn to_json(&self, now: &ZonedDateTime) -> Value {
+    pub fn to_json(&self, now: &ZonedDateTime) -> Value {
         let Overview { row, host, .. } = &self.overview;
         let park = |park: &Park| {
             json!({

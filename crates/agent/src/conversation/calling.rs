@@ -89,13 +89,12 @@ async fn run(
     }
     let Finished { output, seen, change } = finish(conversation, tool, context).await?;
     let briefing = seen.as_ref().map(|(file, _)| briefing_on(conversation, file));
-    let answered = Entry::Answered {
-        call: call.id.clone(),
-        output,
-        seen,
-        changed: change.is_some(),
-        diff: None,
+    let (diff, change) = match change {
+        Some(change) => off_thread(|_| (Some(change.diff()), Some(change))).await,
+        None => (None, None),
     };
+    let answered =
+        Entry::Answered { call: call.id.clone(), output, seen, changed: change.is_some(), diff };
     conversation
         .record_patiently([answered].into_iter().chain(briefing.into_iter().flatten()).collect())
         .await?;

@@ -1,5 +1,6 @@
 //! A conversation in a host's hands: its log, and the steps that add to it.
 
+mod account;
 mod adoption;
 mod asking;
 mod calling;
@@ -18,6 +19,7 @@ mod state;
 pub(crate) mod steps;
 
 pub use self::{
+    account::{Account, Record},
     catalog::{Conversations, Overview, Standing},
     prompting::Orders,
     put_back::ChangedFile,

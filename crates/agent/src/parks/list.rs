@@ -50,6 +50,10 @@ impl Parks<'_> {
         self.host.journal.parks().open()?.into_iter().map(|park| self.listed(park)).collect()
     }
 
+    pub fn open_in(&self, conversation: &str) -> Result<Vec<Park>> {
+        Ok(self.host.journal.parks().open_of(conversation)?)
+    }
+
     pub fn unreadable(&self) -> Result<Vec<UnreadablePark>> {
         Ok(self.host.journal.parks().unreadable()?)
     }
@@ -179,6 +183,11 @@ impl Parks<'_> {
             Some(Progress { outcome: Some(_), seen }) => seen,
             progress => Observation::unfinished(progress.map(|progress| progress.seen), reason),
         })
+    }
+
+    /// Its last probe, or how far its command has come.
+    pub fn latest_of(&self, park: &Park) -> Option<Observation> {
+        park.last_probe.clone().or_else(|| Some(self.progress_of(park)?.seen))
     }
 
     /// A file that cannot be read tells as little as none.

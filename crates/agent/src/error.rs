@@ -52,6 +52,10 @@ pub enum Error {
     Refused { why: String },
     #[error("the task was stopped before it finished")]
     Stopped,
+    #[error("the task is stopped, but process {0} has yet to end what it was running")]
+    StillAtWork(u32),
+    #[error("the conversation has no task to tell")]
+    NoTask(String),
     #[error("the task's park was cancelled, so the task did not finish")]
     Cancelled,
     #[error("the task was interrupted where it ran, and is held")]
@@ -147,6 +151,10 @@ impl Error {
                 "follow it with `chatcli wait {id}`, or copy it with `chatcli session fork {id} NAME`"
             ),
             Self::Store(error) => error.hint(program)?,
+            Self::StillAtWork(process) => {
+                format!("it may be suspended; `kill -CONT {process}` lets it finish")
+            }
+            Self::NoTask(id) => format!("give it one with `chatcli --continue={id} -p PROMPT`"),
             Self::Detach(_) => "the task is saved; `chatcli wait` carries it on".to_owned(),
             Self::NotSaved { conversation, cause } => {
                 use store::Error::{Flawed, Locked, SessionChanged, SessionExists};

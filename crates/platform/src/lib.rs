@@ -10,6 +10,7 @@ pub mod process;
 mod secrets;
 pub mod text;
 mod thread;
+pub mod wakeup;
 mod workplace;
 
 pub use clock::Clock;

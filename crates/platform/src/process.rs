@@ -1,6 +1,7 @@
 //! Shell commands that cannot hang on a prompt, overrun their time or outlive this process.
 
 mod capture;
+mod interruption;
 mod printout;
 #[cfg(unix)]
 mod unix;
@@ -28,6 +29,7 @@ use self::unix as system;
 use self::windows as system;
 pub use self::{
     capture::Capture,
+    interruption::unless_interrupted,
     printout::{NOT_UTF8, Printout},
     system::{NON_POSIX_SHELL, own_program, replace_self},
 };

@@ -33,3 +33,8 @@ CREATE TABLE notices (
 
 -- Its head when damage to the write-ahead log cost the journal its latest steps.
 ALTER TABLE conversations ADD COLUMN lost_after INTEGER;
+
+-- When its owner is to look at whether one of its tasks has run out of time.
+ALTER TABLE conversations ADD COLUMN deadline INTEGER;
+CREATE INDEX deadlines_by_owner ON conversations (owner, deadline)
+WHERE deadline IS NOT NULL AND state != 'done';

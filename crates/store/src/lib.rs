@@ -15,7 +15,7 @@ pub use encryption::Key;
 pub use error::{Error, Flaw, Result, Subject};
 pub use files::*;
 pub use formats::{Foreign, SessionFile, write_session};
-pub use hosts::{HostLock, Hosts, Role, host_of};
+pub use hosts::{AtWork, HostLock, Hosts, Role, WorkMark, host_of};
 pub use journal::*;
 pub use park::{Park, Plan};
 pub use session_name::{InvalidSessionName, SessionName};

@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -94,6 +95,12 @@ pub enum Entry {
     Reminded,
     /// The user ended the current turn here.
     Stopped,
+    /// Every task ends here for good. Any process may append this at any moment.
+    Halted(Halt),
+    /// The user's words for a task at work. Any process may append this, so it only joins a queue.
+    Told(String),
+    /// The queued words have their place in the history.
+    Heard,
     /// The current turn ends here, because the model cannot finish it.
     Failed(Reason),
     /// A file's messages follow.
@@ -181,6 +188,9 @@ pub struct Terms {
     /// Which of the conversation's stored directories and environments the prompt was typed in.
     #[serde(default)]
     pub shell: u32,
+    /// When the prompt was given. A timeout counts from here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub began_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -255,6 +265,14 @@ pub enum Reason {
     TokenLimit,
     /// It called a tool in chat mode.
     NeedsTools,
+}
+
+/// Why tasks were ended from outside.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    Stop,
+    Timeout,
 }
 
 /// How a park ended.

@@ -88,7 +88,13 @@ impl Transcript {
                 self.note_setback(Setbacks::note_reminder);
                 self.notice(REPEATED_FAILURE);
             }
-            Entry::Stopped => self.end_turn(CutShort::Stopped),
+            Entry::Stopped => {
+                self.place_words();
+                self.end_turn(CutShort::Stopped);
+            }
+            Entry::Halted(cause) => self.halt(cause),
+            Entry::Told(words) => self.queue_words(words),
+            Entry::Heard => self.hear(),
             Entry::Failed(reason) => self.end_turn(CutShort::Failed(reason)),
             Entry::Loaded { unknown, signed_under } => {
                 (self.unknown, self.loaded_under) = (unknown, signed_under);
@@ -104,6 +110,8 @@ impl Transcript {
     }
 
     fn begin_task(&mut self, terms: Terms) {
+        self.place_words();
+        self.is_halted = false;
         self.close_round();
         self.active = self.tasks.len();
         self.tasks.push(Task {
@@ -121,7 +129,7 @@ impl Transcript {
         self.awaits_model = true;
     }
 
-    fn end_turn(&mut self, cause: CutShort) {
+    pub(crate) fn end_turn(&mut self, cause: CutShort) {
         if self.parked_call().is_none() {
             self.close_round();
         }
@@ -157,6 +165,7 @@ impl Transcript {
     }
 
     fn branch(&mut self, kept_parks: &[String]) {
+        (self.told, self.is_halted) = (Vec::new(), false);
         self.parks.retain(|token, _| kept_parks.contains(token));
         self.wakes.retain(|wake| kept_parks.contains(&wake.token));
         match self.parked_call() {
@@ -200,7 +209,7 @@ impl Transcript {
         }
     }
 
-    fn decide(&mut self, call: &str, decision: Decision) {
+    pub(crate) fn decide(&mut self, call: &str, decision: Decision) {
         if !self.awaits_decision(call) {
             return;
         }
@@ -222,7 +231,7 @@ impl Transcript {
         }
     }
 
-    fn answer(&mut self, call: &str, output: Output) {
+    pub(crate) fn answer(&mut self, call: &str, output: Output) {
         if self.advance(call, CallState::Answered(output)) {
             self.tell_notices();
         }
@@ -295,7 +304,7 @@ impl Transcript {
         self.parked_call().filter(|(_, parked)| *parked == token).map(|(call, _)| call.id.clone())
     }
 
-    fn tell_notices(&mut self) {
+    pub(crate) fn tell_notices(&mut self) {
         if self.open_call().is_none() {
             for notice in mem::take(&mut self.notices) {
                 self.say(Speaker::Program, notice, String::new());
@@ -303,7 +312,7 @@ impl Transcript {
         }
     }
 
-    fn say(&mut self, speaker: Speaker, text: String, instructions: String) {
+    pub(crate) fn say(&mut self, speaker: Speaker, text: String, instructions: String) {
         self.messages.push(Message::Note(Note {
             speaker,
             text,
@@ -317,7 +326,7 @@ impl Transcript {
         self.last_round().is_some_and(|round| round.advance(call, next))
     }
 
-    fn close_round(&mut self) {
+    pub(crate) fn close_round(&mut self) {
         if let Some(round) = self.last_round() {
             round.close();
         }

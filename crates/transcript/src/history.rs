@@ -10,6 +10,8 @@ use crate::{Call, Mode, Output, Reply};
 const NOT_RUN: &str = "not run: the conversation moved on. Call it again if it is still needed.";
 pub(crate) const NOT_RUN_AFTER_PARK: &str =
     "not run: it came after a park in the same reply. Call it again if it is still needed.";
+pub(crate) const NOT_RUN_AFTER_WORDS: &str =
+    "not run: the user spoke first. Call it again if it is still needed.";
 pub(crate) const INTERRUPTED: &str =
     "interrupted: it may or may not have run. Check its effects before you repeat it.";
 pub(crate) const PARKED_ELSEWHERE: &str =

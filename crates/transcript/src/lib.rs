@@ -6,6 +6,7 @@
 mod botch;
 mod caps;
 mod compaction;
+mod control;
 mod dollars;
 mod entry;
 pub mod envelope;
@@ -23,7 +24,9 @@ pub use botch::{is_blank_reply, is_botched_call};
 pub use caps::Caps;
 pub use compaction::{Compaction, Cut, Reach, Size};
 pub use dollars::Dollars;
-pub use entry::{Decision, Entry, Mode, Model, Prefix, Prompt, Question, Reason, Terms, Wake};
+pub use entry::{
+    Decision, Entry, Halt, Mode, Model, Prefix, Prompt, Question, Reason, Terms, Wake,
+};
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
 pub use scope::{Access, Scope};

@@ -40,6 +40,9 @@ pub struct Transcript {
     /// By the server that refused them.
     pub(crate) dropped_features: HashMap<String, Value>,
     pub(crate) wakes: VecDeque<Wake>,
+    /// The user's words that the model has yet to hear.
+    pub(crate) told: Vec<String>,
+    pub(crate) is_halted: bool,
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
     pub(crate) call_ids: HashSet<String>,

@@ -1,7 +1,9 @@
 //! What to do next, decided from the log alone.
 
 use crate::{
-    Call, CallState, Output, Reason, Terms, Transcript, Wake, caps::Check, history::INTERRUPTED,
+    Call, CallState, Output, Reason, Terms, Transcript, Wake,
+    caps::Check,
+    history::{INTERRUPTED, NOT_RUN_AFTER_WORDS},
 };
 
 #[derive(Debug, PartialEq)]
@@ -9,6 +11,8 @@ pub enum Step<'a> {
     AskModel(&'a Terms),
     /// Tell the model that it repeats a failing call.
     Remind,
+    /// Give the user's queued words their place in the history.
+    Hear,
     Fail(Reason),
     /// Judge the call, and run it if it may run. `approved` says that the user said yes to it.
     Run {
@@ -41,12 +45,16 @@ impl Transcript {
         let Some(task) = self.tasks.get(self.active) else { return Step::Idle };
         let terms = &task.terms;
         match self.open_call() {
+            Some((call, CallState::Proposed | CallState::Approved)) if self.has_unheard_words() => {
+                Step::Answer { call, output: Output::error(NOT_RUN_AFTER_WORDS) }
+            }
             Some((call, CallState::Proposed)) => Step::Run { call, terms, approved: false },
             Some((call, CallState::Approved)) => Step::Run { call, terms, approved: true },
             // It may have taken effect before the crash, so it never runs again.
             Some((call, CallState::Started)) => {
                 Step::Answer { call, output: Output::error(INTERRUPTED) }
             }
+            _ if self.has_unheard_words() && self.wake_of_open_call().is_none() => Step::Hear,
             None if self.awaits_model => {
                 match task.setbacks.reason_to_fail().or(task.reached_cap()) {
                     Some(reason) => Step::Fail(reason),
@@ -63,10 +71,13 @@ impl Transcript {
         }
     }
 
+    /// It goes before all else, or that call would be answered "still parked".
+    fn wake_of_open_call(&self) -> Option<&Wake> {
+        self.parked_call().and_then(|(_, token)| self.queued_wake(token))
+    }
+
     fn step_at_rest(&self) -> Step<'_> {
-        // The wake of the open call goes first, or that call would be answered "still parked".
-        let own = self.parked_call().and_then(|(_, token)| self.queued_wake(token));
-        let next = own.or(self.wakes.front()).and_then(|wake| {
+        let next = self.wake_of_open_call().or(self.wakes.front()).and_then(|wake| {
             let task = self.tasks.get(*self.parks.get(&wake.token)?)?;
             Some(Step::Resume { wake, terms: &task.terms })
         });

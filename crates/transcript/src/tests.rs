@@ -18,6 +18,7 @@ fn prefix(system: &str) -> Entry {
 fn prompt(mode: Mode, max_turns: u32) -> Entry {
     let model = Model { provider: "p".into(), id: "m".into(), endpoint: json!({}), key_hash: None };
     let terms = Terms {
+        began_at: None,
         mode,
         model,
         yes: false,
@@ -79,6 +80,7 @@ fn step_name(transcript: &Transcript) -> String {
         Step::Fail(Reason::MaxTurns(_)) => "out of turns".into(),
         Step::Fail(reason) => format!("fail: {reason:?}"),
         Step::Remind => "remind".into(),
+        Step::Hear => "hear".into(),
         Step::Run { call, approved: true, .. } => format!("run {}", call.id),
         Step::Run { call, .. } => format!("judge {}", call.id),
         Step::Answer { call, .. } => format!("answer {}", call.id),
@@ -94,6 +96,7 @@ fn step_name(transcript: &Transcript) -> String {
 fn the_log_decides_the_next_step() {
     let calls = || reply("", &["a", "b"]);
     let chat = || prompt(Mode::Chat, 9);
+    let told = || Entry::Told("Wait".into());
     let refuse = || decided("a", Decision::Refuse { message: None });
     for (entries, expected) in [
         (vec![], "ask in coder"),
@@ -104,6 +107,12 @@ fn the_log_decides_the_next_step() {
         (vec![calls(), decided("b", Decision::Approve)], "judge a"),
         (vec![calls(), Entry::Started { call: "a".into(), by: None }], "answer a"),
         (vec![calls(), Entry::Stopped], "idle"),
+        (vec![calls(), Entry::Halted(Halt::Timeout)], "idle"),
+        (vec![told(), Entry::Halted(Halt::Stop)], "idle"),
+        (vec![told(), reply("hi", &[])], "hear"),
+        (vec![told(), reply("hi", &[]), Entry::Heard], "ask in coder"),
+        (vec![told(), calls()], "answer a"),
+        (vec![calls(), told(), decided("a", Decision::Approve)], "answer a"),
         (vec![calls(), parked("a")], "wait"),
         (vec![calls(), parked("a"), woke("a", true)], "idle"),
         (vec![calls(), parked("a"), woke("a", false)], "resume a in coder"),
@@ -152,6 +161,9 @@ fn any_entry() -> impl Strategy<Value = Entry> {
     prop_oneof![
         Just(prompt(Mode::Coder, 99)),
         Just(Entry::Stopped),
+        Just(Entry::Halted(Halt::Stop)),
+        Just(Entry::Told("Wait".into())),
+        Just(Entry::Heard),
         Just(Entry::Notice("notice".into())),
         (text(), prop::collection::vec(id(), 0..3)).prop_map(|(text, ids)| reply(text, &ids)),
         id().prop_map(|id| Entry::Started { call: id.into(), by: None }),

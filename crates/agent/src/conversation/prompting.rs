@@ -1,5 +1,7 @@
 //! Beginning a task.
 
+mod telling;
+
 use std::path::{Path, PathBuf};
 
 use policy::Pattern;
@@ -38,6 +40,9 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
         return Err(Error::PromptTooLarge);
     }
     conversation.claim()?;
+    if conversation.head.is_some() {
+        conversation.catch_up_with_clock()?;
+    }
     take_up_shell(conversation, &orders.directory)?;
     let (prefix, warnings) = prefix_for(conversation, orders);
     warnings.into_iter().for_each(|warning| conversation.emit(Event::Warning(warning)));
@@ -46,13 +51,18 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
     let instructions = prompt::instructions(orders.mode, &conversation.host.now());
     let prompt =
         Entry::Prompt(Prompt { text, instructions, terms: terms_for(conversation, orders)? });
-    let transcript = &conversation.transcript;
-    let was_stopped = transcript.cut_short() == Some(CutShort::Stopped)
-        || matches!(transcript.next_step(), Step::AskModel(_));
-    let stopped = was_stopped.then(|| Entry::Notice(STOPPED.to_owned()));
+    let stopped = notice_of_stop(conversation);
     let entries =
         [stopped, prefix.map(Entry::Prefix), Some(prompt)].into_iter().flatten().collect();
     conversation.record_with(entries, |it| it.journal.conversations().forget_loss(&it.id))
+}
+
+/// What the model is told before a new prompt, if the task before that did not finish.
+fn notice_of_stop(Conversation { transcript, .. }: &Conversation) -> Option<Entry> {
+    let was_stopped = transcript.is_halted()
+        || transcript.cut_short() == Some(CutShort::Stopped)
+        || matches!(transcript.next_step(), Step::AskModel(_));
+    was_stopped.then(|| Entry::Notice(STOPPED.to_owned()))
 }
 
 /// A prompt runs where it was typed, with that shell's variables. Parked tasks keep their own.
@@ -141,5 +151,6 @@ pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<
         max_turns: orders.max_turns,
         caps: conversation.host.settings.caps_for(&orders.caps, orders.mode, &orders.choice)?,
         shell: conversation.environment.shell,
+        began_at: Some(conversation.host.clock.now()),
     })
 }

@@ -108,13 +108,17 @@ impl Conversation<'_> {
                 self.journal.conversations().set_title(&self.id, title(words))?;
             }
             also(self)?;
-            self.journal.log().append(Append {
+            let (missed, head) = self.journal.log().append(Append {
                 conversation: &self.id,
                 owner: self.is_owned.then_some(&self.host.lock),
                 after: self.head,
                 entries,
                 now: self.host.clock.now(),
-            })
+            })?;
+            if entries.iter().any(|entry| self.transcript.is_overtaken(entry, &missed)) {
+                return Err(store::Error::Overtaken);
+            }
+            Ok((missed, head))
         })
     }
 
@@ -175,6 +179,16 @@ impl Conversation<'_> {
         self.head = row.head;
         missed.into_iter().for_each(|entry| self.take_in(entry));
         Ok(row)
+    }
+
+    /// Like [`Self::catch_up`], and ends the tasks if one has run out of time.
+    pub(super) fn catch_up_with_clock(&mut self) -> Result<ConversationRow> {
+        let row = self.catch_up()?;
+        if self.transcript.deadline().is_none_or(|deadline| deadline > self.host.clock.now()) {
+            return Ok(row);
+        }
+        self.host.stops().time_out(&self.id)?;
+        self.catch_up()
     }
 
     /// Events come from entries, so a follower shows the same as the owner.

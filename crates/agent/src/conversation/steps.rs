@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use platform::process::unless_interrupted;
 use store::State;
 use transcript::{Entry, Step};
 
@@ -22,6 +23,7 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
     conversation.catch_up()?;
     let start = conversation.head;
     loop {
+        keep_deadline(conversation).await?;
         match conversation.transcript.next_step() {
             // The runner records this state, once it has saved the session.
             Step::Idle => return Ok(State::Done),
@@ -30,7 +32,7 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
             }
             Step::Wait => {}
             Step::Resume { .. } if conversation.head != start => {}
-            _ => match step(conversation).await? {
+            _ => match step_unless_halted(conversation).await? {
                 // The front end shows each step before the next one begins.
                 true if conversation.has_steps() => {
                     tokio::task::yield_now().await;
@@ -48,6 +50,54 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
             return Ok(state);
         }
         conversation.catch_up()?;
+    }
+}
+
+/// Ends a task that has run out of time, and otherwise tells the timekeeper when that will be.
+async fn keep_deadline(conversation: &mut Conversation<'_>) -> Result<()> {
+    let host = conversation.host;
+    let row = host.retry_while_busy(|| conversation.catch_up_with_clock()).await?;
+    let deadline = conversation.transcript.deadline();
+    if deadline != row.deadline {
+        let store = |it: &Conversation| it.journal.conversations().set_deadline(&it.id, deadline);
+        conversation.write_patiently(store).await?;
+        host.reschedule.notify_one();
+    }
+    Ok(())
+}
+
+/// Takes a step, and gives it up if a stop, a timeout or the user's words overtake it.
+async fn step_unless_halted(conversation: &mut Conversation<'_>) -> Result<bool> {
+    let host = conversation.host;
+    let _at_work = host.journal.hosts().mark_work(&conversation.id, &host.lock)?;
+    match unless_interrupted(halted(conversation), step(conversation)).await {
+        None | Some(Err(Error::Store(store::Error::Overtaken))) => {
+            conversation.waits_for_journal = false;
+            conversation.catch_up().map(|_| true)
+        }
+        Some(Err(end)) if end.is_end_of_task() && conversation.transcript.has_unheard_words() => {
+            Ok(true)
+        }
+        Some(outcome) => outcome,
+    }
+}
+
+/// Returns once the log has a halt that the conversation has not yet taken in.
+fn halted<'h>(conversation: &Conversation<'h>) -> impl Future<Output = ()> + use<'h> {
+    let (journal, id, mut seen) =
+        (conversation.journal, conversation.id.clone(), conversation.head);
+    let mut changes = conversation.host.changes.subscribe();
+    let mut look = move || -> store::Result<bool> {
+        let (head, mut found) = (journal.conversations().get(&id)?.head, false);
+        journal.log().read(seen, head, |_, entry| found |= matches!(entry, Entry::Halted(_)))?;
+        seen = head;
+        Ok(found)
+    };
+    async move {
+        // If the journal cannot be read, the step's own next write fails and says why.
+        while !look().unwrap_or(false) {
+            let _ = changes.changed().await;
+        }
     }
 }
 
@@ -84,6 +134,7 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
             let (command, terms) = (command.to_owned(), terms.clone());
             checking::check(conversation, &command, &terms, was_started).await?
         }
+        Step::Hear => conversation.record_patiently(vec![Entry::Heard]).await?,
         Step::Remind => conversation.record_patiently(vec![Entry::Reminded]).await?,
         Step::Fail(reason) => {
             conversation.record_patiently(vec![Entry::Failed(reason)]).await?;

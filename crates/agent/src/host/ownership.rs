@@ -103,7 +103,10 @@ impl Ownership<'_> {
     }
 
     pub fn has_unfinished(&self) -> Result<bool> {
-        Ok(self.host.journal.owners().owns_unfinished(&self.host.lock)?)
+        let Host { journal, lock, .. } = self.host;
+        // The probe of a stopped task may be in its time of grace.
+        let is_at_work = || journal.hosts().at_work().any(|work| work.host == lock.id());
+        Ok(journal.owners().owns_unfinished(lock)? || is_at_work())
     }
 
     pub fn has_park_due_by(&self, time: Timestamp) -> Result<bool> {

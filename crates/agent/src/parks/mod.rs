@@ -3,6 +3,7 @@
 mod foreign;
 mod list;
 mod probing;
+mod stops;
 mod supervisor;
 
 pub use self::{

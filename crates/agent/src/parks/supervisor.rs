@@ -83,6 +83,7 @@ pub async fn supervise(
         return Ok(());
     };
     let workplace = workplace_of(host, &park)?;
+    let _at_work = journal.hosts().mark_work(&park.conversation, &host.lock)?;
     let claim = || Ok(journal.parks().claim_run(token, &host.lock, host.clock.now())?);
     if !host.retry_while_busy(claim).await? {
         return Ok(());
@@ -92,6 +93,11 @@ pub async fn supervise(
     let has_ended = || matches!(journal.parks().is_open(token), Ok(false));
     let park_ended = async {
         while !has_ended() {
+            // Its conversation may have no owner to do this.
+            let row = journal.conversations().get(&park.conversation);
+            if row.is_ok_and(|row| row.deadline.is_some_and(|it| it <= host.clock.now())) {
+                let _ = host.stops().time_out(&park.conversation);
+            }
             host.clock.sleep(WATCH_INTERVAL).await;
         }
     };

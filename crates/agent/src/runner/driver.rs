@@ -179,7 +179,14 @@ impl Driver {
         let (started, stay) = (conversation.host.clock.now(), self.options.stay);
         loop {
             match steps::carry_on(conversation).await? {
-                State::Done => return conversation.conclusion().map(|()| End::Done),
+                State::Done => {
+                    if conversation.transcript().is_halted() {
+                        // Its probes and its `for_exit` command may be in their time of grace.
+                        let rest = conversation.host.stops().await_rest(conversation.id()).await;
+                        rest.unwrap_or_else(|error| self.emit(Event::Warning(error.to_string())));
+                    }
+                    return conversation.conclusion().map(|()| End::Done);
+                }
                 State::Blocked => {
                     if let Some(call) = self.ask(conversation).await? {
                         return Ok(End::Pending(call));

@@ -118,6 +118,7 @@ impl<'h> Runner<'h> {
         };
         prompted.inspect_err(|_| conversation.listener = None)?;
         self.lent.replace(conversation.listener.clone());
+        let was_halted = conversation.transcript().is_halted();
         let drive = async {
             // The front end starts to listen for signals before the first step.
             tokio::task::yield_now().await;
@@ -130,8 +131,11 @@ impl<'h> Runner<'h> {
         };
         let ((), watched) = tokio::join!(biased; drive, watch(turn));
         (conversation.listener, *self.lent.borrow_mut()) = (None, None);
-        // If the journal refuses this, the task is only listed as unseen once more.
-        let _ = self.host.journal.conversations().mark_seen(conversation.id());
+        // Whoever stopped it from elsewhere looks for it in `status`.
+        if was_halted || !conversation.transcript().is_halted() {
+            // If the journal refuses this, the task is only listed as unseen once more.
+            let _ = self.host.journal.conversations().mark_seen(conversation.id());
+        }
         Ok(watched)
     }
 

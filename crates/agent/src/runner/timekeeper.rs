@@ -2,19 +2,18 @@
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use futures_util::{
-    FutureExt, StreamExt,
-    future::{AbortHandle, Aborted, LocalBoxFuture, abortable},
-    stream::FuturesUnordered,
-};
+use futures_util::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
+use jiff::Timestamp;
+use platform::{process::unless_interrupted, wakeup};
 use scheduler::Work;
 use store::{Due, Park, Queue};
+use tokio::sync::oneshot;
 
 use super::Runner;
 use crate::{Error, Result, host::Host, parks};
 
 /// The longest sleep. Each round reads the wall clock and the journal's version, which covers a
-/// laptop's sleep, a change of clock, and whatever other processes ask for.
+/// laptop's sleep, a change of clock, and a wake-up from another process that did not arrive.
 const TICK: Duration = Duration::from_secs(1);
 const MOST_PROBES: usize = 64;
 /// Bounds how long one transaction keeps other writers, and this host's other work, waiting.
@@ -26,9 +25,10 @@ struct Timekeeper<'r, 'h> {
     runner: &'r Runner<'h>,
     host: &'h Host,
     version: Option<i64>,
-    /// Probes, and checks on `for_exit` commands. Each gives its park's token.
-    tasks: FuturesUnordered<LocalBoxFuture<'r, Result<String, Aborted>>>,
-    running: HashMap<String, (Queue, AbortHandle)>,
+    /// Probes, and checks on `for_exit` commands. Each gives its park's token, unless it was stopped.
+    tasks: FuturesUnordered<LocalBoxFuture<'r, Option<String>>>,
+    /// To drop a sender stops its task.
+    running: HashMap<String, (Queue, oneshot::Sender<Infallible>)>,
 }
 
 /// Dropping it stops the running probes. It fails only once a later build has migrated the journal.
@@ -36,6 +36,7 @@ pub(super) async fn keep_time(runner: &Runner<'_>) -> Result<Infallible> {
     let host = runner.host;
     let (tasks, running, mut failures) = <(_, _, u32)>::default();
     let mut keeper = Timekeeper { runner, host, version: None, tasks, running };
+    let mut wakeups = wakeup::Listener::start();
     loop {
         let round = host.journal.without_waiting(|| keeper.round());
         failures = if round.is_ok() { 0 } else { failures.saturating_add(1) };
@@ -52,12 +53,15 @@ pub(super) async fn keep_time(runner: &Runner<'_>) -> Result<Infallible> {
         };
         tokio::select! {
             biased;
-            Some(ended) = keeper.tasks.next() => if let Ok(token) = ended {
-                keeper.running.remove(&token);
+            Some(ended) = keeper.tasks.next() => {
+                if let Some(token) = ended {
+                    keeper.running.remove(&token);
+                }
                 host.changes.send_replace(());
-            },
+            }
             () = tokio::task::yield_now(), if sleep.is_zero() => {}
             () = host.reschedule.notified() => {}
+            () = wakeups.next() => {}
             () = host.clock.sleep(sleep) => {}
         }
     }
@@ -74,21 +78,42 @@ impl Timekeeper<'_, '_> {
             changes.send_replace(());
         }
         self.host.ownership().record_failures();
-        let is_unwanted = |token: &String| matches!(queues.is_probing(token, lock), Ok(false));
-        for (_, (_, task)) in self.running.extract_if(|token, _| is_unwanted(token)) {
-            task.abort();
-        }
+        // Before any park is served, so that nothing of an overdue task runs after a takeover.
+        let deadline = self.time_out_overdue()?;
+        self.running.retain(|token, _| !matches!(queues.is_probing(token, lock), Ok(false)));
         queues.follow_clock_back(lock, clock.now())?;
         self.serve(Queue::Timers, MOST_TIMERS_AT_ONCE)?;
         if self.has_place() {
             // One a round, since to start a process takes a while and a timer may fall due.
             self.serve(Queue::Polls, 1)?;
         }
-        let mut next = clock.now() + TICK;
+        let mut next = deadline.min(clock.now() + TICK);
         for queue in [Queue::Timers].into_iter().chain(self.has_place().then_some(Queue::Polls)) {
             next = queues.due_by(lock, queue, next, 1)?.first().map_or(next, |due| due.at);
         }
         Ok(clock.now().duration_until(next).try_into().unwrap_or_default())
+    }
+
+    /// Gives the next deadline.
+    fn time_out_overdue(&self) -> Result<Timestamp> {
+        let (host, mut next) = (self.host, Timestamp::MAX);
+        for journal in host.journals() {
+            while let Some(row) = journal.owners().first_to_time_out(&host.lock)? {
+                if let Some(deadline) = row.deadline.filter(|&it| it > host.clock.now()) {
+                    next = next.min(deadline);
+                    break;
+                }
+                match host.stops().time_out(&row.id) {
+                    Ok(()) => {}
+                    Err(Error::Store(error)) if error.is_passing() => return Err(error.into()),
+                    Err(error) => {
+                        journal.conversations().set_deadline(&row.id, None)?;
+                        host.ownership().mark_failed(&row.id, &error);
+                    }
+                }
+            }
+        }
+        Ok(next)
     }
 
     fn has_place(&self) -> bool {
@@ -114,23 +139,37 @@ impl Timekeeper<'_, '_> {
 
     fn start(&mut self, queue: Queue, due: Due, park: Park) {
         let (runner, host, token) = (self.runner, self.host, due.token.clone());
-        let (task, handle) = abortable(async move {
-            let outcome = match park.plan.wait.work() {
-                Work::Timer => Ok(()),
-                Work::Poll(poll) => {
-                    let warn = |warning| runner.warn_of_refusals(&park, warning);
-                    parks::probe(host, &park, poll, warn).await
-                }
-                Work::Command(_) => parks::look_after_command(host, &park).await,
+        let (handle, unwanted) = oneshot::channel();
+        let task = async move {
+            let outcome = async {
+                let mark = || Ok(host.journal.hosts().mark_work(&due.conversation, &host.lock)?);
+                let _at_work = host.retry_while_busy(mark).await?;
+                unless_interrupted(unwanted, attend_to(runner, &park)).await.transpose()
             };
-            if let Err(error) = outcome {
+            match outcome.await {
+                Ok(finished) => finished?,
                 // If this fails too, the park stays marked as probing, and so is not started again.
-                let _ = host.retry_while_busy(|| give_up_on(host, &due, &error)).await;
+                Err(error) => _ = host.retry_while_busy(|| give_up_on(host, &due, &error)).await,
             }
-            due.token
-        });
+            Some(due.token)
+        };
         self.running.insert(token, (queue, handle));
         self.tasks.push(task.boxed_local());
+    }
+}
+
+async fn attend_to(runner: &Runner<'_>, park: &Park) -> Result<()> {
+    let host = runner.host;
+    // A stop may have come since it was due.
+    if !host.retry_while_busy(|| Ok(host.journal.parks().is_open(&park.token)?)).await? {
+        return Ok(());
+    }
+    match park.plan.wait.work() {
+        Work::Timer => Ok(()),
+        Work::Poll(poll) => {
+            parks::probe(host, park, poll, |warning| runner.warn_of_refusals(park, warning)).await
+        }
+        Work::Command(_) => parks::look_after_command(host, park).await,
     }
 }
 

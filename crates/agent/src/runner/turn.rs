@@ -10,8 +10,10 @@ use transcript::Decision;
 
 use super::driver::{Command, Driver, Options};
 use crate::{
+    Result,
     conversation::Listener,
     event::{End, Event},
+    host::Host,
 };
 
 pub struct Turn {
@@ -65,6 +67,13 @@ impl Turn {
     /// command.
     pub fn answer(&self, call: &str, decision: Option<Decision>) {
         let _ = self.answers.send((call.to_owned(), decision));
+    }
+
+    /// Steers the task as `chatcli tell` does. The words are saved when this returns. False if the
+    /// task has ended already, and then they are the front end's to send as a prompt.
+    pub fn tell(&self, host: &Host, words: &str) -> Result<bool> {
+        let row = host.journal_of(&self.conversation).conversations().get(&self.conversation)?;
+        host.conversations().open(&row)?.steer(words)
     }
 
     pub fn send(&self, command: Command) {

@@ -1,5 +1,7 @@
 //! The processes that drive conversations, and how to tell that one lives.
 
+mod work;
+
 use std::{
     fs::{self, File, TryLockError},
     io::{self, ErrorKind},
@@ -7,6 +9,7 @@ use std::{
     process,
 };
 
+pub use self::work::{AtWork, WorkMark};
 use crate::{Error, Result, random_id};
 
 pub(crate) const HOSTS: &str = "hosts";
@@ -98,6 +101,14 @@ impl Hosts {
         let entries = entries.map_err(Error::file("read", &self.0))?;
         let ids = entries.iter().filter_map(|entry| entry.file_name().into_string().ok());
         Ok(ids.filter(|id| !id.starts_with('.') && self.is_alive(id)).collect())
+    }
+
+    /// Has another process look at the journal now. Its lock proves that the id is still its own.
+    pub(crate) fn wake(&self, host: &str) {
+        let (owner, _) = host_of(host);
+        if owner != process::id() && self.is_alive(host) {
+            platform::wakeup::send(owner);
+        }
     }
 
     /// When in doubt a host counts as alive, because two hosts that drive one conversation

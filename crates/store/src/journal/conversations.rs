@@ -7,7 +7,7 @@ use platform::path;
 use rusqlite::{Params, Row};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Database, EntryId, Links, Log, from_sql_time, the_one};
+use super::{Database, EntryId, Links, Log, from_sql_time, the_one, to_sql_time};
 use crate::{Error, HostLock, Hosts, Result, Subject, encryption::Cipher};
 
 /// What the log came to when it was last stepped, so that lists need not read any log.
@@ -38,6 +38,8 @@ pub struct ConversationRow {
     pub held: bool,
     /// Its head when the journal lost its latest steps. What follows may have been done before.
     pub lost_after: Option<EntryId>,
+    /// When its owner is to look at whether one of its tasks has run out of time.
+    pub deadline: Option<Timestamp>,
     pub owner: Option<String>,
     /// It is on disk only until its task ends.
     pub transient: bool,
@@ -93,10 +95,11 @@ impl Conversations<'_> {
         self.0.first(sql, [id], |row| self.read_row(row))?.ok_or_else(|| unknown(id))
     }
 
-    /// By its id or by the token of one of its parks; a unique prefix of either will do.
+    /// By its id, or the token or the job's id of one of its parks; a unique prefix will do.
     pub fn find(&self, name: &str) -> Result<ConversationRow> {
         let sql = "SELECT id FROM conversations WHERE id >= ?1 AND id < ?1 || x'7f'
-                   UNION SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'";
+                   UNION SELECT conversation FROM parks WHERE token >= ?1 AND token < ?1 || x'7f'
+                   UNION SELECT conversation FROM parks WHERE job_id >= ?1 AND job_id < ?1 || x'7f'";
         self.get(&the_one(self.0.values(sql, [name])?, Subject::Conversation, name)?)
     }
 
@@ -205,6 +208,11 @@ impl Conversations<'_> {
         Ok(self.0.record("SELECT failure FROM conversations WHERE id = ?1", [id])?.flatten())
     }
 
+    pub fn set_deadline(&self, id: &str, deadline: Option<Timestamp>) -> Result<()> {
+        let sql = "UPDATE conversations SET deadline = ?2 WHERE id = ?1";
+        self.0.write_unsynced(sql, (id, deadline.map(to_sql_time)))
+    }
+
     pub fn set_directory(&self, id: &str, directory: &Path) -> Result<()> {
         let sql = "UPDATE conversations SET directory = ?2 WHERE id = ?1";
         self.0.write(sql, (id, path::to_bytes(directory)))
@@ -288,6 +296,7 @@ impl Conversations<'_> {
             state: row.get::<_, String>("state")?.parse().unwrap_or(State::Running),
             held: row.get("on_hold")?,
             lost_after: row.get("lost_after")?,
+            deadline: row.get::<_, Option<i64>>("deadline")?.map(from_sql_time),
             owner: row.get("owner")?,
             transient: row.get("transient")?,
             updated_at: from_sql_time(row.get("updated_at")?),

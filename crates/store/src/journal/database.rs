@@ -1,6 +1,6 @@
 //! The connection, its transactions, and the statements that every subject runs on it.
 
-use std::path::PathBuf;
+use std::{cell::RefCell, collections::HashSet, path::PathBuf};
 
 use jiff::Timestamp;
 use platform::fault;
@@ -22,6 +22,8 @@ pub(super) struct Database {
     pub sqlite: Connection,
     pub home: PathBuf,
     pub cipher: Cipher,
+    /// The hosts that are to look at the journal as soon as the open transaction is committed.
+    pub to_wake: RefCell<HashSet<String>>,
 }
 
 impl Database {
@@ -47,6 +49,7 @@ impl Database {
         self.schema()?;
         let value = work()?;
         fault::around("commit", || transaction.commit()).map_err(Error::from)?;
+        self.to_wake.take().iter().for_each(|host| self.hosts().wake(host));
         Ok(value)
     }
 

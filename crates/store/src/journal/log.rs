@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rusqlite::Row;
-use transcript::Entry;
+use transcript::{Entry, Halt};
 
 use super::{ConversationRow, Conversations, Database, EntryId, State, to_sql_time};
 use crate::{Error, HostLock, Result};
@@ -10,7 +10,7 @@ use crate::{Error, HostLock, Result};
 /// Entries to add to a log.
 pub struct Append<'a> {
     pub conversation: &'a str,
-    /// Must still be the owner. Only an answer to a question comes from anyone else.
+    /// Must still be the owner. Only the user's answers and words come from anyone else.
     pub owner: Option<&'a HostLock>,
     /// The last entry that the writer knows of.
     pub after: Option<EntryId>,
@@ -39,6 +39,19 @@ impl Log<'_> {
         if Conversations(self.0).get(id)?.head == head { Ok(()) } else { Err(Error::Overtaken) }
     }
 
+    /// Belongs in one transaction with the end of the conversation's parks.
+    pub fn halt(&self, id: &str, cause: Halt, now: Timestamp) -> Result<()> {
+        let state = match cause {
+            Halt::Stop => State::Done,
+            // A host has yet to tell the user.
+            Halt::Timeout => State::Running,
+        };
+        self.extend(&Conversations(self.0).unlocked(id)?, &[Entry::Halted(cause)], state, now)?;
+        let sql = "UPDATE conversations SET deadline = NULL, on_hold = 0, unseen = 1 WHERE id = ?1";
+        self.0.write(sql, [id])
+    }
+
+    /// Whichever process appends, the owner hears of it at once.
     pub(super) fn extend(
         &self,
         conversation: &ConversationRow,
@@ -53,6 +66,7 @@ impl Log<'_> {
             self.0.write(sql, (head, cipher.encrypt(entry)?))?;
             head = Some(self.0.sqlite.last_insert_rowid());
         }
+        self.0.to_wake.borrow_mut().extend(conversation.owner.clone());
         // It becomes its directory's latest even if the clock has gone back.
         self.0.execute(
             "UPDATE conversations SET head = ?2, state = ?3, trashed_at = NULL, updated_at = max(?4, (

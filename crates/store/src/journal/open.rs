@@ -60,7 +60,7 @@ impl Journal {
 
     fn over(mut sqlite: Connection, home: &Path, cipher: Cipher) -> Self {
         sqlite.set_transaction_behavior(TransactionBehavior::Immediate);
-        let db = Database { sqlite, home: home.to_owned(), cipher };
+        let db = Database { sqlite, home: home.to_owned(), cipher, to_wake: Default::default() };
         Self { db, found_damaged: None, presence: None }
     }
 

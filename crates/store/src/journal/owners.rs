@@ -56,7 +56,8 @@ self.0.write(sql, (id, to_sql_time(now + PROBE_HANDOVER)))?;
         }
         let ownerless = format!(
             "owner IS NULL AND state != 'done' AND NOT on_hold AND trashed_at IS NULL
-             AND (key_id != ?1) IS NOT TRUE AND (state IN ('running', 'parked') OR {HAS_OPEN_PARK})"
+             AND (key_id != ?1) IS NOT TRUE AND (state IN ('running', 'parked') OR {HAS_OPEN_PARK}
+                  OR state = 'blocked' AND deadline IS NOT NULL)"
         );
         let any = format!("SELECT 1 FROM conversations WHERE {ownerless}");
         if !self.0.exists(&any, [self.0.cipher.key_id()])? {
@@ -90,6 +91,13 @@ self.0.write(sql, (id, to_sql_time(now + PROBE_HANDOVER)))?;
         let sql = "SELECT * FROM conversations WHERE owner = ?1 AND state != 'done'
                    AND state = 'running' ORDER BY updated_at LIMIT ?2";
         Conversations(self.0).select(sql, (host.id(), most))
+    }
+
+    /// Of the host's unfinished conversations, the one whose deadline comes first.
+    pub fn first_to_time_out(&self, host: &HostLock) -> Result<Option<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE owner = ?1 AND deadline IS NOT NULL
+                   AND state != 'done' ORDER BY deadline LIMIT 1";
+        Ok(Conversations(self.0).select(sql, [host.id()])?.pop())
     }
 
     pub fn unfinished_under(&self, host: &HostLock) -> Result<Vec<ConversationRow>> {

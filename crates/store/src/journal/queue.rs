@@ -80,7 +80,8 @@ impl Queues<'_> {
 
     /// False once the park has ended or changed hands, when its probe is no longer wanted.
     pub fn is_probing(&self, token: &str, host: &HostLock) -> Result<bool> {
-        let sql = "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing";
+        let sql =
+            "SELECT 1 FROM parks WHERE token = ?1 AND owner = ?2 AND probing AND outcome IS NULL";
         self.0.exists(sql, (token, host.id()))
     }
 

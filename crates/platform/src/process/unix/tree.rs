@@ -6,6 +6,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
 use super::{detached_script, guard::Watch, start_in_new_session};
+use crate::process::interruption::note_stopper;
 
 /// Dropping it stops every process in it, without waiting for that.
 pub struct Tree {
@@ -52,7 +53,7 @@ impl Tree {
 
 impl Drop for Tree {
     fn drop(&mut self) {
-        self.begin_stopping();
+        self.begin_stopping().into_iter().for_each(note_stopper);
     }
 }
 

@@ -1,0 +1,92 @@
+//! Ending a conversation's tasks for good, with its parks. Any process may do that.
+
+use std::time::{Duration, Instant};
+
+use scheduler::Outcome;
+use store::{State, host_of};
+use transcript::{Halt, Transcript};
+
+use crate::{Error, Result, host::Host};
+
+/// Work that ends writes nothing to the journal, so whoever waits for that looks this often.
+const LOOK_INTERVAL: Duration = Duration::from_millis(10);
+/// Three times the longest grace that a command gets.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Stops<'h> {
+    host: &'h Host,
+}
+
+impl Host {
+    pub fn stops(&self) -> Stops<'_> {
+        Stops { host: self }
+    }
+}
+
+impl Stops<'_> {
+    /// From here on nothing of the conversation starts. False if it had no unfinished task.
+    pub fn stop(&self, id: &str) -> Result<bool> {
+        let conversations = self.host.journal_of(id).conversations();
+        self.halt_if(id, Halt::Stop, || Ok(conversations.get(id)?.state != State::Done))
+    }
+
+    /// Ends its tasks if one has run out of time, and otherwise corrects the time to look again.
+    pub(crate) fn time_out(&self, id: &str) -> Result<()> {
+        let journal = self.host.journal_of(id);
+        let is_overdue = || {
+            let (head, mut transcript) =
+                (journal.conversations().get(id)?.head, Transcript::default());
+            journal.log().read(None, head, |_, entry| transcript.push(entry))?;
+            let deadline = transcript.deadline();
+            journal.conversations().set_deadline(id, deadline)?;
+            Ok(deadline.is_some_and(|deadline| deadline <= self.host.clock.now()))
+        };
+        self.halt_if(id, Halt::Timeout, is_overdue).map(drop)
+    }
+
+    /// Returns once no request, command or probe of the conversation runs, in any host.
+    pub async fn await_rest(&self, id: &str) -> Result<()> {
+        let (hosts, start) = (self.host.journal.hosts(), Instant::now());
+        loop {
+            let Some(work) = hosts.at_work().find(|it| it.conversation == id) else {
+                return Ok(());
+            };
+            if start.elapsed() > PATIENCE {
+                return Err(Error::StillAtWork(host_of(&work.host).0));
+            }
+            tokio::time::sleep(LOOK_INTERVAL).await;
+        }
+    }
+
+    /// Reads no log and discards damaged parks, so that a task can be stopped whatever its state.
+    fn halt_if(
+        &self,
+        id: &str,
+        cause: Halt,
+        is_due: impl FnOnce() -> Result<bool>,
+    ) -> Result<bool> {
+        let (host, journal) = (self.host, self.host.journal_of(id));
+        let halt = || -> Result<_> {
+            if !is_due()? {
+                return Ok(None);
+            }
+            let parks = loop {
+                match journal.parks().open_of(id) {
+                    Err(store::Error::DamagedPark { token, .. }) => {
+                        journal.parks().discard(&token, host.clock.now())?
+                    }
+                    parks => break parks?,
+                }
+            };
+            for park in &parks {
+                host.parks().record_end(park, Outcome::Cancelled, None, None)?;
+            }
+            journal.log().halt(id, cause, host.clock.now())?;
+            Ok(Some(parks))
+        };
+        let Some(parks) = journal.commit(halt)? else { return Ok(false) };
+        parks.iter().for_each(|park| host.parks().tidy_after(park));
+        host.changes.send_replace(());
+        Ok(true)
+    }
+}

@@ -35,6 +35,7 @@ async fn judge(spec: &str, probe: &Value) -> Verdict {
         directory: std::env::temp_dir(),
         variables: [].into(),
         secrets: Default::default(),
+        sandbox: None,
     };
     let (mut call, answer) = if probe["kind"] == "http" {
         let url = serve_once(&probe["status"], text(probe, "body")).await;

@@ -20,6 +20,7 @@ fn stored_by_go(request: &Value) -> Wait {
         kind: delay(duration),
         note: request["note"].as_str().map(str::to_owned),
         unused: Vec::new(),
+        outside: false,
     }
 }
 
@@ -53,7 +54,8 @@ fn arguments_mean_the_same() {
     ];
     compare(
         readings,
-        &more_spellings
-            .map(|(input, kind)| (input, Some(Wait { kind, note: None, unused: Vec::new() }))),
+        &more_spellings.map(|(input, kind)| {
+            (input, Some(Wait { kind, note: None, unused: Vec::new(), outside: false }))
+        }),
     );
 }

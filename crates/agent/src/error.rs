@@ -76,6 +76,8 @@ pub enum Error {
     NotSaved { conversation: String, cause: Box<Error> },
     #[error("cannot start a detached process: {0}")]
     Detach(io::Error),
+    #[error("the sandbox cannot be set up: {0}")]
+    Sandbox(io::Error),
     /// What a host recorded when the conversation failed.
     #[error("{0}")]
     Recorded(String),

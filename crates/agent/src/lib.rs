@@ -1,7 +1,7 @@
 //! The runner, and all that it needs to carry a conversation on. It emits events and never prints.
 //!
 //! Each module uses only those above it here, and `error`:
-//! `settings`, `model`, `host`, `prompt`, `calls`, `parks`, `event`, `conversation`, `sessions`,
+//! `repository`, `settings`, `sandbox`, `model`, `host`, `prompt`, `calls`, `parks`, `event`, `conversation`, `sessions`,
 //! `runner`.
 
 mod calls;
@@ -12,7 +12,9 @@ mod host;
 mod model;
 mod parks;
 mod prompt;
+mod repository;
 mod runner;
+mod sandbox;
 mod sessions;
 mod settings;
 
@@ -28,5 +30,6 @@ pub use model::Choice;
 pub use parks::{Found, Listed, SUPERVISE, supervise};
 pub use prompt::{Gathered, PROMPT_LIMIT, Protocol, Skip, as_typed, attach_files, gather};
 pub use runner::{Command, News, Notice, NoticeKind, Options, Runner, Stay, Turn, Work};
+pub use sandbox::{Confinement, check_sandbox};
 pub use sessions::{Deleted, Expired, Restored, Trashed};
 pub use settings::{Offer, Settings, Trust};

@@ -7,6 +7,7 @@ pub mod file;
 pub mod http;
 pub mod path;
 pub mod process;
+mod sandbox;
 mod secrets;
 pub mod text;
 mod thread;
@@ -15,6 +16,7 @@ mod workplace;
 
 pub use clock::Clock;
 pub use duration::{DurationError, format_duration, parse_duration};
+pub use sandbox::{NoSandbox, Sandbox};
 pub use secrets::{Secret, Secrets};
 pub use thread::{Caller, off_thread};
 pub use workplace::{Variables, Workplace, set_in};

@@ -98,7 +98,7 @@ impl<'a> Shell<'a> {
     ///
     /// Until then, dropping the future stops the command and its children as the limit would, and
     /// the death of this process kills them. What a finished command left in the background lives
-    /// on, its output discarded.
+    /// on, its output discarded, unless it is in a sandbox, where no later command could reach it.
     pub async fn run(
         self,
         limit: Limit,
@@ -114,7 +114,7 @@ impl<'a> Shell<'a> {
         grace: Duration,
         on_output: &mut dyn FnMut(Stream, &[u8]),
     ) -> io::Result<Exit> {
-        let (command, mut stdout, mut stderr) = self.command()?;
+        let (command, tidier, mut stdout, mut stderr) = self.command()?;
         // Starting drops `command`, which closes this process's copies of the pipes' writing ends.
         let (mut shell, tree) = fault::around("spawn", || Tree::start(command, grace))?;
         let stdin = shell.stdin.take();
@@ -128,9 +128,17 @@ impl<'a> Shell<'a> {
                 yield_now().await;
             }
         };
+        let run = async {
+            let is_confined = self.workplace.sandbox.is_some();
+            let exit = wait_or_stop(&mut shell, tree, is_confined, time_is_up).await?;
+            if let Some(mut tidier) = tidier {
+                tidier.wait().await?;
+            }
+            Ok(exit)
+        };
         let exit: io::Result<Exit> = tokio::select! {
             biased;
-            exit = wait_or_stop(&mut shell, tree, time_is_up) => exit,
+            exit = run => exit,
             never = feed(stdin.zip(self.input)) => never,
             failure = forward => failure,
         };
@@ -139,26 +147,27 @@ impl<'a> Shell<'a> {
         exit
     }
 
-    fn command(&self) -> io::Result<(Command, Pipe, Pipe)> {
+    fn command(&self) -> io::Result<(Command, Option<Child>, Pipe, Pipe)> {
         let directory = &self.workplace.directory;
         if !directory.is_dir() {
             let reason = format!("the directory {} is gone", directory.display());
             return Err(io::Error::new(io::ErrorKind::NotFound, reason));
         }
-        let mut command = system::shell(self.line, self.workplace)?;
         let (stdout, stdout_writer) = Pipe::open()?;
         let (stderr, stderr_writer) = if self.separates_streams {
             Pipe::open()?
         } else {
             (Pipe::default(), stdout_writer.try_clone()?)
         };
+        let (mut command, tidier) =
+            system::shell(self.line, self.workplace, stderr_writer.try_clone()?.into())?;
         command
             .current_dir(directory)
             .envs(UNATTENDED)
             .stdin(if self.input.is_some() { Stdio::piped() } else { Stdio::null() })
             .stdout(stdout_writer)
             .stderr(stderr_writer);
-        Ok((command, stdout, stderr))
+        Ok((command, tidier, stdout, stderr))
     }
 }
 
@@ -174,13 +183,14 @@ async fn feed<Never>(input: Option<(ChildStdin, &[u8])>) -> Never {
 async fn wait_or_stop(
     shell: &mut Child,
     tree: Tree,
+    is_confined: bool,
     time_is_up: impl Future<Output = ()>,
 ) -> io::Result<Exit> {
     tokio::select! {
         biased;
         status = shell.wait() => {
             let exit = system::exit_of(status?);
-            tree.leave_running();
+            if is_confined { tree.kill() } else { tree.leave_running() }
             return Ok(exit);
         }
         () = time_is_up => {}

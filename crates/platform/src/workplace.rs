@@ -1,6 +1,6 @@
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, env::split_paths, path::PathBuf};
 
-use crate::Secrets;
+use crate::{Sandbox, Secrets, path::real};
 
 /// Environment variables by name.
 pub type Variables = BTreeMap<String, String>;
@@ -18,4 +18,16 @@ pub struct Workplace {
     pub variables: Variables,
     /// What is hidden in all that comes back from there.
     pub secrets: Secrets,
+    /// What confines every command there.
+    pub sandbox: Option<Sandbox>,
+}
+
+impl Workplace {
+    /// A program on the `PATH`, but never one in the project, such as `.venv/bin/git`, which a
+    /// confined command could have written.
+    pub fn installed(&self, name: &str) -> Option<PathBuf> {
+        let is_outside = |path: &PathBuf| path.is_absolute() && !path.starts_with(&self.directory);
+        let folders = self.variables.get("PATH").into_iter().flat_map(split_paths);
+        folders.filter(is_outside).filter_map(|it| real(it.join(name)).ok()).find(is_outside)
+    }
 }

@@ -19,7 +19,7 @@ pub use file::{Error, allow_in_project, forget_rule, save_rule};
 pub use grant::Grant;
 pub use path::may_hold_secrets;
 pub use pattern::{Flaw, Pattern};
-pub use rule::{Action, Rule, Source};
+pub use rule::{Action, RULES_FILE, Rule, Source};
 pub use shell::is_contained;
 
 use judge::Judge;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::pattern::{Flaw, Pattern, Subject};
 
-pub(crate) const RULES_FILE: &str = "coder_policy.json";
+pub const RULES_FILE: &str = "coder_policy.json";
 /// Rules for one project are in a file of their own, because a build that does not know the
 /// `project` field would apply them everywhere.
 pub(crate) const PROJECT_RULES_FILE: &str = "project_rules.json";

@@ -84,6 +84,8 @@ impl Background {
             }
             (Err(error), _) => (Outcome::Error, Ending::Unworkable(format!("cannot run: {error}"))),
         };
-        Progress { outcome: Some(outcome), seen: observe(ending, &output()) }
+        let mut seen = observe(ending, &output());
+        seen.add_advice_on(by.workplace);
+        Progress { outcome: Some(outcome), seen }
     }
 }

@@ -55,6 +55,9 @@ const DEADLINE: Field =
 const SUCCESS_WHEN: Field = Field::new("success_when", CONDITION_FORM);
 const FAIL_WHEN: Field = Field::new("fail_when", CONDITION_FORM);
 
+/// The model hears of it only when a command has failed on the sandbox.
+const OUTSIDE: Field = Field::new("outside", "true");
+
 #[rustfmt::skip]
 const FIELDS: [Field; 12] = [
     MODE, DURATION, WHEN, URL, COMMAND, SUCCESS_WHEN, FAIL_WHEN, INTERVAL, DEADLINE, METHOD,
@@ -80,7 +83,8 @@ fn listed(modes: &[Mode]) -> String {
 impl Wait {
     /// Reads the flat form, or any of the Go program's. Fields of other modes are not acted on.
     pub fn from_arguments(arguments: &Value, now: &ZonedDateTime) -> Result<Self, CallError> {
-        let fields = Fields::new(arguments)?;
+        let mut fields = Fields::new(arguments)?;
+        let outside = fields.take_flag(OUTSIDE)?;
         fields.check_known(&FIELDS)?;
         let mode = mode(&fields)?;
         let kind = match mode {
@@ -103,7 +107,9 @@ impl Wait {
             }
         };
         mode.check_end(&fields)?;
-        Ok(Self { kind, note: fields.optional(NOTE, verbatim)?, unused: mode.unused(&fields) })
+        let outside = outside && matches!(mode, Mode::ForCmd | Mode::ForExit);
+        let note = fields.optional(NOTE, verbatim)?;
+        Ok(Self { kind, note, unused: mode.unused(&fields), outside })
     }
 
     /// Reads a call whose wait starts only at `start`, as after a question. Times of day and dates

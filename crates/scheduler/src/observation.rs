@@ -2,7 +2,10 @@
 
 use std::{fmt, ops::Range};
 
-use platform::{Secrets, process::Capture};
+use platform::{
+    Secrets, Workplace,
+    process::{Capture, Exit},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{describe::one_line, probe::MOST_REFUSALS};
@@ -99,6 +102,17 @@ impl Observation {
         let start = output.ceil_char_boundary(output.len().saturating_sub(KEPT_BYTES));
         let (output, cut) = (output[start..].to_owned(), is_long || start > 0);
         Self { ending, output, cut, garbled: false, evidence: String::new(), refusals: 0 }
+    }
+
+    /// Says so first, if a command seems to have failed on the sandbox. A silent one is left alone,
+    /// as that is how most probes say "not yet".
+    pub(crate) fn add_advice_on(&mut self, workplace: &Workplace) {
+        if let (Ending::Exit(code), Some(sandbox)) = (&self.ending, &workplace.sandbox)
+            && !self.output.is_empty()
+            && let Some(advice) = sandbox.advice(Exit::Code(*code), &self.output)
+        {
+            self.output = format!("{advice}\n{}", self.output);
+        }
     }
 
     /// Keeps this part of the whole `output` too, if the cut has dropped it.

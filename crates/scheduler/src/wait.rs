@@ -18,6 +18,9 @@ pub struct Wait {
     pub note: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unused: Vec<Unused>,
+    /// The call asked that its command run outside the sandbox. That alone grants nothing.
+    #[serde(skip)]
+    pub outside: bool,
 }
 
 /// What a call gave and its mode has no use for. The wake says so, or the model would count on it.

@@ -32,7 +32,7 @@ async fn run(poll: &Poll) -> (Observation, Next) {
     }]);
     poll.probe(
         None,
-        &Workplace { directory: directory.path().into(), variables, secrets },
+        &Workplace { directory: directory.path().into(), variables, secrets, sandbox: None },
         &Clock::system(),
     )
     .await
@@ -110,7 +110,12 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
     let (seen, next) = check
         .probe(
             None,
-            &Workplace { directory, variables: [].into(), secrets: Default::default() },
+            &Workplace {
+                directory,
+                variables: [].into(),
+                secrets: Default::default(),
+                sandbox: None,
+            },
             &Clock::system(),
         )
         .await;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use scheduler::{Observation, Outcome, Wait};
 use serde::{Deserialize, Serialize};
-use transcript::Mode;
+use transcript::{Mode, Scope};
 
 use crate::{Result, random_id};
 
@@ -36,6 +36,9 @@ pub struct Plan {
     /// As in the terms of the prompt that parked.
     #[serde(default)]
     pub shell: u32,
+    /// Its commands run in the sandbox of this scope, or not at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Scope>,
 }
 
 impl Park {

@@ -34,19 +34,25 @@ pub struct Field {
     pub json_type: &'static str,
     /// A right value, as JSON, to show in errors.
     pub example: &'static str,
+    /// Whether the tool's schema names it.
+    pub is_listed: bool,
 }
 
 impl Field {
     pub const fn text(name: &'static str, example: &'static str) -> Self {
-        Self { name, json_type: "string", example }
+        Self { name, json_type: "string", example, is_listed: true }
     }
 
     pub const fn integer(name: &'static str, example: &'static str) -> Self {
-        Self { name, json_type: "integer", example }
+        Self { name, json_type: "integer", example, is_listed: true }
     }
 
     pub const fn flag(name: &'static str, example: &'static str) -> Self {
-        Self { name, json_type: "boolean", example }
+        Self { name, json_type: "boolean", example, is_listed: true }
+    }
+
+    pub const fn unlisted(self) -> Self {
+        Self { is_listed: false, ..self }
     }
 
     pub fn invalid(self, expected: &'static str) -> ArgumentError {
@@ -73,9 +79,10 @@ impl<'a> Arguments<'a> {
 
     /// To ignore an argument, such as `"mode": "append"`, would do what the model did not ask for.
     pub fn check_known(&self, fields: &[Field]) -> Result<()> {
-        let known: Vec<_> = fields.iter().map(|field| field.name).collect();
+        let known = fields.iter().filter(|it| it.is_listed).map(|it| it.name).collect();
         let given = self.0.into_iter().flatten().filter(|(_, value)| !is_blank(value));
-        let names = given.map(|(name, _)| name).filter(|name| !known.contains(&name.as_str()));
+        let names =
+            given.map(|(name, _)| name).filter(|name| fields.iter().all(|it| it.name != *name));
         let names: Vec<_> = names.cloned().collect();
         if names.is_empty() { Ok(()) } else { Err(ArgumentError::Unknown { names, known }) }
     }

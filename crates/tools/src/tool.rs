@@ -31,8 +31,13 @@ pub struct Definition {
 impl Definition {
     pub fn spec(&self) -> ToolSpec {
         let property = |field: &Field| (field.name.into(), json!({ "type": field.json_type }));
-        let properties: Map<_, _> =
-            self.required.iter().chain(self.optional).map(property).collect();
+        let properties: Map<_, _> = self
+            .required
+            .iter()
+            .chain(self.optional)
+            .filter(|it| it.is_listed)
+            .map(property)
+            .collect();
         let required: Vec<_> = self.required.iter().map(|field| field.name).collect();
         ToolSpec {
             name: self.name.into(),
@@ -51,6 +56,11 @@ pub trait Tool: Debug + Send + Sync {
 
     /// What the call needs permission for. With none, it always runs unasked.
     fn acts(&self) -> Vec<Act<'_>>;
+
+    /// Whether the call asks to run outside the sandbox. That alone grants nothing.
+    fn asks_for_outside(&self) -> bool {
+        false
+    }
 
     /// Whether the user sees the output, and not only a line about a failure.
     fn shows_output(&self) -> bool {

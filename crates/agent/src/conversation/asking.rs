@@ -92,6 +92,7 @@ async fn wait_out(
         kind: Kind::Delay { duration, until, deadline: None },
         note: Some(error.to_string()),
         unused: Vec::new(),
+        outside: false,
     };
     calling::park(conversation, None, wait, terms, "nobody, as it only waits for the provider")
         .await

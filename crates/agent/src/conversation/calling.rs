@@ -164,6 +164,7 @@ pub(super) async fn park(
         provider: terms.model.provider.clone(),
         model: terms.model.id.clone(),
         shell: terms.shell,
+        sandbox: None,
     };
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();

@@ -1,12 +1,12 @@
 //! One probe of a park, from the rules to the record.
 
 use jiff::Timestamp;
-use platform::Workplace;
-use policy::{Policy, Verdict};
+use platform::{Workplace, off_thread};
+use policy::{Grant, Policy, Verdict};
 use scheduler::{Next, Outcome, Poll, Work};
 use store::Park;
 
-use crate::{Error, Result, host::Host};
+use crate::{Confinement, Error, Result, host::Host};
 
 pub(crate) async fn probe(
     host: &Host,
@@ -16,6 +16,7 @@ pub(crate) async fn probe(
 ) -> Result<()> {
     let check = || check_may_run(host, park, poll.due_after(host.clock.now()));
     let Some(workplace) = host.retry_while_busy(check).await? else { return Ok(()) };
+    let Some(workplace) = confine(host, park, workplace).await? else { return Ok(()) };
     let (observation, next) = poll.probe(park.last_probe.as_ref(), &workplace, &host.clock).await;
     // The directory may have gone just as the probe began.
     if next == Next::End(Outcome::Error) && host.retry_while_busy(check).await?.is_none() {
@@ -49,6 +50,29 @@ pub(super) fn workplace_of(host: &Host, park: &Park) -> Result<Workplace> {
     // A park that came from a snapshot has not named its secrets to the conversation.
     park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
     Ok(environment.workplace(&host.settings, &directory, &park.plan.provider))
+}
+
+/// Puts the workplace in a sandbox if the park's plan has one. If that fails, the park is ended.
+pub(super) async fn confine(
+    host: &Host,
+    park: &Park,
+    workplace: Workplace,
+) -> Result<Option<Workplace>> {
+    let Some(scope) = park.plan.sandbox.clone() else { return Ok(Some(workplace)) };
+    let (home, conversation) = (host.settings.home.clone(), park.conversation.clone());
+    let confined = off_thread(move |_| {
+        let deny: Result<_, _> = scope.deny.iter().map(|it| it.parse()).collect();
+        let grant = Grant { deny: deny.map_err(Error::setting)?, ..Grant::default() };
+        let policy = &Policy::load(&home, &workplace.directory, &grant)?;
+        Confinement { home: &home, conversation: &conversation, policy, writable: &scope.writable }
+            .confine(&workplace)
+    });
+    let reason = match confined.await {
+        Ok(workplace) => return Ok(Some(workplace)),
+        Err(error) => error.to_string(),
+    };
+    host.retry_while_busy(|| host.parks().end(park, Outcome::Error, Some(&reason))).await?;
+    Ok(None)
 }
 
 /// Where to run, if that is there and the rules still allow it. Otherwise the park has been ended,

@@ -9,7 +9,7 @@ use scheduler::{Outcome, Supervision, Work};
 use store::Park;
 use tokio::{io::AsyncReadExt, process::Command};
 
-use super::probing::{check_may_run, workplace_of};
+use super::probing::{check_may_run, confine, workplace_of};
 use crate::{Result, host::Host, settings::Settings};
 
 /// The hidden subcommand that calls [`supervise`]. It writes to stdout once the command runs.
@@ -82,8 +82,10 @@ pub async fn supervise(
     let (token, Work::Command(command)) = (&park.token, park.plan.wait.work()) else {
         return Ok(());
     };
-    let workplace = workplace_of(host, &park)?;
     let _at_work = journal.hosts().mark_work(&park.conversation, &host.lock)?;
+    let Some(workplace) = confine(host, &park, workplace_of(host, &park)?).await? else {
+        return Ok(());
+    };
     let claim = || Ok(journal.parks().claim_run(token, &host.lock, host.clock.now())?);
     if !host.retry_while_busy(claim).await? {
         return Ok(());

@@ -102,7 +102,12 @@ impl Notifier {
         let directory = if directory.is_dir() { directory } else { &host.settings.home };
         Some(Notifier {
             command,
-            workplace: Workplace { directory: directory.to_owned(), variables, secrets },
+            workplace: Workplace {
+                directory: directory.to_owned(),
+                variables,
+                secrets,
+                sandbox: None,
+            },
         })
     }
     /// The event travels on stdin and in a variable, so that none of it is ever read as shell.

@@ -169,7 +169,12 @@ impl Environment {
                 variables.extend(live.map(|value| (name.to_owned(), value.clone())));
             }
         }
-        Workplace { secrets: self.to_hide(settings, &directory), directory, variables }
+        Workplace {
+            secrets: self.to_hide(settings, &directory),
+            directory,
+            variables,
+            sandbox: None,
+        }
     }
 
     /// With the secrets that this host has, also those that commands do not get.

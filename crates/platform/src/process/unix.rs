@@ -1,5 +1,6 @@
 //! Shells, sessions and exit statuses, as Unix has them.
 
+mod confinement;
 mod guard;
 mod pipe;
 mod tree;
@@ -13,6 +14,7 @@ use std::{
 };
 
 use rustix::fs::{Access, access};
+use tokio::process::Child;
 
 use self::guard::Announcement;
 pub use self::{pipe::Pipe, tree::Tree};
@@ -26,7 +28,12 @@ pub const NON_POSIX_SHELL: Option<&str> = None;
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/run/current-system/sw/bin";
 
 /// Runs `line` in bash if there is one, since that is what models write, and in `sh` otherwise.
-pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
+/// In a sandbox, a script comes with it that tidies up afterwards, and says so in `complaints`.
+pub fn shell(
+    line: &str,
+    workplace: &Workplace,
+    complaints: Stdio,
+) -> io::Result<(Command, Option<Child>)> {
     let folders = workplace.variables.get("PATH").into_iter().flat_map(split_paths);
     // A relative entry would let a project bring its own shell.
     let bash = folders
@@ -34,14 +41,18 @@ pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
         .chain([PathBuf::from("/bin")])
         .map(|folder| folder.join("bash"))
         .find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok());
-    let mut command = Command::new(bash.as_deref().unwrap_or(Path::new("/bin/sh")));
-    if bash.is_some() {
-        // Under SSH, even `bash -c` would read `.bashrc`.
-        command.arg0("bash").arg("--norc");
-    }
-    command.env_clear().envs(&workplace.variables);
+    let shell = bash.as_deref().unwrap_or(Path::new("/bin/sh"));
+    let (mut command, tidier) = if let Some(sandbox) = &workplace.sandbox {
+        confinement::confine(shell, sandbox, workplace, complaints)?
+    } else {
+        let mut command = Command::new(shell);
+        command.arg0(shell.file_name().unwrap_or_default()).env_clear().envs(&workplace.variables);
+        (command, None)
+    };
+    // Under SSH, even `bash -c` would read `.bashrc`.
+    command.args(bash.is_some().then_some("--norc"));
     give_script(&mut command, line);
-    Ok(command)
+    Ok((command, tidier))
 }
 
 /// Hands a shell its script in variables, which the script's commands do not inherit. In the

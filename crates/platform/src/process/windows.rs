@@ -9,8 +9,10 @@ use std::{
     io::{self, ErrorKind},
     os::windows::{io::AsRawHandle, process::CommandExt},
     path::Path,
-    process::{Command, ExitStatus},
+    process::{Command, ExitStatus, Stdio},
 };
+
+use tokio::process::Child;
 
 use windows_sys::Win32::{
     Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
@@ -24,8 +26,11 @@ use crate::Workplace;
 pub const NON_POSIX_SHELL: Option<&str> = Some("cmd.exe");
 
 /// Refuses what cmd.exe would run otherwise than it was approved: in part, or in another folder.
-pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
+pub fn shell(line: &str, workplace: &Workplace, _: Stdio) -> io::Result<(Command, Option<Child>)> {
     let refused = |reason| Err(io::Error::new(ErrorKind::InvalidInput, reason));
+    if workplace.sandbox.is_some() {
+        return refused("there is no sandbox on Windows");
+    }
     let line = line.trim();
     if line.contains(['\r', '\n']) {
         return refused(
@@ -43,7 +48,7 @@ pub fn shell(line: &str, workplace: &Workplace) -> io::Result<Command> {
     // Without this, `git status` would run a `git.bat` that the project brought.
     command.env("NoDefaultCurrentDirectoryInExePath", "1");
     stop_inheritance_of_streams();
-    Ok(command)
+    Ok((command, None))
 }
 
 /// This very program, with no console, and outside this one's job where that is allowed.

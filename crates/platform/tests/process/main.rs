@@ -22,6 +22,7 @@ fn workplace_in(directory: &Path) -> Workplace {
         directory: directory.canonicalize().unwrap(),
         variables,
         secrets: Default::default(),
+        sandbox: None,
     }
 }
 

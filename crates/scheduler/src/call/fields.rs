@@ -82,6 +82,13 @@ impl Fields {
         self.0.get(field.name).or_else(|| self.0.get(field.alias?))
     }
 
+    /// Reads and removes it.
+    pub fn take_flag(&mut self, field: Field) -> Result<bool, CallError> {
+        let Some(value) = self.0.remove(field.name) else { return Ok(false) };
+        let spelled = || value.as_str()?.to_ascii_lowercase().parse().ok();
+        value.as_bool().or_else(spelled).ok_or_else(|| field.error("must be true or false"))
+    }
+
     pub fn has(&self, field: Field) -> bool {
         self.get(field).is_some()
     }

@@ -20,7 +20,7 @@ fn every_shape_means_the_same() {
         fail_when: None,
         defaulted: Defaulted::default(),
     });
-    let expected = Wait { kind, note: None, unused: Vec::new() };
+    let expected = Wait { kind, note: None, unused: Vec::new(), outside: false };
     let nested = json!({"cmd": "test -f done", "interval": "5s", "deadline": "10m"});
     for call in [
         json!({"mode": "for_cmd", "cmd": "test -f done", "interval": "5s", "deadline": "10m"}),

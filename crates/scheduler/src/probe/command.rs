@@ -58,6 +58,7 @@ mod tests {
             directory: directory.path().into(),
             variables: [].into(),
             secrets: Secrets::default(),
+            sandbox: None,
         };
         let answer = run("exec sleep 600", &workplace, SignedDuration::from_millis(50)).await;
         assert!(matches!(answer.ending, Ending::Unanswered(_)), "{:?}", answer.ending);

@@ -53,6 +53,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
     let plan = Plan {
         shell: 0,
+        sandbox: None,
         wait: wait(Fields::all(fields.take("park")?), created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,
@@ -91,7 +92,7 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
         }
         _ => Err("its `park.mode` must be delay, until, for_url, for_cmd or for_exit")?,
     };
-    Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")? })
+    Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")?, outside: false })
 }
 
 fn poll(probe: Probe, request: &mut Fields, created_at: Timestamp) -> Result<Kind, String> {

@@ -22,15 +22,18 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub const CMD: Field = Field::text("cmd", r#""cargo test""#);
 const TIMEOUT: Field = Field::integer("timeout", "300");
+/// The model hears of it only when a command has failed on the sandbox.
+const OUTSIDE: Field = Field::flag("outside", "true").unlisted();
 
 pub const DEFINITION: Definition = Definition {
     name: "exec",
     description: "Run a bash command, with no stdin. Each call is a new shell in the working \
                   directory. timeout: seconds (default 120, max 600). To wait, use park, not sleep.",
     required: &[CMD],
-    optional: &[TIMEOUT],
+    optional: &[TIMEOUT, OUTSIDE],
     from_arguments: |arguments| {
-        Ok(Box::new(Exec { cmd: arguments.text(CMD)?.into(), timeout: timeout(arguments)? }))
+        let (cmd, outside) = (arguments.text(CMD)?.into(), arguments.flag(OUTSIDE)?);
+        Ok(Box::new(Exec { cmd, timeout: timeout(arguments)?, outside }))
     },
 };
 
@@ -38,6 +41,7 @@ pub const DEFINITION: Definition = Definition {
 struct Exec {
     cmd: String,
     timeout: Duration,
+    outside: bool,
 }
 
 impl Tool for Exec {
@@ -51,6 +55,10 @@ impl Tool for Exec {
 
     fn acts(&self) -> Vec<Act<'_>> {
         vec![Act::Exec(&self.cmd)]
+    }
+
+    fn asks_for_outside(&self) -> bool {
+        self.outside
     }
 
     fn shows_output(&self) -> bool {
@@ -80,7 +88,7 @@ fn timeout(arguments: &Arguments) -> Result<Duration, ArgumentError> {
 }
 
 async fn exec(
-    Exec { cmd, timeout }: &Exec,
+    Exec { cmd, timeout, .. }: &Exec,
     workplace: &Workplace,
     on_output: &mut dyn FnMut(&[u8]),
 ) -> io::Result<Output> {
@@ -104,6 +112,9 @@ async fn exec(
         status += &format!("\n[{NOT_UTF8}]");
     }
     let output = printout.into_text(&workplace.secrets);
+    if let Some(advice) = workplace.sandbox.as_ref().and_then(|it| it.advice(exit, &output)) {
+        status += &format!("\n{advice}");
+    }
     let text = if output.is_empty() { status } else { format!("{status}\n{output}") };
     Ok(Output { text, is_error: exit != Exit::Code(0) })
 }

@@ -36,7 +36,12 @@ impl Project {
         let variables = [("PATH".into(), "/usr/bin:/bin".into())].into();
         Self {
             _folder: folder,
-            workplace: Workplace { directory, variables, secrets: Default::default() },
+            workplace: Workplace {
+                directory,
+                variables,
+                secrets: Default::default(),
+                sandbox: None,
+            },
             seen: RefCell::default(),
         }
     }

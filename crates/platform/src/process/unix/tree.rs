@@ -30,6 +30,13 @@ impl Tree {
         self.leader = None;
     }
 
+    /// Kills the shell's group. Bubblewrap's first process is in it, and takes all others along.
+    pub fn kill(mut self) {
+        if let Some(leader) = self.leader.take() {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+
     /// Returns when all of it has ended or been killed.
     pub async fn stop(mut self) {
         if let Some(mut script) = self.begin_stopping() {

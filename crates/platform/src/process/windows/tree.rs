@@ -34,7 +34,11 @@ impl Tree {
         let _ = self.0.release_members();
     }
 
-    pub async fn stop(self) {
+    pub fn kill(self) {
         drop(self);
+    }
+
+    pub async fn stop(self) {
+        self.kill();
     }
 }

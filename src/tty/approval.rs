@@ -13,6 +13,9 @@ use super::{
 };
 use crate::messages::failure::Failure;
 
+const PROJECT: &str =
+    "  \"project\" allows edits here and sandboxed commands for this conversation";
+
 /// Shows the whole call, with nothing cut and no control character hidden.
 pub async fn show(approval: &Approval) -> Result<(), Failure> {
     let Question { title, details, reason, .. } = &approval.question;
@@ -64,16 +67,22 @@ async fn read_answer(
         let saved = format!("  \"always\" saves: allow {} (in this project)", indented(rule));
         console::note_styled(&[paint(DIM, &saved)]);
     }
+    let offers_project = approval.question.offers_project;
+    if offers_project {
+        console::note_styled(&[paint(DIM, PROJECT)]);
+    }
     if !keyboard.quiet().await? {
         return Ok(None);
     }
     let always = if rules.is_empty() { "" } else { " a (always)," };
-    let question = format!("Run it? y (once),{always} n, or words for the model: ");
+    let project = if offers_project { " p (project)," } else { "" };
+    let question = format!("Run it? y (once),{always}{project} n, or words for the model: ");
     while let Some(answer) = keyboard.ask(&question, Echo::Shown).await? {
         return Ok(Some(match (as_yes_or_no(&answer), answer.to_lowercase().as_str()) {
             (Some(true), _) => Decision::Approve,
             (Some(false), _) => Decision::Refuse { message: None },
             (None, "") => continue,
+            (None, "p" | "project") if offers_project => Decision::GrantProject,
             (None, "a" | "always") => {
                 save_rules(rules, home, &approval.project);
                 Decision::Approve

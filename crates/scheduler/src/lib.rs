@@ -25,7 +25,7 @@ pub use probe::Next;
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;
 pub use wait::{Background, Defaulted, Kind, Poll, Probe, Unused, Wait, Work};
-pub use wake::{Wake, as_record, restamped};
+pub use wake::{Wake, as_record, remark_in, restamped};
 
 #[cfg(test)]
 mod testing;

@@ -41,6 +41,12 @@ pub fn restamped(report: &str, now: &ZonedDateTime) -> Option<String> {
     (delay >= NOTABLY_STALE).then(|| format!("{before}\nended: {ended}\nnow: {now}{after}"))
 }
 
+/// The first line of a report after its times and counts. For an error, that is the cause.
+pub fn remark_in(report: &str) -> Option<&str> {
+    let mut lines = report.split_once("\nnow: ")?.1.lines().skip(1);
+    lines.find(|line| !line.starts_with("late: ") && !line.starts_with("probes: "))
+}
+
 /// A wake's report as a mere record, which urges the model to nothing.
 pub fn as_record(report: &str) -> String {
     report.replacen(&format!("\n{GO_ON}"), "", 1).replacen("\nnow: ", "\nended: ", 1)

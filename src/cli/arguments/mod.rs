@@ -2,14 +2,14 @@
 
 mod caps;
 mod opening;
+mod reading;
 mod run;
 mod scope;
 mod task;
 
 use clap::{
-    CommandFactory, Parser, Subcommand,
+    Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
-    error::{ContextKind, ContextValue, ErrorKind},
 };
 use store::{Role, SessionName};
 use transcript::Mode;
@@ -17,6 +17,7 @@ use transcript::Mode;
 pub use self::{
     opening::split_mode,
     run::{Format, RunFlags},
+    scope::access_parser,
     task::TaskFlags,
 };
 use crate::{
@@ -43,6 +44,9 @@ pub const EXIT_CODES: &str = "0 done, 1 failed, 2 wrong usage or settings, 75 pa
 #[command(name = "chatcli", version, after_help = after_help())]
 #[command(mut_subcommands = RunFlags::hide_if_idle)]
 pub struct Arguments {
+    /// Open the terminal with this prompt, in quotes. With a pipe, it is the same as -p
+    #[arg(value_name = "PROMPT", conflicts_with = "prompt")]
+    pub first_prompt: Option<String>,
     /// Do one task and exit. A leading /coder, /agent or /run sets the mode; piped input is appended
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
@@ -112,24 +116,10 @@ pub enum Command {
 }
 
 impl Arguments {
-    /// This process's arguments. Wrong ones end it.
-    pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|mut error| {
-            let after_a_command = || {
-                let found = Self::command().ignore_errors(true).try_get_matches();
-                found.is_ok_and(|found| found.subcommand().is_some())
-            };
-            if error.kind() == ErrorKind::InvalidSubcommand && !after_a_command() {
-                let tip = "a prompt goes after -p, and a conversation's id after --continue=";
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
-            }
-            error.exit()
-        })
-    }
-
     /// Refuses flags that a command would silently ignore.
     pub fn check(&self) -> Result<(), Failure> {
         let for_a_prompt = [
+            ("a prompt", self.first_prompt.is_some()),
             ("--prompt", self.prompt.is_some()),
             ("--mode", self.mode.is_some()),
             ("--continue", self.continued.is_some()),

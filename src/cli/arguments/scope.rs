@@ -54,7 +54,7 @@ impl ScopeFlags {
     }
 }
 
-fn access_parser() -> impl TypedValueParser<Value = Access> {
+pub fn access_parser() -> impl TypedValueParser<Value = Access> {
     PossibleValuesParser::new(Access::ALL.map(Access::name))
         .map(|name| Access::named(&name).unwrap_or_default())
 }

@@ -15,7 +15,10 @@ use crate::{
         failure::{Failure, Place},
         wording::{one_line, short},
     },
-    tty::{console, keyboard::Keyboard},
+    tty::{
+        console,
+        keyboard::{Ahead, Keyboard},
+    },
 };
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
@@ -113,7 +116,7 @@ impl Log {
 /// In the shell there is no keyboard here, and Ctrl-C ends the process.
 async fn interrupt(keyboard: Option<&mut Keyboard>) -> Result<(), Failure> {
     let Some(keyboard) = keyboard else { return std::future::pending().await };
-    while !keyboard.type_ahead(|| {}).await? {}
+    while keyboard.type_ahead(|| {}).await? != Ahead::Interrupt {}
     Ok(())
 }
 

@@ -53,6 +53,7 @@ impl Terminal<'_, '_> {
             ("ID", conversations.clone()),
             ("CONVERSATION", conversations),
             ("MODEL", self.known_models().into_iter().map(bare).collect()),
+            ("LEVEL", transcript::Access::ALL.map(transcript::Access::name).map(bare).into()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),
         ]);
         Vocabulary { directory: self.conversation.directory().to_owned(), values }

@@ -26,11 +26,14 @@ use crate::{
     messages::failure::Failure,
     tty::{
         console,
-        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader, rest_of_paste},
+        keyboard::{Draft, IDLE_CHECK, Keyboard, LastKey, Reader, Shortcut, rest_of_paste},
     },
 };
 
 const MENU: &str = "completions";
+const SUSPEND: &str = "suspend";
+const UNFOLD: &str = "unfold";
+const AGAIN: &str = "again";
 
 pub struct Prompt {
     pub label: String,
@@ -73,6 +76,8 @@ pub async fn read(
         }
         Signal::CtrlD => Read::End,
         Signal::ExternalBreak(_) => Read::Wake,
+        Signal::HostCommand(name) if name == UNFOLD => Read::Shortcut(Shortcut::Unfold),
+        Signal::HostCommand(name) if name == AGAIN => Read::Shortcut(Shortcut::AgainAsCoder),
         Signal::HostCommand(_) => {
             keyboard.modes.suspend()?;
             Read::Line(String::new())
@@ -113,8 +118,10 @@ fn build(
     let complete = vec![ReedlineEvent::Menu(MENU.to_owned()), ReedlineEvent::MenuNext];
     keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, ReedlineEvent::UntilFound(complete));
     keys.add_binding(KeyModifiers::SHIFT, KeyCode::BackTab, ReedlineEvent::MenuPrevious);
-    let suspend = ReedlineEvent::ExecuteHostCommand("suspend".to_owned());
-    keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char('z'), suspend);
+    for (key, name) in [('z', SUSPEND), ('o', UNFOLD), ('g', AGAIN)] {
+        let event = ReedlineEvent::ExecuteHostCommand(name.to_owned());
+        keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char(key), event);
+    }
     let menu = ColumnarMenu::default()
         .with_name(MENU)
         .with_marker("> ")

@@ -17,7 +17,7 @@ use crate::{
     messages::failure::Failure,
     tty::{
         console,
-        keyboard::{Draft, Echo, Keyboard, LastKey, Typed},
+        keyboard::{Draft, Echo, Keyboard, LastKey, Shortcut, Typed},
         modes,
     },
 };
@@ -38,6 +38,7 @@ enum Source {
 pub enum Read {
     Line(String),
     Wake,
+    Shortcut(Shortcut),
     End,
 }
 
@@ -96,6 +97,13 @@ impl<'a> Input<'a> {
         match &mut self.source {
             Source::Keys(keyboard) => Some(keyboard),
             Source::Piped(_) => None,
+        }
+    }
+
+    /// Has the next read give this line, as if the user had typed it.
+    pub fn enter(&mut self, line: &str) {
+        if let Some(keyboard) = self.keyboard() {
+            keyboard.queued.push_front(platform::text::strip_escapes(line).into_owned());
         }
     }
 

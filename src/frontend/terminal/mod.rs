@@ -1,15 +1,20 @@
 //! The interactive front end: a prompt that is free while the agent waits.
 
+mod access;
+mod banner;
 mod completion;
 mod context;
 mod editor;
 mod input;
 mod leave;
 mod model;
+mod picker;
+mod recap;
 mod rewind;
 mod screen;
 mod session;
 mod setup;
+mod shell;
 pub mod slash;
 mod start;
 mod turn;
@@ -18,7 +23,7 @@ mod wake;
 
 use agent::{Conversation, Orders, Runner, Stay, Work};
 use render::style::DIM;
-use transcript::Mode;
+use transcript::{Access, Mode};
 
 pub use self::slash::Slash;
 use self::{
@@ -35,6 +40,7 @@ use crate::{
     },
     tty::{
         console::{self, paint},
+        keyboard::Shortcut,
         signals,
     },
 };
@@ -48,6 +54,8 @@ struct Terminal<'r, 'a> {
     input: Input<'a>,
     /// What the provider last listed, for completion.
     listed_models: Vec<String>,
+    /// All the rows of what was last folded.
+    unfolded: Vec<String>,
 }
 
 /// `chatcli` with no task.
@@ -84,6 +92,18 @@ impl Terminal<'_, '_> {
                 Read::Wake => self.wake_next().await,
                 Read::End if self.may_leave().await? => return Ok(exit),
                 Read::End => continue,
+                Read::Shortcut(Shortcut::Unfold) => {
+                    screen::print(&view::unfold(&self.unfolded));
+                    continue;
+                }
+                Read::Shortcut(Shortcut::AgainAsCoder) => self.again_as_coder(),
+                // Piped lines approve nothing, so they run no command.
+                Read::Line(ref line)
+                    if let Some(command) = line.trim_start().strip_prefix('!')
+                        && self.input.keyboard().is_some() =>
+                {
+                    self.run_command(command.trim()).await
+                }
                 Read::Line(line) => match slash::parse(&line) {
                     Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
                         return Ok(exit);
@@ -121,6 +141,12 @@ impl Terminal<'_, '_> {
             Slash::Model { id } => self.model(id).await?,
             Slash::Provider { name } => self.provider(name).await?,
             Slash::Session(command) => self.session(command).await?,
+            Slash::Access { level } => self.access(level)?,
+            Slash::Clear => {
+                screen::clear();
+                self.unfolded.clear();
+                self.session(Session::New).await?
+            }
             Slash::Newsession => self.session(Session::New).await?,
             Slash::Compact { instruction } => {
                 let choice = self.orders.choice.clone();
@@ -147,6 +173,16 @@ impl Terminal<'_, '_> {
         self.take_turn(Work::Prompt(text, &self.orders.clone())).await
     }
 
+    fn again_as_coder(&mut self) -> Result<(), Failure> {
+        let transcript = self.conversation.transcript();
+        let was_chat = transcript.latest_terms().is_some_and(|terms| terms.mode == Mode::Chat);
+        let prompt = transcript.prompts().next_back().filter(|_| was_chat).ok_or_else(|| {
+            Failure::usage("Ctrl-G sends a chat prompt again in coder mode, and the last was none")
+        })?;
+        self.input.enter(&format!("/coder {}", agent::as_typed(prompt)));
+        Ok(())
+    }
+
     fn usage(&self) {
         let usage = self.conversation.transcript().usage();
         console::say(&format!("this conversation: {}", wording::tokens(usage)));
@@ -164,7 +200,11 @@ impl Terminal<'_, '_> {
     fn label(&self) -> String {
         let Orders { mode, choice, .. } = &self.orders;
         let mode = if *mode == Mode::Chat { String::new() } else { format!(" {mode}") };
+        let access = match self.orders.scope.access {
+            Access::Ask => String::new(),
+            level => format!("({level}) "),
+        };
         let session = self.conversation.session_name().map(|name| format!("[{name}] "));
-        wording::one_line(&format!("{}{}{mode}", session.unwrap_or_default(), choice.model))
+        wording::one_line(&format!("{}{access}{}{mode}", session.unwrap_or_default(), choice.model))
     }
 }

@@ -21,6 +21,22 @@ pub fn print(rows: &[String]) {
     Screen::default().update(rows, Vec::new());
 }
 
+pub fn can_redraw() -> bool {
+    io::stdout().is_terminal() && !modes::is_dumb()
+}
+
+/// The scrollback stays.
+pub fn clear() {
+    if can_redraw() {
+        console::draw("\x1b[H\x1b[2J");
+    }
+}
+
+/// Whether the keys that [`crate::tty::keyboard::Shortcut`] names reach the prompt.
+pub fn has_shortcuts() -> bool {
+    can_redraw() && io::stdin().is_terminal()
+}
+
 /// Columns and rows.
 pub fn size() -> (usize, usize) {
     let measured = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
@@ -32,7 +48,7 @@ impl Screen {
     /// Adds `done` for good, and puts `live` in place of the former live rows.
     pub fn update(&mut self, done: &[String], mut live: Vec<String>) {
         let (columns, rows) = size();
-        if modes::is_dumb() || !io::stdout().is_terminal() {
+        if !can_redraw() {
             live.clear();
         }
         // Rows that scrolled off or wrapped could not be taken back.

@@ -4,7 +4,7 @@ use agent::{Conversation, Error};
 use clap::Subcommand;
 use store::SessionName;
 
-use super::Terminal;
+use super::{Terminal, picker, screen};
 use crate::{
     cli::commands::{
         expiry,
@@ -17,6 +17,9 @@ use crate::{
     tty::console,
 };
 
+/// How many of the latest conversations the picker has.
+const PICKED_FROM: u32 = 200;
+
 #[derive(Subcommand)]
 pub enum Session {
     /// Save this conversation under a name
@@ -27,19 +30,19 @@ pub enum Session {
         #[arg(long)]
         force: bool,
     },
-    /// Go on from a session
+    /// Go on from a session, or pick one
     Load {
         #[arg(value_name = "SESSION")]
-        name: SessionName,
+        name: Option<SessionName>,
     },
     /// Start an empty conversation
     New,
     /// Save a copy under a new name, and move to it
     Fork { name: SessionName },
-    /// Go back to a conversation that `recent` lists
+    /// Go back to a conversation that `recent` lists, or pick one
     Open {
         #[arg(value_name = "CONVERSATION")]
-        id: String,
+        id: Option<String>,
     },
     #[command(flatten)]
     Browse(Browse),
@@ -51,10 +54,12 @@ impl<'a> Terminal<'_, 'a> {
         match command {
             Session::Save { name, force } => self.save(name, force).await?,
             Session::Load { name } => {
+                let Some(name) = self.named_or_picked_session(name).await? else { return Ok(()) };
                 let loaded = host.sessions(directory).load(&name)?;
                 let length = count(loaded.transcript().message_count(), "message");
                 self.leave_for(loaded)?;
                 console::say(&format!("loaded {name}: {length}"));
+                self.recap();
             }
             Session::New => {
                 self.leave_for(host.conversations().begin(directory)?)?;
@@ -66,6 +71,7 @@ impl<'a> Terminal<'_, 'a> {
                 self.switch_to(fork)?;
             }
             Session::Open { id } => {
+                let Some(id) = self.named_or_picked_conversation(id).await? else { return Ok(()) };
                 // It cannot come to the screen in the middle of a turn.
                 self.show_all_news().await;
                 let row = host.conversations().find(&id)?;
@@ -89,6 +95,48 @@ impl<'a> Terminal<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    async fn named_or_picked_session(
+        &mut self,
+        name: Option<SessionName>,
+    ) -> Result<Option<SessionName>, Failure> {
+        if name.is_some() {
+            return Ok(name);
+        }
+        let choices = session::saved(self.app)?;
+        self.pick(choices, Browse::List, "/session load NAME").await
+    }
+
+    async fn named_or_picked_conversation(
+        &mut self,
+        id: Option<String>,
+    ) -> Result<Option<String>, Failure> {
+        if id.is_some() {
+            return Ok(id);
+        }
+        let mut choices = session::latest(self.app, PICKED_FROM)?;
+        choices.retain(|(id, _)| id != self.conversation.id());
+        self.pick(choices, Browse::Recent, "/session open ID").await
+    }
+
+    /// Where no picker can be drawn, the user gets the `list` and the `command` to type.
+    async fn pick<T, const N: usize>(
+        &mut self,
+        choices: Vec<(T, [String; N])>,
+        list: Browse,
+        command: &str,
+    ) -> Result<Option<T>, Failure> {
+        if choices.is_empty() {
+            return Err(Failure::new("this directory has nothing to go back to"));
+        }
+        match self.input.keyboard().filter(|_| screen::can_redraw()) {
+            Some(keyboard) => Ok(picker::pick(keyboard, choices).await?),
+            None => {
+                list.run(self.app)?;
+                Err(Failure::usage("name one of these").hint(command))
+            }
+        }
     }
 
     /// The former conversation's parks go on in the background.

@@ -7,18 +7,24 @@ use clap::{
     error::{ContextKind, ContextValue, ErrorKind},
 };
 use providers::Provider;
-use transcript::Mode;
+use transcript::{Access, Mode};
 
 use super::session::Session;
 use crate::{
-    cli::{arguments::split_mode, commands::Shared, manual},
+    cli::{
+        arguments::{access_parser, split_mode},
+        commands::Shared,
+        manual,
+    },
     messages::failure::Failure,
 };
 
 const KEYS: &str = "\
-@path attaches a file. Tab completes.
+@path attaches a file. !COMMAND runs it and shows the model. Tab completes.
 Alt-Enter, or \\ and Enter, adds a line.
 Ctrl-R searches what you typed. Ctrl-C stops a turn.
+A line that you enter during a turn steers it. Ctrl-O unfolds the last output.
+Ctrl-G sends a chat prompt again in coder mode.
 /COMMAND --help says more.";
 
 #[derive(Parser)]
@@ -35,8 +41,15 @@ pub enum Slash {
     /// Save, load, fork and search conversations
     #[command(subcommand)]
     Session(Session),
+    /// Clear the screen and start an empty conversation
+    Clear,
     /// Start an empty conversation
     Newsession,
+    /// Show how far tasks may reach unasked, or change it
+    Access {
+        #[arg(value_name = "LEVEL", ignore_case = true, value_parser = access_parser())]
+        level: Option<Access>,
+    },
     #[command(flatten)]
     Shared(Shared),
     /// Give named sets of files to the model

@@ -4,13 +4,13 @@ use agent::{Runner, Unfinished, Work};
 use render::style::{BOLD, DIM};
 use store::{ConversationRow, State};
 
-use super::{Terminal, input::Input, screen, setup, view};
+use super::{Terminal, input::Input, screen, setup};
 use crate::{
     app::App,
     cli::{arguments::Arguments, commands::status::Item},
     messages::{
         failure::{Failure, Place},
-        wording::{self, count, short},
+        wording,
     },
     tty::console::{self, paint},
 };
@@ -36,11 +36,15 @@ impl<'r, 'a> Terminal<'r, 'a> {
         };
         let Some(choice) = choice else { return Ok(None) };
         let orders = arguments.orders(app, choice, None, &conversation);
+        let (listed_models, unfolded) = Default::default();
         let mut terminal =
-            Self { app, runner, conversation, orders, input, listed_models: Vec::new() };
+            Self { app, runner, conversation, orders, input, listed_models, unfolded };
         terminal.greet();
         if let Err(failure) = terminal.take_up_work().await {
             console::report(&failure, Place::Terminal);
+        }
+        if let Some(prompt) = &arguments.first_prompt {
+            terminal.input.enter(prompt);
         }
         Ok(Some(terminal))
     }
@@ -99,19 +103,5 @@ impl<'r, 'a> Terminal<'r, 'a> {
             console::say(&format!("and {more} more; /status lists them"));
         }
         Ok(())
-    }
-
-    /// Shows where a conversation stands that the user has come back to.
-    pub(super) fn recap(&self) {
-        let transcript = self.conversation.transcript();
-        let Some(last_prompt) = transcript.prompts().next_back() else { return };
-        let (id, length) =
-            (short(self.conversation.id()), count(transcript.message_count(), "message"));
-        let mut rows = vec![
-            paint(DIM, &format!("conversation {id}, {length}; last you said:")),
-            paint(BOLD, &format!("> {}", wording::one_line(last_prompt))),
-        ];
-        rows.extend(view::folded_markdown(transcript.answer_text().unwrap_or_default()));
-        screen::print(&rows);
     }
 }

@@ -13,28 +13,52 @@ use crate::{
         failure::{Exit, Failure},
         wording,
     },
-    tty::{approval, console::paint, keyboard::Keyboard},
+    tty::{
+        approval,
+        console::paint,
+        keyboard::{Ahead, Keyboard},
+    },
 };
 
-/// Shows a turn until it ends. `if_stopped` is what the user is told after Ctrl-C.
+/// Whose turn it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A task in the conversation on the screen.
+    Own,
+    /// A task in another conversation, which the user's next line is not meant for.
+    Other,
+    Compaction,
+}
+
+/// What ends a wait for work.
+pub enum Happened<T> {
+    Done(T),
+    Interrupt,
+    /// The user entered a line, which is now the last in the queue.
+    Line,
+}
+
+/// Shows a turn until it ends.
 pub async fn watch(
     app: &App,
     mut turn: Turn,
     input: &mut Input<'_>,
-    if_stopped: &str,
+    unfolded: &mut Vec<String>,
+    kind: Kind,
 ) -> Result<(), Failure> {
     platform::fault::point("turn");
-    let mut view = View::new(&app.host);
+    let mut view = View::new(&app.host, unfolded);
     let end = loop {
         match (animate(&mut view, input.keyboard(), turn.next()).await?, input.keyboard()) {
-            (None, _) => turn.send(Command::Stop),
-            (Some(Event::Ended(end)), _) => break end,
-            (Some(Event::Asked(asked)), None) => {
+            (Happened::Interrupt, _) => turn.send(Command::Stop),
+            (Happened::Line, _) => {}
+            (Happened::Done(Event::Ended(end)), _) => break end,
+            (Happened::Done(Event::Asked(asked)), None) => {
                 turn.answer(&asked.call.id, None);
                 view.flush();
                 approval::show(&asked).await?;
             }
-            (Some(Event::Asked(asked)), Some(keyboard)) => {
+            (Happened::Done(Event::Asked(asked)), Some(keyboard)) => {
                 view.has_shown_diff = asked.change.is_some();
                 if let_typing_end(&mut view, keyboard).await? {
                     let home = &app.host.settings.home;
@@ -43,11 +67,14 @@ pub async fn watch(
                     turn.send(Command::Stop);
                 }
             }
-            (Some(event), _) => view.show(event),
+            (Happened::Done(event), _) => view.show(event),
         }
     };
     view.finish(match end {
-        Ok(End::Interrupted) => Some(if_stopped),
+        Ok(End::Interrupted) if kind == Kind::Compaction => {
+            Some("stopped; the history is unchanged")
+        }
+        Ok(End::Interrupted) => Some("stopped; the conversation is kept"),
         Ok(End::NothingToCompact) => Some("nothing to compact yet"),
         _ => None,
     });
@@ -61,27 +88,34 @@ pub async fn watch(
         }
         _ => {}
     }
-    screen::print(&[String::new()]);
     Ok(())
 }
 
 /// A request that Ctrl-C can stop, which gives `None`.
 pub async fn with_spinner<T>(
     app: &App,
-    keyboard: Option<&mut Keyboard>,
+    mut keyboard: Option<&mut Keyboard>,
     request: impl Future<Output = T>,
 ) -> Result<Option<T>, Failure> {
-    let mut view = View::new(&app.host);
+    let mut unfolded = Vec::new();
+    let mut view = View::new(&app.host, &mut unfolded);
     view.activity = "asking the provider";
-    animate(&mut view, keyboard, request).await
+    let mut request = std::pin::pin!(request);
+    loop {
+        match animate(&mut view, keyboard.as_deref_mut(), &mut request).await? {
+            Happened::Done(answer) => return Ok(Some(answer)),
+            Happened::Interrupt => return Ok(None),
+            Happened::Line => {}
+        }
+    }
 }
 
-/// Redraws `view` and keeps type-ahead while `work` runs. `None` if the user pressed Ctrl-C.
-async fn animate<T>(
+/// Redraws `view` and keeps type-ahead while `work` runs.
+pub async fn animate<T>(
     view: &mut View<'_>,
     mut keyboard: Option<&mut Keyboard>,
     work: impl Future<Output = T>,
-) -> Result<Option<T>, Failure> {
+) -> Result<Happened<T>, Failure> {
     let mut work = std::pin::pin!(work);
     loop {
         view.typed = keyboard.as_deref().map(typed_rows).unwrap_or_default();
@@ -94,9 +128,14 @@ async fn animate<T>(
         };
         tokio::select! {
             biased;
-            interrupted = key => if interrupted? { return Ok(None) },
+            key = key => match key? {
+                Ahead::Interrupt => return Ok(Happened::Interrupt),
+                Ahead::Queued => return Ok(Happened::Line),
+                Ahead::Unfold => view.unfold(),
+                Ahead::Kept => {}
+            },
             () = frame => view.redraw(),
-            done = &mut work => return Ok(Some(done)),
+            done = &mut work => return Ok(Happened::Done(done)),
         }
     }
 }
@@ -105,9 +144,15 @@ async fn animate<T>(
 async fn let_typing_end(view: &mut View<'_>, keyboard: &mut Keyboard) -> Result<bool, Failure> {
     view.activity = "a question waits until you pause";
     let last_key = keyboard.last_key.clone();
-    let paused = animate(view, Some(keyboard), last_key.pause()).await?;
+    let has_paused = loop {
+        match animate(view, Some(keyboard), last_key.pause()).await? {
+            Happened::Done(()) => break true,
+            Happened::Interrupt => break false,
+            Happened::Line => {}
+        }
+    };
     view.flush();
-    Ok(paused.is_some())
+    Ok(has_paused)
 }
 
 fn typed_rows(keyboard: &Keyboard) -> Vec<String> {

@@ -11,7 +11,10 @@ use render::{
 use tokio::time::Instant;
 use transcript::{Output, Usage, Wake};
 
-use super::screen::{self, Screen};
+use super::{
+    banner,
+    screen::{self, Screen},
+};
 use crate::{
     messages::wording::{self, count, short},
     tty::console::{self, paint},
@@ -30,6 +33,8 @@ pub struct View<'a> {
     host: &'a Host,
     screen: Screen,
     done: Vec<String>,
+    /// All the rows of what was last folded.
+    unfolded: &'a mut Vec<String>,
     reply: Option<Markdown>,
     /// The end of what the running command has written.
     output: Vec<u8>,
@@ -46,9 +51,10 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(host: &'a Host) -> Self {
+    pub fn new(host: &'a Host, unfolded: &'a mut Vec<String>) -> Self {
         Self {
             host,
+            unfolded,
             screen: Screen::default(),
             done: Vec::new(),
             reply: None,
@@ -99,7 +105,7 @@ impl<'a> View<'a> {
             Event::Changed(_) if mem::take(&mut self.has_shown_diff) => {}
             Event::Changed(change) => {
                 let before = change.before.as_deref().unwrap_or_default();
-                self.done.extend(brief_diff(before, &change.after));
+                self.done.extend(brief_diff(before, &change.after, self.unfolded));
             }
             Event::Parked(park) => {
                 let now = self.host.now();
@@ -125,13 +131,24 @@ impl<'a> View<'a> {
     pub fn redraw(&mut self) {
         self.next_frame = Instant::now() + FRAME;
         let mut live = self.reply.as_ref().map(Markdown::preview).unwrap_or_default();
-        live.extend(last_lines(&String::from_utf8_lossy(&self.output)).1);
+        live.extend(last_rows(&output_rows(&String::from_utf8_lossy(&self.output))));
         let elapsed = self.started.elapsed();
         let spinner = SPINNER[elapsed.as_millis() as usize / 80 % SPINNER.len()];
         let status = format!("{spinner} {} · {}s · Ctrl-C stops", self.activity, elapsed.as_secs());
         live.push(paint(DIM, &status));
         live.extend(self.typed.iter().cloned());
         self.screen.update(&mem::take(&mut self.done), live);
+    }
+
+    pub fn unfold(&mut self) {
+        self.done.extend(unfold(self.unfolded));
+    }
+
+    /// Ends the view of a command that the user ran in order to read its output.
+    pub fn show_whole(mut self, output: &Output) {
+        self.done.extend(output_rows(written(output)));
+        self.show_problem(output);
+        self.flush();
     }
 
     /// Clears the live rows, so that something else can write.
@@ -174,14 +191,22 @@ impl<'a> View<'a> {
     fn answered(&mut self, output: &Output) {
         self.output.clear();
         if mem::take(&mut self.shows_output) {
-            // The first line is the exit code, which is news only if it is a problem.
-            let (_, written) = output.text.split_once('\n').unwrap_or_default();
-            let (left_out, rows) = last_lines(written);
-            if left_out > 0 {
-                self.done.push(paint(DIM, &format!("  │ … {}", count(left_out, "earlier line"))));
+            let rows = output_rows(written(output));
+            let shown = last_rows(&rows);
+            if let left_out @ 1.. = rows.len() - shown.len() {
+                let key = if screen::has_shortcuts() { "Ctrl-O shows " } else { "" };
+                self.done
+                    .push(paint(DIM, &format!("  │ … {key}{}", count(left_out, "earlier line"))));
             }
-            self.done.extend(rows);
+            if shown != rows {
+                *self.unfolded = rows;
+            }
+            self.done.extend(shown);
         }
+        self.show_problem(output);
+    }
+
+    fn show_problem(&mut self, output: &Output) {
         if let Some(problem) = wording::problem_line(output) {
             self.done.push(paint(BAD, &format!("  {problem}")));
         }
@@ -190,8 +215,7 @@ impl<'a> View<'a> {
     fn woke(&mut self, wake: &Wake) {
         if !wake.cancelled {
             self.flush();
-            let banner = format!("🔔 park ready: {}", wording::wake_line(wake));
-            self.done.push(paint(BOLD, &banner));
+            self.done.extend(banner::rows(self.host, wake));
             console::ring();
         }
     }
@@ -201,39 +225,55 @@ impl<'a> View<'a> {
     }
 }
 
-pub fn folded_markdown(text: &str) -> Vec<String> {
+/// What Ctrl-O prints.
+pub fn unfold(unfolded: &[String]) -> Vec<String> {
+    if unfolded.is_empty() { vec![paint(DIM, "nothing is folded")] } else { unfolded.to_vec() }
+}
+
+pub fn rendered(text: &str) -> Vec<String> {
     let mut reply = markdown();
     let mut rows = reply.push(text);
     rows.extend(reply.finish());
-    folded(rows)
+    rows
 }
 
-fn brief_diff(before: &str, after: &str) -> Vec<String> {
+fn brief_diff(before: &str, after: &str, unfolded: &mut Vec<String>) -> Vec<String> {
     if before.len() + after.len() > DIFFED_BYTES {
         let lines = count(after.lines().count(), "line");
         return vec![paint(DIM, &format!("  {lines}; too large for a diff"))];
     }
-    folded(render::diff(before, after))
+    folded(render::diff(before, after), unfolded)
 }
 
 fn markdown() -> Markdown {
     Markdown::new(screen::size().0.saturating_sub(1).min(WIDEST_TEXT))
 }
 
-fn folded(mut rows: Vec<String>) -> Vec<String> {
-    if let Some(left_out @ 2..) = rows.len().checked_sub(FOLDED_ROWS) {
-        rows.truncate(FOLDED_ROWS);
-        rows.push(paint(DIM, &format!("  … {}", count(left_out, "more line"))));
-    }
-    rows
+/// The first rows. If that leaves some out, all are kept in `unfolded`.
+pub fn folded(rows: Vec<String>, unfolded: &mut Vec<String>) -> Vec<String> {
+    let Some(left_out @ 2..) = rows.len().checked_sub(FOLDED_ROWS) else { return rows };
+    let key = if screen::has_shortcuts() { "; Ctrl-O shows them" } else { "" };
+    let mut shown = rows[..FOLDED_ROWS].to_vec();
+    shown.push(paint(DIM, &format!("  … {}{key}", count(left_out, "more line"))));
+    *unfolded = rows;
+    shown
 }
 
-/// How many lines of a command's output are left out, and the rest as rows.
-fn last_lines(output: &str) -> (usize, Vec<String>) {
-    let output = strip_escapes(output);
-    let lines: Vec<_> = output.trim_end().lines().collect();
-    let left_out = lines.len().saturating_sub(OUTPUT_ROWS);
+/// A command's output after the first line. That is the exit code, which is news only as a problem.
+fn written(output: &Output) -> &str {
+    output.text.split_once('\n').unwrap_or_default().1
+}
+
+fn output_rows(output: &str) -> Vec<String> {
+    let row = |line| paint(DIM, &format!("  │ {line}"));
+    strip_escapes(output).trim_end().lines().map(row).collect()
+}
+
+/// The last few, cut to the window's width.
+fn last_rows(rows: &[String]) -> Vec<String> {
     let width = screen::size().0.saturating_sub(1);
-    let row = |line: &&str| render::fit(&paint(DIM, &format!("  │ {line}")), width);
-    (left_out, lines[left_out..].iter().map(row).collect())
+    rows[rows.len().saturating_sub(OUTPUT_ROWS)..]
+        .iter()
+        .map(|row| render::fit(row, width))
+        .collect()
 }

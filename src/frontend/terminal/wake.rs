@@ -5,11 +5,13 @@ use std::time::Duration;
 use agent::{News, Turn, Work};
 use render::style::{ACCENT, DIM};
 use store::ConversationRow;
+use transcript::Mode;
 
 use super::{
     Terminal,
     input::{Queue, Read},
-    screen, turn,
+    screen,
+    turn::{self, Kind},
 };
 use crate::{
     messages::{
@@ -21,7 +23,6 @@ use crate::{
 
 /// A wake does not take the screen from someone who has typed more lately than this.
 const TYPING_GAP: Duration = Duration::from_secs(2);
-const STOPPED: &str = "stopped; the conversation is kept";
 
 impl Terminal<'_, '_> {
     /// Waits for a line, or until it is a wake's turn.
@@ -48,10 +49,20 @@ impl Terminal<'_, '_> {
 
     /// Gives the conversation on the screen a turn.
     pub(super) async fn take_turn(&mut self, work: Work<'_>) -> Result<(), Failure> {
-        let is_compaction = matches!(work, Work::Compact(..));
-        let if_stopped = if is_compaction { "stopped; the history is unchanged" } else { STOPPED };
-        let watch = async |turn| turn::watch(self.app, turn, &mut self.input, if_stopped).await;
-        self.runner.lend(&mut self.conversation, work, watch).await?
+        let kind = if matches!(work, Work::Compact(..)) { Kind::Compaction } else { Kind::Own };
+        let watch = async |turn| {
+            turn::watch(self.app, turn, &mut self.input, &mut self.unfolded, kind).await
+        };
+        self.runner.lend(&mut self.conversation, work, watch).await??;
+        let terms = self.conversation.transcript().latest_terms();
+        if kind == Kind::Own
+            && screen::has_shortcuts()
+            && terms.is_some_and(|it| it.mode == Mode::Chat)
+        {
+            screen::print(&[paint(DIM, "Ctrl-G sends that again in coder mode, with tools")]);
+        }
+        screen::print(&[String::new()]);
+        Ok(())
     }
 
     pub(super) async fn wake_next(&mut self) -> Result<(), Failure> {
@@ -98,7 +109,8 @@ impl Terminal<'_, '_> {
         }
         screen::print(&[paint(ACCENT, &format!("┌─ {heading}"))]);
         let whole_id = turn.conversation.clone();
-        let watched = turn::watch(self.app, turn, &mut self.input, STOPPED).await;
+        let watched =
+            turn::watch(self.app, turn, &mut self.input, &mut self.unfolded, Kind::Other).await;
         let seen = conversations.mark_seen(&whole_id).map_err(Failure::from);
         if let Err(failure) = watched.and(seen) {
             console::report(&failure, Place::Terminal);

@@ -55,7 +55,27 @@ pub struct Draft {
 #[derive(Clone, Default)]
 pub struct LastKey(Arc<Mutex<Option<Instant>>>);
 
-enum Key {
+/// A key that acts at once, and leaves the line as it is.
+pub enum Shortcut {
+    Unfold,
+    AgainAsCoder,
+}
+
+/// What a key that was typed ahead comes to.
+#[derive(PartialEq, Eq)]
+pub enum Ahead {
+    Kept,
+    /// It ended a line, which is now the last in the queue.
+    Queued,
+    Unfold,
+    Interrupt,
+}
+
+pub enum Key {
+    Up,
+    Down,
+    Escape,
+    Unfold,
     Text(String),
     Backspace,
     ClearLine,
@@ -74,8 +94,8 @@ impl Keyboard {
         Some(Self { draft, queued, has_ended: false, last_key, reader: None, modes })
     }
 
-    /// Keeps one key for the next prompt. Says whether it was Ctrl-C instead.
-    pub async fn type_ahead(&mut self, before_suspending: impl FnOnce()) -> io::Result<bool> {
+    /// Keeps one key for the next prompt.
+    pub async fn type_ahead(&mut self, before_suspending: impl FnOnce()) -> io::Result<Ahead> {
         let key = self.next(TURN_CHECK).await?;
         if matches!(key, Key::Suspend) {
             before_suspending();
@@ -102,24 +122,26 @@ impl Keyboard {
         Ok(())
     }
 
-    fn keep(&mut self, key: Key) -> io::Result<bool> {
+    fn keep(&mut self, key: Key) -> io::Result<Ahead> {
         match key {
-            Key::Interrupt => return Ok(true),
+            Key::Interrupt => return Ok(Ahead::Interrupt),
+            Key::Unfold => return Ok(Ahead::Unfold),
             Key::Suspend => self.modes.suspend()?,
             Key::Enter if !self.draft.text().trim().is_empty() => {
                 self.queued.push_back(mem::take(&mut self.draft).text());
+                return Ok(Ahead::Queued);
             }
             Key::EndOfInput => self.has_ended = self.draft.text().is_empty(),
             key => {
-                self.has_ended &= matches!(key, Key::Other);
+                self.has_ended &= matches!(key, Key::Up | Key::Down | Key::Escape | Key::Other);
                 key.edit(&mut self.draft.before_cursor);
             }
         }
-        Ok(false)
+        Ok(Ahead::Kept)
     }
 
     /// Dropping the future loses no key.
-    async fn next(&mut self, stop_check: Duration) -> io::Result<Key> {
+    pub async fn next(&mut self, stop_check: Duration) -> io::Result<Key> {
         let reader = match &mut self.reader {
             Some(reader) => reader,
             idle => {
@@ -162,7 +184,7 @@ impl LastKey {
 }
 
 impl Key {
-    fn edit(self, line: &mut String) {
+    pub fn edit(self, line: &mut String) {
         match self {
             Self::Text(text) => line.push_str(&text),
             Self::Backspace => drop(line.pop()),
@@ -176,6 +198,10 @@ impl Key {
             (KeyCode::Char('c'), KeyModifiers::CONTROL) => Self::Interrupt,
             (KeyCode::Char('d'), KeyModifiers::CONTROL) => Self::EndOfInput,
             (KeyCode::Char('z'), KeyModifiers::CONTROL) => Self::Suspend,
+            (KeyCode::Char('o'), KeyModifiers::CONTROL) => Self::Unfold,
+            (KeyCode::Char('p'), KeyModifiers::CONTROL) | (KeyCode::Up, _) => Self::Up,
+            (KeyCode::Char('n'), KeyModifiers::CONTROL) | (KeyCode::Down, _) => Self::Down,
+            (KeyCode::Esc, _) => Self::Escape,
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => Self::ClearLine,
             (KeyCode::Char('h'), KeyModifiers::CONTROL) | (KeyCode::Backspace, _) => {
                 Self::Backspace

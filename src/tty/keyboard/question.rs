@@ -5,7 +5,7 @@ use std::{io, pin::pin, time::Duration};
 use tokio::time::sleep;
 use unicode_width::UnicodeWidthStr;
 
-use super::{IDLE_CHECK, Key, Keyboard};
+use super::{Ahead, IDLE_CHECK, Key, Keyboard};
 use crate::tty::console;
 
 /// Nobody reads and decides this fast, so a key that comes sooner was meant for something else.
@@ -36,7 +36,7 @@ impl Keyboard {
         loop {
             tokio::select! {
                 biased;
-                interrupted = self.type_ahead(|| {}) => if interrupted? { return Ok(false) },
+                key = self.type_ahead(|| {}) => if key? == Ahead::Interrupt { return Ok(false) },
                 () = &mut pause => break,
             }
         }

@@ -109,6 +109,7 @@ fn one_yes_covers_all_probes_until_a_rule_denies_them() {
     wait_until("two probes", || s.exists("probes") && s.read("probes").lines().count() > 1);
     enter(&t, "/config security deny test", "Gave up");
     assert_has(&t.screen(), "outcome=error");
+    assert_has(&t.screen(), "the wait could not go on: the probe is now denied.");
     assert_eq!(t.screen().matches(QUESTION).count(), 1);
 }
 

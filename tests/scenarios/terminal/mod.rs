@@ -1,7 +1,9 @@
 //! `chatcli` with no task, in a pseudo-terminal.
 
+mod access;
 mod approvals;
 mod commands;
+mod habits;
 mod leaving;
 mod prompt;
 mod setup;

@@ -17,6 +17,7 @@ mod rewind;
 mod saving;
 mod state;
 pub(crate) mod steps;
+mod user_command;
 
 pub use self::{
     account::{Account, Record},

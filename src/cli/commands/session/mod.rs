@@ -111,7 +111,8 @@ pub fn fork<'a>(
     Ok(fork)
 }
 
-fn list(app: &App) -> Result<(), Failure> {
+/// This directory's sessions, each with its cells in a list.
+pub fn saved(app: &App) -> Result<Vec<(SessionName, [String; 4])>, Failure> {
     let now = app.host.now();
     let mut rows = Vec::new();
     for session in app.host.sessions(&app.directory).files().list()? {
@@ -120,17 +121,22 @@ fn list(app: &App) -> Result<(), Failure> {
             Err(error) => ("-".to_owned(), unreadable(&error)),
         };
         let name = format!("{}{}", session.name, if session.is_go { " (Go)" } else { "" });
-        rows.push([name, messages, wording::age(session.modified, &now), words]);
+        rows.push((session.name, [name, messages, wording::age(session.modified, &now), words]));
     }
+    Ok(rows)
+}
+
+fn list(app: &App) -> Result<(), Failure> {
+    let rows = saved(app)?.into_iter().map(|(_, cells)| cells).collect();
     table::say(["NAME", "MESSAGES", "SAVED", "BEGINS"], rows, "no sessions in this directory");
     Ok(())
 }
 
-fn recent(app: &App) -> Result<(), Failure> {
+/// The ids of this directory's latest conversations, each with its cells in a list.
+pub fn latest(app: &App, most: u32) -> Result<Vec<(String, [String; 5])>, Failure> {
     let now = app.host.now();
     let conversations = app.host.conversations();
-    let recent = conversations.recent_in(Some(&app.directory), RECENT)?;
-    let may_be_more = recent.len() >= RECENT as usize;
+    let recent = conversations.recent_in(Some(&app.directory), most)?;
     let row = |it: Overview| {
         [
             short(&it.row.id).to_owned(),
@@ -140,7 +146,12 @@ fn recent(app: &App) -> Result<(), Failure> {
             it.title.map_or_else(|error| unreadable(&error), |title| wording::first_words(&title)),
         ]
     };
-    let rows = recent.into_iter().map(|it| row(conversations.overview(it))).collect();
+    Ok(recent.into_iter().map(|it| (it.id.clone(), row(conversations.overview(it)))).collect())
+}
+
+fn recent(app: &App) -> Result<(), Failure> {
+    let rows: Vec<_> = latest(app, RECENT)?.into_iter().map(|(_, cells)| cells).collect();
+    let may_be_more = rows.len() >= RECENT as usize;
     let header = ["ID", "CHANGED", "STATE", "SESSION", "BEGINS"];
     table::say(header, rows, "no conversations in this directory");
     if may_be_more {
@@ -152,7 +163,9 @@ fn recent(app: &App) -> Result<(), Failure> {
 fn unreadable(error: &store::Error) -> String {
     match error {
         store::Error::Locked { .. } => format!("(locked: {})", wording::LOCKED),
-        _ => format!("({error})"),
+        _ => {
+            format!("({})", platform::text::reveal_controls(&error.to_string()).replace('\n', " "))
+        }
     }
 }
 

@@ -107,6 +107,19 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// The line that was entered during a turn, if there is just one.
+    pub fn sole_queued(&mut self) -> Option<&str> {
+        let queued = &self.keyboard()?.queued;
+        queued.front().filter(|_| queued.len() == 1).map(String::as_str)
+    }
+
+    /// For the first queued line, once it has been acted on. It stays in the history.
+    pub fn drop_queued(&mut self) {
+        if let Some(line) = self.keyboard().and_then(|keyboard| keyboard.queued.pop_front()) {
+            self.remember(&line);
+        }
+    }
+
     pub fn unqueue(&mut self) {
         if let Some(keyboard) = self.keyboard() {
             keyboard.unqueue();

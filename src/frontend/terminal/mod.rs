@@ -97,19 +97,17 @@ impl Terminal<'_, '_> {
                     continue;
                 }
                 Read::Shortcut(Shortcut::AgainAsCoder) => self.again_as_coder(),
-                // Piped lines approve nothing, so they run no command.
-                Read::Line(ref line)
-                    if let Some(command) = line.trim_start().strip_prefix('!')
-                        && self.input.keyboard().is_some() =>
-                {
-                    self.run_command(command.trim()).await
-                }
                 Read::Line(line) => match slash::parse(&line) {
                     Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
                         return Ok(exit);
                     }
                     Ok(Line::Command(command)) => self.obey(command).await,
                     Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
+                    // Piped lines approve nothing, so they run no command.
+                    Ok(Line::Shell(_)) if self.input.keyboard().is_none() => {
+                        self.submit(None, &line).await
+                    }
+                    Ok(Line::Shell(command)) => self.run_command(command).await,
                     Ok(Line::Help(text)) => {
                         console::say(text.trim_end());
                         continue;

@@ -90,10 +90,15 @@ pub struct Task {
 pub enum Line<'a> {
     Prompt(Option<Mode>, &'a str),
     Command(Slash),
+    /// What follows a `!`.
+    Shell(&'a str),
     Help(String),
 }
 
 pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
+    if let Some(command) = line.trim_start().strip_prefix('!') {
+        return Ok(Line::Shell(command.trim()));
+    }
     let (mode, text) = split_mode(line);
     let Some(command) = as_command(line) else {
         return Ok(Line::Prompt(mode, text));

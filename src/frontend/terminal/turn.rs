@@ -2,11 +2,16 @@
 
 use std::future;
 
-use agent::{Command, End, Event, Turn};
+use agent::{Approval, Command, End, Event, Turn};
 use render::style::DIM;
 use unicode_width::UnicodeWidthChar;
 
-use super::{input::Input, screen, view::View};
+use super::{
+    input::Input,
+    screen,
+    slash::{self, Line},
+    view::View,
+};
 use crate::{
     app::App,
     messages::{
@@ -48,26 +53,27 @@ pub async fn watch(
 ) -> Result<(), Failure> {
     platform::fault::point("turn");
     let mut view = View::new(&app.host, unfolded);
+    let mut has_asked = false;
     let end = loop {
-        match (animate(&mut view, input.keyboard(), turn.next()).await?, input.keyboard()) {
-            (Happened::Interrupt, _) => turn.send(Command::Stop),
-            (Happened::Line, _) => {}
-            (Happened::Done(Event::Ended(end)), _) => break end,
-            (Happened::Done(Event::Asked(asked)), None) => {
-                turn.answer(&asked.call.id, None);
-                view.flush();
-                approval::show(&asked).await?;
+        let event = match animate(&mut view, input.keyboard(), turn.next()).await? {
+            Happened::Done(event) => event,
+            Happened::Interrupt => {
+                turn.send(Command::Stop);
+                continue;
             }
-            (Happened::Done(Event::Asked(asked)), Some(keyboard)) => {
+            Happened::Line => {
+                steer(app, &turn, input, &mut view, kind);
+                continue;
+            }
+        };
+        match event {
+            Event::Ended(end) => break end,
+            Event::Asked(asked) => {
                 view.has_shown_diff = asked.change.is_some();
-                if let_typing_end(&mut view, keyboard).await? {
-                    let home = &app.host.settings.home;
-                    approval::ask_user(&mut turn, &asked, home, keyboard, Command::Stop).await?;
-                } else {
-                    turn.send(Command::Stop);
-                }
+                has_asked = ask(app, &mut turn, &asked, input, &mut view, kind).await?;
             }
-            (Happened::Done(event), _) => view.show(event),
+            Event::DecidedElsewhere if !has_asked => view.has_shown_diff = false,
+            event => view.show(event),
         }
     };
     view.finish(match end {
@@ -89,6 +95,67 @@ pub async fn watch(
         _ => {}
     }
     Ok(())
+}
+
+/// Puts a question once the user has paused in their typing. False if it never came to that.
+async fn ask(
+    app: &App,
+    turn: &mut Turn,
+    asked: &Approval,
+    input: &mut Input<'_>,
+    view: &mut View<'_>,
+    kind: Kind,
+) -> Result<bool, Failure> {
+    view.activity = "a question waits until you pause";
+    while let Some(keyboard) = input.keyboard() {
+        let last_key = keyboard.last_key.clone();
+        let is_still_open = async {
+            tokio::select! {
+                biased;
+                () = turn.question_closed() => false,
+                () = last_key.pause() => true,
+            }
+        };
+        match animate(view, Some(keyboard), is_still_open).await? {
+            Happened::Line => steer(app, turn, input, view, kind),
+            Happened::Done(false) => return Ok(false),
+            Happened::Interrupt => {
+                turn.send(Command::Stop);
+                return Ok(false);
+            }
+            Happened::Done(true) => {
+                view.flush();
+                let home = &app.host.settings.home;
+                approval::ask_user(turn, asked, home, keyboard, Command::Stop).await?;
+                return Ok(true);
+            }
+        }
+    }
+    turn.answer(&asked.call.id, None);
+    view.flush();
+    approval::show(asked).await.map(|()| true)
+}
+
+/// Gives the task the line that was just entered. A command stays in the queue, and so does a line
+/// behind one, since it may be meant for another conversation or mode.
+fn steer(app: &App, turn: &Turn, input: &mut Input<'_>, view: &mut View<'_>, kind: Kind) {
+    let is_words = |line: &str| matches!(slash::parse(line), Ok(Line::Prompt(None, _)));
+    let Some(line) = input.sole_queued().filter(|line| kind == Kind::Own && is_words(line)) else {
+        return;
+    };
+    let attached = agent::attach_files(line, &app.directory);
+    match attached.and_then(|(words, _)| turn.tell(&app.host, &words)) {
+        Ok(true) => {
+            view.told(line);
+            input.drop_queued();
+        }
+        // The task has just ended, so the line is the next prompt.
+        Ok(false) => {}
+        Err(error) => {
+            view.show(Event::Warning(format!("the line was not sent: {error}")));
+            input.unqueue();
+        }
+    }
 }
 
 /// A request that Ctrl-C can stop, which gives `None`.
@@ -138,21 +205,6 @@ pub async fn animate<T>(
             done = &mut work => return Ok(Happened::Done(done)),
         }
     }
-}
-
-/// Goes on showing what the user types until they pause. False if they pressed Ctrl-C.
-async fn let_typing_end(view: &mut View<'_>, keyboard: &mut Keyboard) -> Result<bool, Failure> {
-    view.activity = "a question waits until you pause";
-    let last_key = keyboard.last_key.clone();
-    let has_paused = loop {
-        match animate(view, Some(keyboard), last_key.pause()).await? {
-            Happened::Done(()) => break true,
-            Happened::Interrupt => break false,
-            Happened::Line => {}
-        }
-    };
-    view.flush();
-    Ok(has_paused)
 }
 
 fn typed_rows(keyboard: &Keyboard) -> Vec<String> {

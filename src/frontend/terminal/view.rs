@@ -140,6 +140,11 @@ impl<'a> View<'a> {
         self.screen.update(&mem::take(&mut self.done), live);
     }
 
+    /// Words with which the user steered the task.
+    pub fn told(&mut self, words: &str) {
+        self.done.push(paint(BOLD, &format!("> {}", wording::one_line(words))));
+    }
+
     pub fn unfold(&mut self) {
         self.done.extend(unfold(self.unfolded));
     }

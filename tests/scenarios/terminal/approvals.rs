@@ -61,7 +61,7 @@ fn all_but_a_plain_yes_refuses() {
 #[test]
 fn keys_typed_as_the_question_comes_approve_nothing() {
     for (before, during, draft) in
-        [("ye", "s okay\r", "yes okay"), ("oka", "y\r", "okay"), ("y\r", "", "y")]
+        [("ye", "s okay", "yes okay"), ("/usag", "e\r", "/usage"), ("y", "", "y")]
     {
         let gate = Gate::default();
         let s = story([exec("touch ran").starts_after(&gate), says("Done")]);

@@ -55,7 +55,7 @@ fn ctrl_d_in_a_turn_leaves_once_the_turn_has_ended() {
 
 #[test]
 fn typing_on_or_stopping_the_turn_takes_ctrl_d_back() {
-    for (keys, shown) in [("more\r", "Heard"), (CTRL_C, "stopped")] {
+    for (keys, shown) in [("/coder more\r", "Heard"), (CTRL_C, "stopped")] {
         let s = story([exec(UNTIL_GO), says("Finished"), says("Heard")]);
         let t = about_to_leave(&s);
         t.send(keys);

@@ -7,6 +7,7 @@ mod habits;
 mod leaving;
 mod prompt;
 mod setup;
+mod steering;
 mod turn;
 mod waking;
 

@@ -58,8 +58,8 @@ fn what_is_typed_during_a_turn_is_shown_and_kept() {
     t.send_line("One");
     gate.wait_until_reached();
     let draft = format!("{}end", "long ".repeat(30));
-    t.send_line("Two");
-    t.wait_for("next: Two");
+    t.send_line("/chat Two");
+    t.wait_for("next: /chat Two");
     t.send(&draft);
     t.wait_for_ending("long end");
     gate.open();

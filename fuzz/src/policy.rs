@@ -2,7 +2,7 @@
 
 use std::{env, fs, panic, sync::LazyLock};
 
-use policy::{Act, Pattern, Policy, Verdict};
+use policy::{Act, Grant, Pattern, Policy, Verdict};
 use serde_json::json;
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
@@ -18,7 +18,15 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
     fs::create_dir_all(&home).unwrap();
     fs::create_dir_all(&project).unwrap();
     fs::write(home.join("coder_policy.json"), json!({ "rules": rules }).to_string()).unwrap();
-    Policy::load(&home, &project, &policy::Grant::default()).unwrap()
+    Policy::load(&home, &project, &Grant::default()).unwrap()
+});
+
+/// With no rule, so that only a line that looks is allowed.
+static LOOKING: LazyLock<Policy> = LazyLock::new(|| {
+    let [home, project] = ["empty", "project"].map(|name| env::current_dir().unwrap().join(name));
+    fs::write(project.join(".env"), "").unwrap();
+    let variables = [("PATH".to_owned(), "/usr/bin:/bin".to_owned())].into();
+    Policy::load(&home, &project, &Grant { variables, ..Grant::default() }).unwrap()
 });
 
 pub fn check(text: &str) {
@@ -30,6 +38,13 @@ pub fn check(text: &str) {
     assert!(denies(Act::Exec(&appended)) || (text.contains("<<") && !allows(Act::Exec(text))));
 
     assert!(text.contains("..") || !allows(Act::Write(&format!("prod/{text}"))));
+    let looks = |line: &str| matches!(LOOKING.judge(&[Act::Exec(line)]), Verdict::Allow { .. });
+    assert!(looks("ls"));
+    assert!(!looks(&format!("ls {text}\n\ntouch a")) || text.contains("<<"));
+    for start in ["cat .env", "grep -e a .e*", "sort -o a", "git diff --output=a", "find . -delete"] {
+        assert!(!looks(&format!("{start} {text}")));
+    }
+
     if let Ok(pattern) = text.parse::<Pattern>() {
         assert_eq!(pattern.to_string().parse::<Pattern>().unwrap(), pattern);
     }

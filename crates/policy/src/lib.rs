@@ -1,6 +1,7 @@
 //! Which calls may run unasked.
 //!
 //! Rules guard against a model's mistakes. They are no sandbox: an allowed program can do anything.
+//! To judge a `git` command, the policy asks git about the repository. It runs nothing else.
 
 mod act;
 mod file;

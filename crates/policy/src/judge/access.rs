@@ -1,13 +1,17 @@
 //! What a task's level of access adds to the rules, and takes from them.
 
-use std::path::PathBuf;
+use std::{ffi::OsStr, path::PathBuf};
 
 use transcript::Access;
 
-use super::{Judge, danger};
+use super::{Judge, danger, looking::Look};
 use crate::{
-    Act, Park, Rule, Source, Verdict, act::quoted, operation::Operation, path::Location,
-    pattern::Subject, shell::Command,
+    Act, Park, Rule, Source, Verdict,
+    act::quoted,
+    operation::Operation,
+    path::Location,
+    pattern::Subject,
+    shell::{Command, Line},
 };
 
 /// How far the judge trusts a command that no rule of this task names.
@@ -47,6 +51,32 @@ impl Judge<'_> {
             .collect()
     }
 
+    /// Whether it makes a difference which of the line's commands only look.
+    pub(super) fn needs_looks(&self, line: &Line) -> bool {
+        matches!(self.trust, Trust::Rules | Trust::Flags)
+            && (self.grant.access == Access::Read
+                || line.commands().any(|command| self.command_rule(command).is_none()))
+    }
+
+    /// The refusal of a line that does more than look, if the task may only read.
+    pub(super) fn refusal_at_read(
+        &self,
+        text: &str,
+        line: &Line,
+        looks: &[Option<Look>],
+    ) -> Option<Verdict> {
+        if self.grant.access != Access::Read {
+            return None;
+        }
+        match looks.iter().find(|look| **look != Some(Ok(()))) {
+            Some(Some(Err(Verdict::Ask { reason, .. } | Verdict::Deny { reason }))) => {
+                Some(only_reads(reason))
+            }
+            None if !line.writes() => None,
+            _ => Some(does_more(text)),
+        }
+    }
+
     /// Whether `rule` has a say about commands.
     pub(super) fn heeds(&self, rule: &Rule) -> bool {
         matches!(self.trust, Trust::Rules | Trust::Sandbox)
@@ -56,9 +86,13 @@ impl Judge<'_> {
 
     /// Whether the level allows a write here, given that the place is not protected.
     pub(super) fn edits_unasked(&self, location: &Location) -> bool {
+        let is_gits =
+            |name: &OsStr| [".git", ".husky"].iter().any(|it| name.eq_ignore_ascii_case(it));
+        let below = location.real.strip_prefix(&self.places.project).unwrap_or(&location.real);
         self.grant.access == Access::Project
-            && !location.real.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+            && !below.iter().any(is_gits)
             && !self.guards_reading(location)
+            && !self.git_controls().iter().any(|control| self.places.restricts(control, location))
     }
 
     /// A line that cannot be judged from its text runs in the sandbox, unless any of its words
@@ -83,21 +117,17 @@ pub(super) fn by_level() -> Verdict {
 pub(super) fn only_reads(what: &str) -> Verdict {
     Verdict::Deny {
         reason: format!(
-            "This task may only read (--access read), and {what}. Go on with reading and with \
-             commands that only look, then answer with a plan of the changes"
+            "This task may only read (--access read): {what}. Go on with reading and with commands \
+             that only look, then answer with a plan of the changes"
         ),
     }
 }
 
-/// What `act` would change, if it is a write or an edit.
-pub(super) fn change_in(act: Act<'_>) -> Option<String> {
-    match act {
-        Act::Write(path) | Act::Edit(path) => Some(format!("this would change {}", quoted(path))),
-        _ => None,
-    }
+pub(super) fn does_more(line: &str) -> Verdict {
+    only_reads(&format!("{} is not known to only look", quoted(line)))
 }
 
-pub(super) fn command_of(act: Act<'_>) -> Option<&str> {
+fn command_of(act: Act<'_>) -> Option<&str> {
     match act {
         Act::Exec(line) | Act::Park(Park::ForCmd(line) | Park::ForExit(line)) => Some(line),
         _ => None,

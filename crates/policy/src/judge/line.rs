@@ -5,10 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use transcript::Access;
+
 use super::{
     Judge, NO_RULE,
-    access::{Trust, by_level},
-    danger,
+    access::{Trust, by_level, only_reads},
+    always, danger,
+    looking::Look,
 };
 use crate::{
     Pattern, Rule, Verdict,
@@ -25,15 +28,38 @@ impl Judge<'_> {
     pub(super) fn posix_exec(&self, text: &str, park: Option<Operation>) -> Verdict {
         let line = match shell::read(text) {
             Ok(line) => line,
+            Err(error) if self.grant.access == Access::Read => {
+                return only_reads(&error.to_string());
+            }
             Err(error) => return self.too_large_to_judge(error, |_| true),
         };
-        let steps = line.steps.iter().map(|step| self.step(step, &line));
+        let looks = if self.needs_looks(&line) { self.looks(&line) } else { Vec::new() };
+        let only_looks = !looks.is_empty() && looks.iter().all(|look| *look == Some(Ok(())));
+        let refusal = self.refusal_at_read(text, &line, &looks);
+        let mut looks = looks.into_iter();
+        let steps = line.steps.iter().map(|step| match step {
+            Step::Run(command) => Some(self.command(command, looks.next().flatten())),
+            Step::Doubt(_) => None,
+            Step::Redirect { operation, target, may_have_moved } => {
+                Some(self.redirect(*operation, target, *may_have_moved, &line))
+            }
+        });
         // One verdict serves all doubts, since it rests on the words of the whole line.
         let unnamed = self.trust == Trust::Sandbox && !line.commands().all(Command::has_known_name);
         let doubt = line.doubt().or(unnamed.then_some("a command is only known when it runs"));
         let doubt = doubt.map(|reason| self.doubt(reason, text));
         let steps = doubt.into_iter().chain(steps.flatten());
-        let verdict = strictest(steps.chain(self.readings(&line, Some(text))));
+        // What a looking command reads has been judged already, and more exactly.
+        let readings = if only_looks { Vec::new() } else { self.readings(&line, Some(text)) };
+        let mut verdict = strictest(steps.chain(readings).chain(refusal));
+        // The rule for a wrapper would also allow the command that no rule is proposed for.
+        if let Verdict::Ask { rules, .. } = &mut verdict
+            && line
+                .commands()
+                .any(|it| always::rule_for(it).is_none() && self.command_rule(it).is_none())
+        {
+            rules.clear();
+        }
 
         // Rules about the line as a whole, and about commands that the steps may not show.
         let whole = Command::from_plain_words(text);
@@ -72,16 +98,6 @@ impl Judge<'_> {
         strictest([verdict, by_park])
     }
 
-    fn step(&self, step: &Step, line: &Line) -> Option<Verdict> {
-        match step {
-            Step::Run(command) => Some(self.command(command)),
-            Step::Doubt(_) => None,
-            Step::Redirect { operation, target, may_have_moved } => {
-                Some(self.redirect(*operation, target, *may_have_moved, line))
-            }
-        }
-    }
-
     fn redirect(
         &self,
         operation: Operation,
@@ -108,7 +124,7 @@ impl Judge<'_> {
         })
     }
 
-    fn command(&self, command: &Command) -> Verdict {
+    fn command(&self, command: &Command, look: Option<Look>) -> Verdict {
         let words = command.words();
         let (rule, concern) = (self.command_rule(command), concern(command));
         if self.trust == Trust::Sandbox
@@ -117,11 +133,20 @@ impl Judge<'_> {
         {
             return by_level();
         }
+        let suggest = || Pattern::of(Operation::Exec, &always::rule_for(command)?);
+        match look.filter(|_| rule.is_none() && concern.is_none()) {
+            Some(Ok(())) => return Verdict::Allow { by: "default".to_owned() },
+            Some(Err(Verdict::Ask { reason, .. })) => {
+                return Verdict::Ask { reason, rules: suggest().into_iter().collect() };
+            }
+            Some(Err(refusal)) => return refusal,
+            None => {}
+        }
         let mut what = quoted(&words.join(" "));
         if rule.is_some_and(Rule::restricts) && !command.is_known() {
             what.push_str(", part of which is only known when it runs");
         }
-        self.apply(rule, &what, concern.or(Some(NO_RULE)), || Pattern::of(Operation::Exec, &words))
+        self.apply(rule, &what, concern.or(Some(NO_RULE)), suggest)
     }
 
     pub(super) fn command_rule(&self, command: &Command) -> Option<&Rule> {
@@ -193,6 +218,6 @@ pub(super) fn strictest(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict 
     so_far
 }
 
-fn ask(reason: String) -> Verdict {
+pub(super) fn ask(reason: String) -> Verdict {
     Verdict::Ask { reason, rules: Vec::new() }
 }

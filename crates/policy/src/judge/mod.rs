@@ -1,8 +1,10 @@
 //! Decides what the rules say about an act.
 
 mod access;
+mod always;
 mod danger;
 mod line;
+mod looking;
 mod named_files;
 mod non_posix;
 mod reading;
@@ -45,13 +47,10 @@ impl<'a> Judge<'a> {
     }
 
     fn act(&self, act: Act<'_>) -> Verdict {
-        if self.grant.access == Access::Read {
-            let command = access::command_of(act).map(|line| format!("{} does more", quoted(line)));
-            if let Some(change) = access::change_in(act).or(command) {
-                return access::only_reads(&change);
-            }
-        }
         match act {
+            Act::Write(path) | Act::Edit(path) if self.grant.access == Access::Read => {
+                access::only_reads(&format!("this would change {}", quoted(path)))
+            }
             Act::Exec(line) => self.exec(line, None),
             Act::Read(path) => self.named_file(Operation::Read, path),
             Act::Search(path) => self.named_file(Operation::Search, path),
@@ -73,6 +72,7 @@ impl<'a> Judge<'a> {
     fn exec(&self, line: &str, park: Option<Operation>) -> Verdict {
         match platform::process::NON_POSIX_SHELL {
             None => self.posix_exec(line, park),
+            Some(_) if self.grant.access == Access::Read => access::does_more(line),
             Some(shell) => self.non_posix_exec(shell, line, park),
         }
     }

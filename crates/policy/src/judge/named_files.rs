@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How many names the globs and searched folders of one line may come to.
-const MAX_NAMES: usize = 100_000;
+pub(super) const MAX_NAMES: usize = 100_000;
 /// What can stand next to a path within a word: `--file=a`, `HEAD:a`, `-d @a`, `open('a')`.
 const SEPARATORS: [char; 10] = ['=', ':', '@', ',', ';', '<', '(', ')', '\'', '"'];
 

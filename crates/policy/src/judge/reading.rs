@@ -87,6 +87,8 @@ impl Judge<'_> {
                 Subject::Command(prefix) => command.named_by(prefix).map_or(0, <[_]>::len),
                 _ => 0,
             },
+            // `ls` and `echo` may run with neither.
+            None if reads_no_contents(command) => 0,
             None => command.own().len(),
         }
     }

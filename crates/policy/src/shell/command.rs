@@ -18,11 +18,18 @@ pub(crate) struct Command {
     own: Range<usize>,
     /// Whether `xargs` adds arguments.
     pub(super) open_ended: bool,
+    /// Whether variables are set in front of it.
+    pub(super) has_variables: bool,
 }
 
 impl Command {
     pub(super) fn new(words: Vec<Word>) -> Command {
-        Command { own: 0..words.len(), written: words.into(), open_ended: false }
+        Command {
+            own: 0..words.len(),
+            written: words.into(),
+            open_ended: false,
+            has_variables: false,
+        }
     }
 
     /// The text split into words as a pattern is, with operators as words like any other.
@@ -46,6 +53,17 @@ impl Command {
 
     pub fn own(&self) -> &[Word] {
         &self.written[self.own.clone()]
+    }
+
+    /// The name of its program, without a folder.
+    pub fn name(&self) -> &str {
+        self.own().first().map_or("", |name| base_name(&name.text))
+    }
+
+    /// Its first word, unless a wrapper, a variable or an expansion has a say in what that runs.
+    pub fn plain_name(&self) -> Option<&str> {
+        let name = self.own().first().filter(|name| name.is_known())?;
+        (self.own.start == 0 && !self.has_variables).then_some(&name.text)
     }
 
     pub fn words(&self) -> Vec<&str> {

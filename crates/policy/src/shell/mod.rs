@@ -31,6 +31,11 @@ pub(crate) struct Line {
     pub folders: Vec<PathBuf>,
     /// Words that may name a file and are no arguments: those of assignments, `for` and `<`.
     pub values: Vec<Word>,
+    /// Whether it has more than lists and pipes of commands: a loop, a function, an assignment of
+    /// its own, a substitution or a script. Any of these can change what a later word means.
+    pub is_intricate: bool,
+    /// Whether a command may run though a `cd` before it failed, was skipped or was in a subshell.
+    pub may_skip_cd: bool,
 }
 
 pub(crate) enum Step {
@@ -64,6 +69,12 @@ impl Line {
             _ => None,
         })
     }
+    /// Whether it redirects output to a file.
+    pub fn writes(&self) -> bool {
+        (self.steps.iter())
+            .any(|step| matches!(step, Step::Redirect { operation: Operation::Write, .. }))
+    }
+
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.steps.iter().filter_map(|step| match step {
             Step::Run(command) => Some(command),

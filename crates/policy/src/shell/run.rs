@@ -121,6 +121,7 @@ impl Walker {
     }
 
     fn code(&mut self, words: &[Word]) -> Result<(), ParseError> {
+        self.line.is_intricate = true;
         let code = words.iter().map(Word::as_ref).collect::<Vec<&str>>().join(" ");
         if !words.iter().all(Word::is_known) {
             self.doubt(format!("the script {} is only known when it runs", quoted(&code)));

@@ -49,6 +49,7 @@ impl Walker {
     pub fn script(&mut self, text: &str) -> Outcome {
         let outer = std::mem::replace(&mut self.source, text.chars().collect());
         let outcome = self.parser.program(text).and_then(|program| {
+            self.line.may_skip_cd |= program.complete_commands.len() > 1;
             program.complete_commands.iter().try_for_each(|list| self.list(list))
         });
         self.source = outer;
@@ -60,6 +61,7 @@ impl Walker {
         let Some((word, nested)) = self.doubt_syntax(outcome)? else {
             return Ok(Word::unknown(raw));
         };
+        self.line.is_intricate |= !nested.is_empty();
         for inner in nested {
             self.deeper(|walker| match inner {
                 Nested::Script(script) => walker.script(&script),
@@ -108,11 +110,24 @@ impl Walker {
     }
 
     pub fn list(&mut self, list: &ast::CompoundList) -> Outcome {
-        let pipelines = list.0.iter().flat_map(|item| item.0.iter());
-        pipelines.flat_map(|(_, pipeline)| &pipeline.seq).try_for_each(|one| self.command(one))
+        self.line.may_skip_cd |= self.level > 0 || list.0.len() > 1;
+        for (operator, pipeline) in list.0.iter().flat_map(|item| item.0.iter()) {
+            let first = self.line.steps.len();
+            pipeline.seq.iter().try_for_each(|one| self.command(one))?;
+            let is_cd = |step: &Step| matches!(step, Step::Run(command) if command.name() == "cd");
+            self.line.may_skip_cd |= matches!(operator, ast::PipelineOperator::Or)
+                || ((pipeline.bang || pipeline.seq.len() > 1)
+                    && self.line.steps[first..].iter().any(is_cd));
+        }
+        Ok(())
     }
 
     fn command(&mut self, command: &ast::Command) -> Outcome {
+        self.line.is_intricate |= !matches!(
+            command,
+            ast::Command::Simple(_)
+                | ast::Command::Compound(Compound::BraceGroup(_) | Compound::Subshell(_), _)
+        );
         let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple),
             ast::Command::Compound(compound, redirects) => {
@@ -202,13 +217,14 @@ impl Walker {
         let name = simple.word_or_name.clone().map(Item::Word);
         let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
         let suffix = simple.suffix.iter().flat_map(|suffix| &suffix.0);
-        let (mut words, mut input) = (Vec::new(), None);
+        let (mut words, mut input, mut has_variables) = (Vec::new(), None, false);
         for item in prefix.chain(&name).chain(suffix) {
             match item {
                 Item::AssignmentWord(_, raw) if words.is_empty() => {
                     let assignment = self.word(&raw.value, Quoting::Bare)?;
                     self.assign(&assignment.text)?;
                     self.line.values.push(assignment);
+                    has_variables = true;
                 }
                 // The parser leaves this over from `time -- x`.
                 Item::Word(raw) if words.is_empty() && raw.value == "--" => {}
@@ -222,7 +238,10 @@ impl Walker {
                 Item::IoRedirect(redirect) => self.redirect(redirect, &mut input)?,
             }
         }
-        self.run(Command::new(words), input.as_ref())
+        self.line.is_intricate |= words.is_empty();
+        let mut command = Command::new(words);
+        command.has_variables = has_variables;
+        self.run(command, input.as_ref())
     }
 
     fn mark_repeatable(&mut self) {

@@ -17,6 +17,8 @@ pub(crate) struct Word {
     splits: bool,
     /// Whether that, a glob or braces may turn it into any number of words.
     pub may_be_several: bool,
+    /// Whether quotes or backslashes were taken off it.
+    pub has_quotes: bool,
 }
 
 /// Text within a word that can run commands.
@@ -118,6 +120,7 @@ impl Word {
                 }
             };
         }
+        word.has_quotes = word.text != raw;
         Ok((word, nested))
     }
 

@@ -1,23 +1,27 @@
-//! The policy through its public interface. Only `bash` runs lines, and only with stand-in programs.
+//! The policy through its public interface. Lines run only in scratch folders.
 
 #![cfg(unix)]
 #![cfg(test)]
 
+mod access;
 mod bash;
 mod file;
 mod limits;
 mod lines;
+mod looking;
 mod parks;
 mod paths;
 mod reading;
+mod repositories;
 mod spelling;
 
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
-use policy::{Act, Action, Policy, Verdict};
+use policy::{Act, Action, Grant, Policy, Verdict};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -28,6 +32,7 @@ struct World {
     home: PathBuf,
     project: PathBuf,
     root: TempDir,
+    grant: Grant,
 }
 
 impl World {
@@ -38,11 +43,45 @@ impl World {
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
         write_rules(&home, rules);
-        World { home, project, root }
+        World { home, project, root, grant: Grant::default() }
+    }
+
+    /// A repository with two commits, a change and an ignored `.env`, where commands may look.
+    /// Each file that no command may print unasked holds the word `SECRET`.
+    fn repository(rules: &[&str]) -> World {
+        let mut world = World::new(rules);
+        let home = world.root.path().to_str().unwrap().to_owned();
+        let path = std::env::var("PATH").unwrap();
+        let variables = [("PATH", &*path), ("HOME", &home), ("GIT_CONFIG_NOSYSTEM", "1")];
+        world.grant.variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        world.prepare(
+            "git config --global user.name A; git config --global user.email a@example.com
+            git init -qb main; git remote add origin ../origin; mkdir src docs
+            echo one > src/a.rs; echo one > README; echo one > docs/guide; echo .env > .gitignore
+            git add .; git commit -qm One; echo two >> README; git commit -qam Two; git tag -am V v1
+            echo three >> src/a.rs; echo SECRET > .env; echo SECRET > ../outside",
+        );
+        world
+    }
+
+    fn bash(&self, line: &str) -> std::process::Output {
+        let mut bash = Command::new("bash");
+        bash.args(["-c", line]).current_dir(&self.project).env_clear().envs(&self.grant.variables);
+        bash.output().unwrap()
+    }
+
+    #[track_caller]
+    fn prepare(&self, script: &str) {
+        let output = self.bash(&format!("set -e\n{script}"));
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    fn prints_secret(&self, line: &str) -> bool {
+        String::from_utf8_lossy(&self.bash(line).stdout).contains("SECRET")
     }
 
     fn policy(&self) -> Policy {
-        Policy::load(&self.home, &self.project, &policy::Grant::default()).unwrap()
+        Policy::load(&self.home, &self.project, &self.grant).unwrap()
     }
 
     #[track_caller]

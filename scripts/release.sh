@@ -28,6 +28,8 @@ third_party_licences() {
             [[ ! -f $file ]] || cat "$file"
         done
     done
+    printf '\n======== genai-prices: MIT\n\n'
+    cat crates/providers/prices/LICENSE
 }
 
 # On PATH, or cargo would advise adding it.

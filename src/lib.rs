@@ -66,8 +66,9 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         };
     };
     match command {
-        Command::Wait { id, here } => {
-            return script::wait(&app()?, id.as_deref(), *here, &arguments.run).await;
+        Command::Wait { id, here, caps } => {
+            let caps = caps.over(&arguments.task.caps);
+            return script::wait(&app()?, id.as_deref(), *here, &caps, &arguments.run).await;
         }
         Command::Shared(command) => return run_shared(&app()?, command, arguments).await,
         Command::Service(command) => return command.run(&app::settings()?.0),

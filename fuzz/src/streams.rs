@@ -48,7 +48,8 @@ fn read(endpoint: &Endpoint, body: &[u8], chunk_size: usize) -> (Result<Reply, S
         }
     };
     let chunks = iter(body.chunks(chunk_size).map(|chunk| Ok(Bytes::copy_from_slice(chunk))));
-    let assembled = assemble(chunks, Assembler::new(endpoint.wire), &mut show).now_or_never();
-    let reply = assembled.unwrap().and_then(|assembler| assembler.finish(endpoint, &request));
+    let mut assembler = Assembler::new(endpoint.wire);
+    let assembled = assemble(chunks, &mut assembler, &mut show).now_or_never();
+    let reply = assembled.unwrap().and_then(|()| assembler.finish(endpoint, &request));
     (reply.map_err(|fault| fault.to_string()), shown)
 }

@@ -33,5 +33,8 @@ pub fn to_json(notice: &Notice) -> String {
     if let NoticeKind::Asked(question) = notice.kind {
         event["call"] = question.call.as_str().into();
     }
+    if let NoticeKind::Failed(error) = notice.kind {
+        event["reason"] = error.reason().into();
+    }
     event.to_string()
 }

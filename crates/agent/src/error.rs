@@ -247,6 +247,7 @@ fn describe(reason: Reason) -> String {
 fn way_out(reason: Reason) -> Option<&'static str> {
     Some(match reason {
         Reason::MaxTurns(_) => "a new prompt has a new budget, and --max-turns sets its size",
+        Reason::MaxCost(_) | Reason::MaxTokens(_) => "a new prompt has a new budget",
         Reason::EmptyReply => "try again, perhaps with another model",
         Reason::BotchedCall => "try --tool-protocol text, or a larger model",
         Reason::TokenLimit => "tell it to go on, or ask for less at a time",

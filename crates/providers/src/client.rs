@@ -11,10 +11,10 @@ use reqwest::{
 use serde::Deserialize;
 use strum::IntoEnumIterator;
 use tokio::time::{sleep, timeout};
-use transcript::Reply;
+use transcript::{Reply, Size, Usage};
 
 use crate::{
-    Endpoint, Error, ErrorKind, Feature, Headers, Key, Progress, Provider, Request,
+    Endpoint, Error, ErrorKind, Feature, Headers, Key, Meter, Progress, Provider, Request,
     endpoint::Wire,
     failure::Failure,
     model, ollama,
@@ -38,11 +38,13 @@ pub struct Client {
     pub idle_timeout: Duration,
     /// What the server has refused for the model in use. [`Self::ask`] leaves it out, and adds to it.
     pub refused: Vec<Feature>,
+    pub meter: Meter,
 }
 
 impl Client {
     pub fn new(endpoint: Endpoint, key: Option<Key>, idle_timeout: Duration) -> Self {
-        Self { endpoint, key, headers: Headers::default(), idle_timeout, refused: Vec::new() }
+        let (headers, refused, meter) = Default::default();
+        Self { endpoint, key, headers, idle_timeout, refused, meter }
     }
 
     /// Gets one reply, and retries failures that may be temporary. Drop the future to cancel.
@@ -54,11 +56,24 @@ impl Client {
         let (mut max_tokens, mut retries_made) = (None, 0);
         loop {
             let body = self.encode(&request, max_tokens)?;
-            let failure = match self.attempt(&request, body.clone(), on).await {
-                Ok(reply) => return Ok(reply),
+            let (provider, mut reported) = (self.endpoint.provider, Usage::default());
+            let failure = match self.attempt(&request, body.clone(), &mut reported, on).await {
+                Ok(reply) => {
+                    if reported.tokens() == 0 && self.meter.has_cap() {
+                        reported =
+                            Usage { cost_usd: reported.cost_usd, ..estimate(&request, &reply) };
+                    }
+                    let usage = self.meter.count(provider, request.model, reported);
+                    return Ok(Reply { usage, ..reply });
+                }
                 Err(failure) => failure,
             };
+            let wasted = self.meter.count(provider, request.model, reported);
+            self.meter.wasted += wasted;
             let error = self.error(&failure);
+            if self.meter.is_used_up() {
+                return Err(error);
+            }
             let affordable = failure.affordable_tokens().filter(|&it| it >= FEWEST_USEFUL_TOKENS);
             let is_changed = match affordable {
                 // The margin is for a balance that other requests draw on meanwhile.
@@ -173,12 +188,16 @@ impl Client {
         &self,
         request: &Request<'_>,
         body: Bytes,
+        reported: &mut Usage,
         on: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Reply, Failure> {
         let endpoint = self.endpoint_in_use();
         let response = self.send(&endpoint.address, endpoint.wire.reply_path(), Some(body)).await?;
         let chunks = stream::chunks(response, self.idle_timeout);
-        let assembler = stream::assemble(chunks, Assembler::new(endpoint.wire), on).await?;
+        let mut assembler = Assembler::new(endpoint.wire);
+        let assembled = stream::assemble(chunks, &mut assembler, on).await;
+        *reported = assembler.usage();
+        assembled?;
         let is_ollama = endpoint.provider == Provider::Ollama || assembler.is_from_ollama();
         let reply = assembler.finish(&endpoint, request)?;
         // Only now is the model sure to be loaded, and so to have a window.
@@ -261,6 +280,16 @@ impl Client {
         // The status says enough where the body is lost.
         let body = stream::text(response, self.idle_timeout, MAX_ERROR_BYTES).await;
         Err(Failure::from_response(status, &headers, &body.unwrap_or_default()))
+    }
+}
+
+/// For a server that reports no usage, under which a cap would never be reached.
+fn estimate(request: &Request<'_>, reply: &Reply) -> Usage {
+    let calls = reply.calls.iter().map(|call| Size::tokens_in(&call.arguments.to_string()));
+    Usage {
+        input_tokens: ollama::tokens_in(&request.view),
+        output_tokens: Size::tokens_in(&reply.text) + calls.sum::<u64>(),
+        ..Usage::default()
     }
 }
 

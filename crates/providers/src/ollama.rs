@@ -32,7 +32,8 @@ pub fn was_cut(view: &View, counted: u64, window: u64) -> bool {
     counted >= window || estimate > window && may_have_dropped || lost_half
 }
 
-fn tokens_in(view: &View) -> u64 {
+/// An estimate.
+pub fn tokens_in(view: &View) -> u64 {
     let tools = serde_json::to_string(view.tools).unwrap_or_default();
     let turns = view.turns.iter().map(|turn| match turn {
         Turn::User(text) => Size::tokens_in(text),

@@ -46,12 +46,12 @@ pub async fn text(response: Response, idle: Duration, limit: usize) -> Result<St
     Ok(String::from_utf8_lossy(&body).into_owned())
 }
 
-/// Feeds server-sent events to `assembler`, and returns it only if the stream ended properly.
+/// Feeds server-sent events to `assembler`, and fails unless the stream ends properly.
 pub async fn assemble(
     chunks: impl Stream<Item = Result<Bytes, Failure>>,
-    mut assembler: Assembler,
+    assembler: &mut Assembler,
     on: &mut dyn FnMut(Progress<'_>),
-) -> Result<Assembler, Failure> {
+) -> Result<(), Failure> {
     let mut opening = Vec::new();
     let mut bytes_read = 0;
     {
@@ -66,12 +66,12 @@ pub async fn assemble(
         });
         let mut events = pin!(SseByteStream::new(counted));
         while let Some(event) = events.try_next().await.map_err(unwrap_failure)? {
-            if feed(&mut assembler, event, on)? == Flow::Finished {
-                return Ok(assembler);
+            if feed(assembler, event, on)? == Flow::Finished {
+                return Ok(());
             }
         }
     }
-    if assembler.may_end_here() { Ok(assembler) } else { Err(unfinished(&opening)) }
+    if assembler.may_end_here() { Ok(()) } else { Err(unfinished(&opening)) }
 }
 
 fn feed(

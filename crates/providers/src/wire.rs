@@ -13,7 +13,7 @@ mod stop;
 
 use serde::Serialize;
 use serde_json::Value;
-use transcript::Reply;
+use transcript::{Dollars, Reply, Usage};
 
 use crate::{Endpoint, Feature, Progress, Provider, Request, endpoint::Wire, failure::Failure};
 
@@ -74,6 +74,15 @@ fn tool_choice(request: &Request) -> Option<&'static str> {
     (!request.may_call_tools && !request.view.tools.is_empty()).then_some("none")
 }
 
+/// What the server says that a request cost: xAI counts in ticks, and OpenRouter in dollars.
+fn reported_cost(usage: &Value) -> Option<Dollars> {
+    let in_ticks = usage["cost_in_usd_ticks"].as_f64().map(|ticks| ticks / 1e10);
+    let cost = in_ticks.or(usage["cost"].as_f64()).filter(|&cost| cost >= 0.0)?;
+    // With the user's own key at OpenRouter, `cost` is only its fee.
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    Some((cost + upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0)).into())
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Flow {
     Continues,
@@ -119,6 +128,15 @@ impl Assembler {
     /// Some compatible servers give a finish reason and then close the body without `[DONE]`.
     pub fn may_end_here(&self) -> bool {
         matches!(self, Self::Chat(assembler) if assembler.has_finish_reason())
+    }
+
+    /// What the server has reported so far, which is owed even if no reply comes of it.
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Messages(assembler) => assembler.usage(),
+            Self::Responses(assembler) => assembler.usage,
+            Self::Chat(assembler) => assembler.usage,
+        }
     }
 
     pub fn is_from_ollama(&self) -> bool {

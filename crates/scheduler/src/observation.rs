@@ -152,6 +152,11 @@ impl Observation {
         })
     }
 
+    /// How many probes in a row, up to this one, have failed in a way that waiting may not mend.
+    pub fn refusals(&self) -> u32 {
+        self.refusals
+    }
+
     pub fn exited_with_zero(&self) -> bool {
         self.ending == Ending::Exit(0)
     }

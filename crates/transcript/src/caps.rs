@@ -48,13 +48,6 @@ impl Caps {
     }
 }
 
-impl Reason {
-    /// Whether the task can go on under higher caps.
-    pub fn is_cap(self) -> bool {
-        matches!(self, Self::MaxTurns(_) | Self::MaxCost(_) | Self::MaxTokens(_) | Self::Check)
-    }
-}
-
 impl Task {
     /// The cap that allows no further request, if any.
     pub(crate) fn reached_cap(&self) -> Option<Reason> {
@@ -68,6 +61,15 @@ impl Transcript {
     /// What the task at work has used, across its wakes, retries and compactions.
     pub fn task_usage(&self) -> Usage {
         self.tasks.get(self.active).map(|task| task.usage).unwrap_or_default()
+    }
+
+    /// The cap that ended the task at work, if it can go on under a higher one.
+    pub fn ended_at_cap(&self) -> Option<Reason> {
+        use Reason::{Check, MaxCost, MaxTokens, MaxTurns};
+        match self.cut_short? {
+            CutShort::Failed(cap @ (MaxTurns(_) | MaxCost(_) | MaxTokens(_) | Check)) => Some(cap),
+            _ => None,
+        }
     }
 
     pub(crate) fn spend(&mut self, usage: Usage) {
@@ -107,7 +109,7 @@ impl Transcript {
         }
         task.terms.caps = caps.or(task.terms.caps.clone());
         task.terms.max_turns = max_turns.unwrap_or(task.terms.max_turns);
-        if matches!(self.cut_short, Some(CutShort::Failed(reason)) if reason.is_cap()) {
+        if self.ended_at_cap().is_some() {
             (self.cut_short, self.awaits_model) = (None, true);
         }
     }

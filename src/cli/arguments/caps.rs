@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use clap::{Args, builder::NonEmptyStringValueParser};
-use transcript::{Caps, Dollars};
+use clap::Args;
+use transcript::{Caps, Dollars, Reason};
 
 use super::first_given;
 
 #[derive(Clone, Args)]
 #[command(about = None, long_about = None)]
 pub struct CapFlags {
+    /// Model calls for one prompt, across its wakes [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_turns: Option<u32>,
     /// End the task once it has cost this many dollars, across its wakes
     #[arg(long, value_name = "USD")]
     max_cost: Option<Dollars>,
@@ -23,18 +26,19 @@ pub struct CapFlags {
     timeout: Option<Duration>,
 
     /// Run this when the model has finished; a failure goes back to it, three times at most
-    #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "CMD", value_parser = command)]
     check: Option<String>,
 }
 
 impl CapFlags {
     pub fn caps(&self) -> Caps {
-        let Self { max_cost, max_tokens, timeout, check } = self.clone();
+        let Self { max_cost, max_tokens, timeout, check, .. } = self.clone();
         Caps { max_cost, max_tokens, timeout, check }
     }
 
     pub fn first_given(&self) -> Option<&'static str> {
         first_given([
+            ("--max-turns", self.max_turns.is_some()),
             ("--max-cost", self.max_cost.is_some()),
             ("--max-tokens", self.max_tokens.is_some()),
             ("--timeout", self.timeout.is_some()),
@@ -45,11 +49,28 @@ impl CapFlags {
     /// These flags, together with those that stood before the command.
     pub fn over(&self, before: &Self) -> Self {
         let Caps { max_cost, max_tokens, timeout, check } = self.caps().or(before.caps());
-        Self { max_cost, max_tokens, timeout, check }
+        let max_turns = self.max_turns.or(before.max_turns);
+        Self { max_turns, max_cost, max_tokens, timeout, check }
     }
+}
+
+/// How to go on with a task that has ended at `cap`.
+pub fn way_past(cap: Reason, id: &str) -> String {
+    let (flag, effect) = match cap {
+        Reason::MaxCost(_) => ("--max-cost USD", "a higher cap"),
+        Reason::MaxTokens(_) => ("--max-tokens N", "a higher cap"),
+        Reason::MaxTurns(_) => ("--max-turns N", "a higher cap"),
+        _ => ("--check CMD", "three more tries"),
+    };
+    format!("`chatcli wait {id} {flag}` goes on with {effect}")
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
     let duration = platform::parse_duration(text).map_err(|error| error.to_string())?;
     if duration.is_positive() { Ok(duration.unsigned_abs()) } else { Err("not above 0".into()) }
+}
+
+/// A blank one would always pass.
+fn command(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("not a command") } else { Ok(text.to_owned()) }
 }

@@ -15,6 +15,7 @@ use store::{Role, SessionName};
 use transcript::Mode;
 
 pub use self::{
+    caps::{CapFlags, way_past},
     opening::split_mode,
     run::{Format, RunFlags},
     scope::access_parser,
@@ -76,12 +77,15 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Carry an unfinished conversation on to its end, or follow the process that does
+    #[command(mut_arg("timeout", |flag| flag.hide(true)))]
     Wait {
         /// A conversation's id or one of its park tokens [default: this directory's latest]
         id: Option<String>,
         /// Have it go on in this directory, as after its own was renamed
         #[arg(long, requires = "id")]
         here: bool,
+        #[command(flatten, next_help_heading = "To go on under other caps")]
+        caps: CapFlags,
     },
     /// Carry on every parked or cut-off conversation that has no other host
     Daemon {
@@ -139,8 +143,12 @@ impl Arguments {
             )
             .hint("lists take --json"));
         }
-        let resumes = matches!(self.command, Some(Command::Shared(Shared::Resume(_))));
-        let stray = first_given(for_a_prompt).or(self.task.first_given().filter(|_| !resumes));
+        let for_a_task = match self.command {
+            Some(Command::Shared(Shared::Resume(_))) => None,
+            Some(Command::Wait { .. }) => self.task.first_besides_caps(),
+            _ => self.task.first_given(),
+        };
+        let stray = first_given(for_a_prompt).or(for_a_task);
         match stray.filter(|_| self.command.is_some()) {
             Some(flag) => Err(Failure::usage(format!("{flag} cannot go with a command"))
                 .hint("a task keeps what its prompt gave it; give a new prompt with -c -p")),

@@ -37,10 +37,6 @@ pub struct TaskFlags {
     #[command(flatten)]
     pub scope: ScopeFlags,
 
-    /// Model calls for one prompt, across its wakes [default: 100]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub max_turns: Option<u32>,
-
     #[command(flatten)]
     pub caps: CapFlags,
 
@@ -62,23 +58,25 @@ impl TaskFlags {
             yes: self.yes,
             allow: self.allow.clone(),
             scope: self.scope.scope(),
-            max_turns: self.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
+            max_turns: self.caps.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             caps: self.caps.caps(),
             protocol: self.tool_protocol,
         }
     }
 
     pub fn first_given(&self) -> Option<&'static str> {
+        self.first_besides_caps().or(self.caps.first_given())
+    }
+
+    pub fn first_besides_caps(&self) -> Option<&'static str> {
         first_given([
             ("--provider", self.provider.is_some()),
             ("--model", self.model.is_some()),
             ("--yes", self.yes),
             ("--allow", !self.allow.is_empty()),
-            ("--max-turns", self.max_turns.is_some()),
             ("--tool-protocol", self.tool_protocol.is_some()),
         ])
         .or(self.scope.first_given())
-        .or(self.caps.first_given())
     }
 
     /// These flags, together with those that stood before the command.
@@ -89,7 +87,6 @@ impl TaskFlags {
             yes: self.yes || before.yes,
             allow: [&before.allow[..], &self.allow].concat(),
             scope: self.scope.over(&before.scope),
-            max_turns: self.max_turns.or(before.max_turns),
             caps: self.caps.over(&before.caps),
             tool_protocol: self.tool_protocol.or(before.tool_protocol),
         }

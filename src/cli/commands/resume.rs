@@ -34,7 +34,7 @@ pub struct Resume {
     #[arg(long, short, value_name = "TEXT")]
     message: Option<String>,
     #[command(flatten, next_help_heading = "For a foreign snapshot, from the shell")]
-    flags: TaskFlags,
+    flags: Box<TaskFlags>,
 }
 
 impl Resume {
@@ -42,7 +42,7 @@ impl Resume {
         let host = &app.host;
         let flags = match (caller, self.flags.first_given()) {
             (Caller::Shell(before), _) => self.flags.over(&before.task),
-            (Caller::Terminal(_), None) => self.flags.clone(),
+            (Caller::Terminal(_), None) => (*self.flags).clone(),
             (Caller::Terminal(_), Some(flag)) => {
                 return Err(Failure::usage(format!("{flag} goes with `chatcli resume` only"))
                     .hint("/resume uses this terminal's model and permissions"));

@@ -3,11 +3,13 @@
 use agent::{Error, Overview, Standing};
 use clap::Args;
 use jiff::ZonedDateTime;
+use scheduler::Observation;
 use serde_json::{Value, json};
 use store::{ConversationRow, Park, State};
 
 use crate::{
     app::App,
+    cli::arguments::way_past,
     messages::{
         failure::{Failure, Place},
         wording::{self, one_line, short},
@@ -71,14 +73,22 @@ impl Item {
     }
 
     pub fn describe(&self, app: &App, place: Place, now: &ZonedDateTime) -> String {
-        let (row, Standing { parks, warning, .. }) = (&self.overview.row, &self.standing);
+        let (row, Standing { parks, warning, usage, .. }) = (&self.overview.row, &self.standing);
         let (state, since) = (self.status().replace('_', " "), wording::age(row.updated_at, now));
         let mut lines = vec![format!("{}  {state} ({since}): {}", short(&row.id), self.title())];
         if row.directory != app.directory {
             lines.push(format!("in {}", one_line(&row.directory.to_string_lossy())));
         }
         lines.extend(self.detail().iter().chain(warning).map(|text| one_line(text.trim())));
-        lines.extend(parks.iter().map(|park| format!("park {}", wording::park_line(park, now))));
+        for park in parks {
+            lines.push(format!("park {}", wording::park_line(park, now)));
+            lines.extend(last_probe(park));
+        }
+        match (usage.cost_usd, usage.tokens()) {
+            (Some(cost), tokens) => lines.push(format!("cost: {cost}, for {tokens} tokens")),
+            (None, 0) => {}
+            (None, tokens) => lines.push(format!("cost: unknown, for {tokens} tokens")),
+        }
         lines.push(self.way_on(place));
         lines.join("\n  ")
     }
@@ -92,6 +102,7 @@ impl Item {
         };
         match (row.state, self.overview.host) {
             _ if row.locked => wording::LOCKED.to_owned(),
+            _ if let (Some(cap), Place::Shell) = (self.standing.cap, place) => way_past(cap, id),
             _ if self.standing.failure.as_ref().is_some_and(Error::is_end_of_task) => {
                 format!("`{go_on}{id}` goes on from there")
             }
@@ -115,6 +126,9 @@ impl Item {
                 "description": park.plan.wait.describe(now.time_zone()),
                 "note": park.plan.wait.note.as_deref().unwrap_or_default(),
                 "resume_at": park.plan.wait.ends_by(),
+                "probes": park.probes,
+                "last_probe": park.last_probe.as_ref().map(Observation::summary),
+                "failed_probes": park.last_probe.as_ref().map_or(0, Observation::refusals),
             })
         };
         json!({
@@ -127,7 +141,16 @@ impl Item {
             "parks": self.standing.parks.iter().map(park).collect::<Value>(),
             "detail": self.detail(),
             "warning": self.standing.warning,
+            "usage": self.standing.usage,
             "call": self.standing.pending.as_ref().map(|approval| &approval.call.id),
         })
     }
+}
+
+fn last_probe(park: &Park) -> Option<String> {
+    let probe = park.last_probe.as_ref().filter(|_| park.probes > 0)?;
+    Some(match probe.refusals() {
+        0 | 1 => format!("  probe {}: {}", park.probes, probe.summary()),
+        failures => format!("  the last {failures} probes have failed: {}", probe.summary()),
+    })
 }

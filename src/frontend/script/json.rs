@@ -21,6 +21,10 @@ pub fn show(event: Event, host: &Host) {
             "type": "tool_result",
             "id": call, "output": output.text, "is_error": output.is_error,
         }),
+        Event::Checking(command) => json!({"type": "check", "command": command}),
+        Event::Checked(output) => {
+            json!({"type": "check_result", "output": output.text, "is_error": output.is_error})
+        }
         Event::Parked(park) => json!({
             "type": "parked",
             "id": park.plan.call,

@@ -6,15 +6,15 @@ mod report;
 mod task;
 mod text;
 
-use agent::{Event, Work};
-use store::{ConversationRow, State};
+use agent::{Conversation, Event, Work};
+use store::State;
 use transcript::Usage;
 
 use self::report::Report;
 use crate::{
     app::App,
     cli::{
-        arguments::{Arguments, Format, RunFlags, split_mode},
+        arguments::{Arguments, CapFlags, Format, RunFlags, split_mode},
         commands::ToContinue,
     },
     messages::{
@@ -40,8 +40,18 @@ pub async fn wait(
     app: &App,
     name: Option<&str>,
     here: bool,
+    caps: &CapFlags,
     flags: &RunFlags,
 ) -> Result<Exit, Failure> {
+    if caps.caps().timeout.is_some() {
+        return Err(Failure::usage("--timeout cannot go with wait")
+            .hint("a task keeps the time that its prompt gave it; --no-wait returns at a park"));
+    }
+    let cap = caps.first_given();
+    if let (Some(flag), None) = (cap, name) {
+        return Err(Failure::usage(format!("wait {flag} needs a conversation's id"))
+            .hint("`chatcli status` and `chatcli session list` show the ids"));
+    }
     let conversations = app.host.conversations();
     let row = match name {
         Some(name) => Some(conversations.find(name)?),
@@ -53,7 +63,10 @@ pub async fn wait(
     };
     if let Some(row) = row {
         let work = if here { Work::MoveTo(&app.directory) } else { Work::CarryOn };
-        return carry_on(app, &row, flags, work).await;
+        let mut conversation = conversations.open(&row)?;
+        let is_raised = cap.is_some() && conversation.raise_caps(caps.caps(), caps.max_turns)?;
+        let is_over = row.state == State::Done && !is_raised;
+        return carry_on(app, conversation, is_over, flags, work).await;
     }
     console::note("nothing to wait for: this directory has no unfinished conversation");
     if flags.output == Format::Json {
@@ -62,16 +75,16 @@ pub async fn wait(
     Ok(Exit::Done)
 }
 
-async fn carry_on(
-    app: &App,
-    row: &ConversationRow,
+async fn carry_on<'a>(
+    app: &'a App,
+    conversation: Conversation<'a>,
+    is_over: bool,
     flags: &RunFlags,
     work: Work<'_>,
 ) -> Result<Exit, Failure> {
-    let conversation = app.host.conversations().open(row)?;
     let mut report = Report::new(&app.host, flags.output);
-    if row.state == State::Done && !flags.detach {
-        console::note(&format!("conversation {} has finished", wording::short(&row.id)));
+    if is_over && !flags.detach {
+        console::note(&format!("conversation {} has finished", wording::short(conversation.id())));
         let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
         let usage = Usage::default();
         report.show(Event::Replied { text, is_answer: true, is_botched_call: false, usage });
@@ -82,7 +95,9 @@ async fn carry_on(
 /// After `resume`, `approve` or `deny`.
 pub async fn go_on(app: &App, next: &ToContinue, flags: &RunFlags) -> Result<Exit, Failure> {
     if next.needs_this_host {
-        return carry_on(app, &next.conversation, flags, Work::CarryOn).await;
+        let conversation = app.host.conversations().open(&next.conversation)?;
+        let is_over = next.conversation.state == State::Done;
+        return carry_on(app, conversation, is_over, flags, Work::CarryOn).await;
     }
     Report::new(&app.host, flags.output).left_to_others(&next.conversation.id, flags.detach);
     Ok(Exit::Done)

@@ -38,8 +38,12 @@ impl<'a> Report<'a> {
 
     pub fn show(&mut self, event: Event) {
         match &event {
-            Event::Replied { usage, .. } | Event::Compacted { usage, .. } => self.usage += *usage,
-            Event::Parked(park) if !self.announced.insert(park.token.clone()) => return,
+            Event::Replied { usage, .. } | Event::Compacted { usage, .. } | Event::Spent(usage) => {
+                self.usage += *usage
+            }
+            Event::Parked(park) if !self.announced.insert(park.token.clone()) => {
+                return self.end_line();
+            }
             _ => {}
         }
         match event {

@@ -8,7 +8,7 @@ use store::State;
 use super::report::Report;
 use crate::{
     app::App,
-    cli::arguments::RunFlags,
+    cli::arguments::{RunFlags, way_past},
     messages::{
         failure::{Exit, Failure},
         wording,
@@ -119,6 +119,7 @@ fn way_on(conversation: &Conversation, outcome: &Result<Exit, Failure>) -> Optio
                  it. --yes or --allow approves beforehand"
             )
         }
+        _ if let Some(cap) = conversation.transcript().ended_at_cap() => way_past(cap, id),
         _ if conversation.state() == State::Done => {
             format!("continue with `chatcli --continue={id} -p PROMPT`")
         }

@@ -12,14 +12,29 @@ pub struct TextPrinter<'a> {
     streams: bool,
     streamed: bool,
     in_mid_line: bool,
+    /// It waits for the next event, because one that fails the task's check is no answer.
+    answer: Option<String>,
 }
 
 impl<'a> TextPrinter<'a> {
     pub fn new(host: &'a Host) -> Self {
-        Self { host, streams: io::stdout().is_terminal(), streamed: false, in_mid_line: false }
+        Self {
+            host,
+            streams: io::stdout().is_terminal(),
+            streamed: false,
+            in_mid_line: false,
+            answer: None,
+        }
     }
 
     pub fn show(&mut self, event: Event) {
+        match &event {
+            Event::Checking(_) | Event::OutputPiece(_) => {}
+            Event::Checked(output) if output.is_error => {
+                self.answer.take().inspect(|answer| console::note(answer));
+            }
+            _ => self.say_answer(),
+        }
         match &event {
             Event::TextPiece(piece) if self.streams && !piece.is_empty() => {
                 console::say_piece(piece);
@@ -33,13 +48,17 @@ impl<'a> TextPrinter<'a> {
                 self.end_line()
             }
             Event::Replied { text, is_answer: true, is_botched_call: false, .. } => {
-                console::say(text.trim_end())
+                self.answer = Some(text.trim_end().to_owned())
             }
             Event::Replied { text, .. } => console::note(text.trim_end()),
             Event::Calling { label, .. } => {
                 console::note(&format!("> {}", wording::one_line(&label.to_string())))
             }
             Event::DecidedElsewhere => console::note(wording::DECIDED_ELSEWHERE),
+            Event::Checking(command) => {
+                console::note(&format!("> check {}", wording::one_line(command)))
+            }
+            Event::Checked(output) if output.is_error => console::note(&output.text),
             Event::Answered { output, .. } => {
                 if let Some(problem) = wording::problem_line(output) {
                     console::note(&format!("  {problem}"));
@@ -60,7 +79,12 @@ impl<'a> TextPrinter<'a> {
         }
     }
 
+    fn say_answer(&mut self) {
+        self.answer.take().inspect(|answer| console::say(answer));
+    }
+
     pub fn end_line(&mut self) {
+        self.say_answer();
         if self.in_mid_line {
             console::say("");
         }

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use providers::{ErrorKind, Progress, Request};
 use scheduler::{Kind, Wait};
-use transcript::{Entry, Mode, Output, Reach, Reason, Reply, Terms};
+use transcript::{Entry, Mode, Output, Reach, Reason, Reply, Step, Terms};
 
 use super::{Conversation, calling, compaction};
 use crate::{
@@ -15,8 +15,11 @@ use crate::{
 pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<()> {
     tell_missing_secrets(conversation, terms)?;
     let mut reply = match request_with_remedies(conversation, terms).await {
+        Ok(Some(reply)) => reply,
+        Ok(None) => return Ok(()),
+        Err(Error::Provider(_) | Error::BadSummary(_)) if !may_ask(conversation) => return Ok(()),
         Err(Error::Provider(error)) => return wait_out(conversation, error, terms).await,
-        reply => reply?,
+        Err(error) => return Err(error),
     };
     reply::interpret(&mut reply, terms.mode, &conversation.transcript);
     let (ending, failure) = (reply.ending, reply::reason_to_fail(&reply, terms.mode));
@@ -34,34 +37,42 @@ pub(super) async fn ask_model(conversation: &mut Conversation<'_>, terms: &Terms
     failure.map_or(Ok(()), |reason| Err(Error::unfinished(reason, &conversation.transcript)))
 }
 
+/// A summary or a failed request may have used up a cap, and the next step then says so.
+fn may_ask(conversation: &Conversation) -> bool {
+    matches!(conversation.transcript.next_step(), Step::AskModel(_))
+}
+
 /// Makes room, or leaves the reasoning out, as the provider requires. Each remedy is tried once.
+/// `None` if the task reaches a cap first.
 async fn request_with_remedies(
     conversation: &mut Conversation<'_>,
     terms: &Terms,
-) -> Result<Reply> {
-    compaction::compact_if_nearly_full(conversation, &terms.model).await?;
+) -> Result<Option<Reply>> {
+    compaction::compact_if_nearly_full(conversation, terms).await?;
     let (mut reaches, mut has_reasoning) = ([Reach::Older, Reach::All].into_iter(), true);
-    loop {
-        let remedy = match request(conversation, terms).await {
+    while may_ask(conversation) {
+        match request(conversation, terms).await {
             Err(Error::Provider(error)) if error.kind == ErrorKind::Overflow => {
-                let cut = reaches.find_map(|reach| conversation.transcript.cut(reach));
-                compaction::summarise(conversation, cut.ok_or(error)?, &terms.model, "").await?
+                let transcript = &conversation.transcript;
+                let cut = reaches.find_map(|reach| transcript.cut(reach)).ok_or(error)?;
+                let client = conversation.capped_client(terms, transcript.task_usage())?;
+                compaction::summarise(conversation, cut, client, &terms.model.id, "").await?;
             }
             Err(Error::Provider(error))
                 if error.kind == ErrorKind::ReasoningRefused && has_reasoning =>
             {
                 has_reasoning = false;
-                Entry::ReasoningDropped
+                conversation.record_patiently(vec![Entry::ReasoningDropped]).await?;
             }
-            reply => return reply,
-        };
-        conversation.record_patiently(vec![remedy]).await?;
+            reply => return reply.map(Some),
+        }
     }
+    Ok(None)
 }
 
 async fn request(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<Reply> {
     let (transcript, model) = (&conversation.transcript, &terms.model);
-    let mut client = conversation.client(model)?;
+    let mut client = conversation.capped_client(terms, transcript.task_usage())?;
     let request = Request {
         model: &model.id,
         view: transcript.view(&client.origin(&model.id)),
@@ -71,7 +82,9 @@ async fn request(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<R
     };
     conversation.emit(Event::Requesting);
     let mut relay = |progress: Progress<'_>| conversation.emit(progress.into());
-    let reply = client.ask(request, &mut relay).await?;
+    let reply = client.ask(request, &mut relay).await;
+    conversation.record_spent(client.meter.wasted).await?;
+    let reply = reply?;
     conversation.remember_refusals(&client, model).await?;
     Ok(reply)
 }

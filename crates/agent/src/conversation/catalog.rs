@@ -3,7 +3,7 @@
 use std::{path::Path, ptr};
 
 use store::{ConversationRow, Finding, Journal, Matches, Park, Role, SessionLink, State, host_of};
-use transcript::Entry;
+use transcript::{Entry, Reason, Transcript, Usage};
 
 use super::Conversation;
 use crate::{Error, Result, calls::Approval, host::Host, settings::Environment};
@@ -31,6 +31,10 @@ pub struct Standing {
     /// Why it failed, or cannot be read.
     pub failure: Option<Error>,
     pub warning: Option<String>,
+    /// What its latest task has used.
+    pub usage: Usage,
+    /// The cap that ended that task, if one did.
+    pub cap: Option<Reason>,
 }
 
 impl Host {
@@ -138,6 +142,12 @@ impl<'h> Conversations<'h> {
                 standing.warning = conversation.transcript.warning().map(str::to_owned);
                 standing.failure =
                     conversation.conclusion().err().filter(|_| row.state == State::Done);
+                standing.cap = conversation.transcript.ended_at_cap();
+                standing.usage = conversation.transcript.task_usage();
+            } else {
+                let mut transcript = Transcript::default();
+                journal.log().read(None, row.head, |_, entry| transcript.push(entry))?;
+                standing.usage = transcript.task_usage();
             }
             Ok(())
         };

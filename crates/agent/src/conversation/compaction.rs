@@ -1,8 +1,8 @@
 //! When a history is made shorter.
 
-use providers::Progress;
+use providers::{Client, Progress};
 use store::State;
-use transcript::{Compaction, Cut, Entry, Model, Reach, Size};
+use transcript::{Compaction, Cut, Entry, Reach, Size, Terms, Usage};
 
 use super::Conversation;
 use crate::{
@@ -23,7 +23,7 @@ impl Conversation<'_> {
 }
 
 /// Replaces older messages with a summary. False if there are none. If it fails or is dropped,
-/// nothing has changed.
+/// the history is unchanged.
 pub(crate) async fn compact(
     conversation: &mut Conversation<'_>,
     choice: &Choice,
@@ -32,9 +32,10 @@ pub(crate) async fn compact(
     conversation.claim()?;
     let Some(cut) = conversation.transcript.cut(Reach::Older) else { return Ok(false) };
     let model = choice.stored(&conversation.environment)?;
-    let compacted = summarise(conversation, cut, &model, instruction).await?;
+    // The user asks for this, so no task's cap holds it back.
+    let client = conversation.client(&model)?;
     let before = conversation.catch_up()?.state;
-    conversation.record(vec![compacted])?;
+    let summarised = summarise(conversation, cut, client, &model.id, instruction).await;
     // A task that had failed is not tried again until the user says so.
     let state = if before == State::Failed { before } else { conversation.state() };
     conversation.journal.conversations().record_state(
@@ -42,14 +43,15 @@ pub(crate) async fn compact(
         conversation.head,
         state,
     )?;
-    Ok(true)
+    summarised.map(|()| true)
 }
 
 pub(super) async fn compact_if_nearly_full(
     conversation: &mut Conversation<'_>,
-    model: &Model,
+    terms: &Terms,
 ) -> Result<()> {
-    let window = conversation.client(model)?.window(&model.id).await;
+    let client = conversation.capped_client(terms, conversation.transcript.task_usage())?;
+    let window = client.window(&terms.model.id).await;
     let transcript = &conversation.transcript;
     let is_nearly_full =
         window.is_some_and(|window| transcript.request_tokens() > window * FULL_PERCENT / 100);
@@ -60,8 +62,9 @@ pub(super) async fn compact_if_nearly_full(
     let frees_room =
         |cut: &Cut| Size::of(transcript.covered_by(cut)).tokens >= transcript.size().tokens / 4;
     let Some(cut) = transcript.cut(Reach::Older).filter(frees_room) else { return Ok(()) };
-    match summarise(conversation, cut, model, "").await {
-        Ok(compacted) => conversation.record_patiently(vec![compacted]).await?,
+    match summarise(conversation, cut, client, &terms.model.id, "").await {
+        Ok(()) => {}
+        Err(error @ Error::Store(_)) => return Err(error),
         // The request may well fit, so this is no reason to end the task.
         Err(error) => {
             conversation.summary_failed = true;
@@ -72,24 +75,34 @@ pub(super) async fn compact_if_nearly_full(
     Ok(())
 }
 
+/// Records a summary, or else what was spent on the attempt.
 pub(super) async fn summarise(
-    conversation: &Conversation<'_>,
+    conversation: &mut Conversation<'_>,
     cut: Cut,
-    model: &Model,
+    client: Client,
+    model: &str,
     instruction: &str,
-) -> Result<Entry> {
-    let Conversation { id, transcript, .. } = conversation;
-    let client = conversation.client(model)?;
-    let summariser = Summariser { client, model: &model.id, cache_key: id, instruction };
+) -> Result<()> {
+    let Conversation { id, transcript, .. } = &*conversation;
+    let mut summariser =
+        Summariser { client, model, cache_key: id, instruction, usage: Usage::default() };
     conversation.emit(Event::Compacting);
     let mut relay = |progress: Progress<'_>| {
         if let Progress::Retrying { .. } = progress {
             conversation.emit(progress.into());
         }
     };
-    let (summary, usage) = summariser.summarise(transcript.covered_by(&cut), &mut relay).await?;
-    if Size::tokens_in(&summary) >= Size::of(transcript.covered_by(&cut)).tokens {
-        return Err(Error::BadSummary("was no shorter than what it would replace"));
-    }
-    Ok(Entry::Compacted(Compaction { cut, summary, usage }))
+    let summary = summariser.summarise(transcript.covered_by(&cut), &mut relay).await;
+    let mut usage = summariser.usage;
+    usage += summariser.client.meter.wasted;
+    let error = match summary {
+        Ok(summary) if Size::tokens_in(&summary) < Size::of(transcript.covered_by(&cut)).tokens => {
+            let compacted = Entry::Compacted(Compaction { cut, summary, usage });
+            return conversation.record_patiently(vec![compacted]).await;
+        }
+        Ok(_) => Error::BadSummary("was no shorter than what it would replace"),
+        Err(error) => error,
+    };
+    conversation.record_spent(usage).await?;
+    Err(error)
 }

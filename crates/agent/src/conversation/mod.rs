@@ -4,6 +4,7 @@ mod account;
 mod adoption;
 mod asking;
 mod calling;
+mod caps;
 mod catalog;
 mod checking;
 mod client;

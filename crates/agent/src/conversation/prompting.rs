@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use policy::Pattern;
 use store::SessionName;
-use transcript::{Caps, CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms};
+use transcript::{Caps, CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms, Usage};
 
 use super::Conversation;
 use crate::{
@@ -142,15 +142,18 @@ pub(super) fn prefix_for(
 }
 
 pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<Terms> {
-    Ok(Terms {
+    let terms = Terms {
         mode: orders.mode,
         model: orders.choice.stored(&conversation.environment)?,
         yes: orders.yes,
         allow: orders.allow.iter().map(Pattern::to_string).collect(),
         scope: orders.scope.clone(),
         max_turns: orders.max_turns,
-        caps: conversation.host.settings.caps_for(&orders.caps, orders.mode, &orders.choice)?,
+        caps: conversation.host.settings.caps_for(&orders.caps, orders.mode)?,
         shell: conversation.environment.shell,
         began_at: Some(conversation.host.clock.now()),
-    })
+    };
+    // A cap that cannot be kept is refused before the prompt is recorded.
+    conversation.capped_client(&terms, Usage::default())?;
+    Ok(terms)
 }

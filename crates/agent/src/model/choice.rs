@@ -6,6 +6,7 @@ use platform::{Variables, set_in};
 use providers::{Client, Endpoint, Headers, Key, Provider};
 use transcript::Model;
 
+use super::caps;
 use crate::{
     Error, Result,
     settings::{Environment, Settings, Trust},
@@ -122,9 +123,12 @@ impl Settings {
             .find(|key| model.key_hash.as_ref() == Some(&environment.hash(key.expose())))
             .or_else(|| keys.next().filter(|_| is_set_here));
         let began_with = environment.all_variables();
-        self.client_with(endpoint, key, |name| {
+        let mut client = self.client_with(endpoint, key, |name| {
             set_in(&began_with, name).or_else(|| self.get(name).filter(|_| is_set_here))
-        })
+        })?;
+        let [_, saved, _] = &layers;
+        client.meter.price = caps::price_in([&began_with, saved])?;
+        Ok(client)
     }
 
     fn client(&self, endpoint: Endpoint, key: Option<Key>) -> Result<Client> {

@@ -1,6 +1,6 @@
 //! Choosing a model, and what its replies and its outages come to.
 
-mod caps;
+pub(crate) mod caps;
 mod choice;
 pub(crate) mod outage;
 pub(crate) mod reply;

@@ -30,24 +30,29 @@ pub(crate) struct Summariser<'a> {
     pub cache_key: &'a str,
     /// What the user wants the summary to keep.
     pub instruction: &'a str,
+    /// What its replies have used so far.
+    pub usage: Usage,
 }
 
 impl Summariser<'_> {
     /// Goes through the messages in parts, each of which is merged into the summary so far. Every
     /// request either uses up a part or halves their size.
     pub(crate) async fn summarise<'m>(
-        mut self,
+        &mut self,
         messages: impl Iterator<Item = &'m Message>,
         on_progress: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<(String, Usage)> {
+    ) -> Result<String> {
         let record = record_of(messages);
         // Two bytes for each token leave room for the answer, even in dense text.
         let window = self.client.window(self.model).await;
         let mut part_bytes = window.map_or(FIRST_PART_BYTES, |tokens| {
             (tokens as usize).saturating_mul(2).max(SMALLEST_PART_BYTES)
         });
-        let (mut rest, mut summary, mut usage) = (record.as_str(), String::new(), Usage::default());
+        let (mut rest, mut summary) = (record.as_str(), String::new());
         while !rest.is_empty() {
+            if self.client.meter.is_used_up() {
+                return Err(Error::BadSummary("was ended by the task's cap"));
+            }
             let (part, after) = rest.split_at(rest.floor_char_boundary(part_bytes));
             let request = Request {
                 model: self.model,
@@ -63,12 +68,12 @@ impl Summariser<'_> {
                 }
                 reply => {
                     let reply = reply?;
-                    usage += reply.usage;
+                    self.usage += reply.usage;
                     (summary, rest) = (summary_in(&reply)?.to_owned(), after);
                 }
             }
         }
-        Ok((summary, usage))
+        Ok(summary)
     }
 }
 

@@ -71,7 +71,10 @@ async fn silence_times_out_before_and_after_the_headers() {
         let (mut client, _) = serve(Provider::Xai, vec![response]).await;
         client.idle_timeout = Duration::from_millis(50);
         let request = request("m", &[], Vec::new());
-        let failure = client.attempt(&request, Bytes::new(), &mut |_| {}).await.unwrap_err();
+        let failure = client
+            .attempt(&request, Bytes::new(), &mut Usage::default(), &mut |_| {})
+            .await
+            .unwrap_err();
         assert!(failure.detail.starts_with("timed out") && retry::delay(&failure, 0).is_some());
     }
 }

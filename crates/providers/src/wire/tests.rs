@@ -44,8 +44,8 @@ fn read(provider: Provider, body: &[u8], chunk_size: usize) -> Result<(Reply, St
             shown.push_str(text);
         }
     };
-    let assembled = stream::assemble(chunks, Assembler::new(endpoint.wire), &mut on);
-    let assembler = assembled.now_or_never().unwrap()?;
+    let mut assembler = Assembler::new(endpoint.wire);
+    stream::assemble(chunks, &mut assembler, &mut on).now_or_never().unwrap()?;
     Ok((assembler.finish(&endpoint, &request("m", &[], Vec::new()))?, shown))
 }
 

@@ -11,6 +11,7 @@ use crate::{
         Flow,
         builder::{ReplyBuilder, unless_blank},
         json::{self, Object, field, text},
+        reported_cost,
         stop::Stop,
     },
 };
@@ -89,7 +90,7 @@ impl Assembler {
         }
     }
 
-    fn usage(&self) -> Usage {
+    pub fn usage(&self) -> Usage {
         let count = |key| self.usage.get(key).and_then(Value::as_u64).unwrap_or(0);
         let read = count("cache_read_input_tokens");
         let written = count("cache_creation_input_tokens");
@@ -98,7 +99,7 @@ impl Assembler {
             output_tokens: count("output_tokens"),
             cache_read_tokens: read,
             cache_write_tokens: written,
-            cost_usd: None,
+            cost_usd: reported_cost(&self.usage.clone().into()),
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::{
         Flow,
         builder::{ReplyBuilder, unless_blank},
         json::{self, Object, items, text},
+        reported_cost,
         stop::Stop,
     },
 };
@@ -28,7 +29,7 @@ pub struct Assembler {
     vendor_fields: Object,
     refused: bool,
     stop: Option<Stop>,
-    usage: Usage,
+    pub usage: Usage,
     pub is_from_ollama: bool,
 }
 
@@ -130,6 +131,6 @@ fn usage(usage: &Value) -> Usage {
         output_tokens: count(&usage["completion_tokens"]).max(beyond_input),
         cache_read_tokens: count(&details["cached_tokens"]),
         cache_write_tokens: count(&details["cache_write_tokens"]),
-        cost_usd: None,
+        cost_usd: reported_cost(usage),
     }
 }

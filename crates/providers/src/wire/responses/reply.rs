@@ -9,6 +9,7 @@ use crate::{
         Flow,
         builder::{ReplyBuilder, unless_blank},
         json::{self, Object, field, items, text},
+        reported_cost,
         stop::Stop,
     },
 };
@@ -24,12 +25,15 @@ pub struct Assembler {
     /// Where in `text` the message that is being written begins.
     message_start: Option<usize>,
     stop: Stop,
-    usage: Usage,
+    pub usage: Usage,
 }
 
 impl Assembler {
     pub fn accept(&mut self, event: &Value, on: &mut dyn FnMut(Progress)) -> Result<Flow, Failure> {
         let (delta, response) = (text(&event["delta"]), &event["response"]);
+        if response["usage"].is_object() {
+            self.usage = usage(&response["usage"]);
+        }
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => self.write(delta, on),
             "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" => {
@@ -61,7 +65,6 @@ impl Assembler {
                         stop => stop,
                     };
                 }
-                self.usage = usage(&response["usage"]);
                 return Ok(Flow::Finished);
             }
             _ => {}
@@ -170,6 +173,6 @@ fn usage(usage: &Value) -> Usage {
         output_tokens: count(&usage["output_tokens"]).max(beyond_input),
         cache_read_tokens: count(&usage["input_tokens_details"]["cached_tokens"]),
         cache_write_tokens: count(&usage["input_tokens_details"]["cache_write_tokens"]),
-        cost_usd: None,
+        cost_usd: reported_cost(usage),
     }
 }

@@ -92,7 +92,11 @@ impl Failure {
 
     /// The `status` of a task that ended in this.
     pub fn status(&self) -> &'static str {
-        if self.is_cancelled { "cancelled" } else { self.exit.status() }
+        match self.reason {
+            _ if self.is_cancelled => "cancelled",
+            stopped @ "stopped" => stopped,
+            _ => self.exit.status(),
+        }
     }
 }
 

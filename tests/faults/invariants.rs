@@ -4,7 +4,7 @@ use std::{collections::HashSet, fs};
 
 use serde_json::Value;
 use testkit::wait_until;
-use transcript::Entry;
+use transcript::{Entry, Wake};
 
 use crate::{
     model::{INTERRUPTED, NEW, OLD, RAN, job_in, mark_of},
@@ -30,6 +30,7 @@ impl User {
             check_parks_end_once(log);
             check_results_are_true(log, &marks);
             check_jobs_finish(log);
+            check_halts_are_final(log);
         }
         assert!(self.journal().parks().open().unwrap().is_empty(), "a park is still open");
         self.check_files_are_whole();
@@ -91,7 +92,21 @@ fn check_parks_end_once(log: &[Entry]) {
             }
         }
         assert!(wakes == 1, "a park ended {wakes} times");
-        assert!(turns == turns_due, "a park woke the model {turns} times");
+        let is_halted = log.iter().any(|entry| matches!(entry, Entry::Halted(_)));
+        assert!(
+            turns == turns_due || is_halted && turns == 0,
+            "a park woke the model {turns} times"
+        );
+    }
+}
+
+fn check_halts_are_final(log: &[Entry]) {
+    for task in log.split(|entry| matches!(entry, Entry::Prompt(_))) {
+        let mut after = task.iter().skip_while(|entry| !matches!(entry, Entry::Halted(_)));
+        let step = after.find(|entry| {
+            matches!(entry, Entry::Reply(_) | Entry::Started { .. } | Entry::Parked { .. })
+        });
+        assert!(step.is_none(), "a step came after a stop: {step:?}");
     }
 }
 
@@ -125,7 +140,9 @@ fn check_jobs_finish(log: &[Entry]) {
         let Entry::Prompt(prompt) = entry else { continue };
         let answer = format!("{} finished", job_in(&prompt.text).unwrap());
         let is_answer = |entry: &&Entry| matches!(entry, Entry::Reply(reply) if reply.text.starts_with(&answer));
-        let is_cancelled = |entry: &Entry| matches!(entry, Entry::Woke(wake) if wake.cancelled);
+        let is_cancelled = |entry: &Entry| {
+            matches!(entry, Entry::Halted(_) | Entry::Woke(Wake { cancelled: true, .. }))
+        };
         let answers = log.iter().filter(is_answer).count();
         assert!(answers == 1 || log.iter().any(is_cancelled), "{answer} {answers} times");
     }

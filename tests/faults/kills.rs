@@ -1,4 +1,4 @@
-//! `kill -9` at random moments, while a daemon, `wait`, `resume` and `-p` race for the same tasks.
+//! `kill -9` at random moments, while a daemon, `wait`, `resume`, `stop` and `-p` race for the tasks.
 //! Now and then the journal is locked or the disk is full, and a kill may fall into that time.
 
 use std::{env, ffi::OsStr, fs, sync::Mutex, thread, time::Duration};
@@ -28,10 +28,11 @@ enum Host {
     Daemon,
     Wait,
     Resume,
+    Stop,
     Prompt,
 }
 
-const HOSTS: [Host; 4] = [Host::Daemon, Host::Wait, Host::Resume, Host::Prompt];
+const HOSTS: [Host; 5] = [Host::Daemon, Host::Wait, Host::Resume, Host::Stop, Host::Prompt];
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -49,7 +50,10 @@ fn start(host: Host, user: &User, random: &mut Rng) -> Process {
     match host {
         Host::Daemon => user.sandbox.spawn_ignoring_xfsz(&["daemon"]),
         Host::Resume if let Some(token) = random.choice(tokens(user)) => spawn(&["resume", &token]),
-        Host::Wait | Host::Resume => spawn(&["wait"]),
+        Host::Stop if let Some(token) = random.choice(tokens(user)) => {
+            user.sandbox.spawn_ignoring_xfsz(&["stop", &token])
+        }
+        Host::Wait | Host::Resume | Host::Stop => spawn(&["wait"]),
         Host::Prompt => {
             let steps: Vec<_> = (0..4).map(|_| STEPS[random.usize(..STEPS.len())]).collect();
             let job = format!("job{} {}", random.u64(..), steps.join(" "));

@@ -13,8 +13,12 @@ pub const NEW: &str = "what the model wrote\n";
 /// In the prompts and in every reply.
 pub const SECRET: &str = "quetzalcoatlus";
 pub const INTERRUPTED: &str = "interrupted: it may or may not have run";
+/// What the user tells a task.
+pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
-const PARKS: [&str; 7] = ["delay", "nap", "until", "for_url", "for_cmd", "for_exit", "overrun"];
+const WAKE: &str = "[@park completed]";
+const PARKS: [&str; 8] =
+    ["endless", "delay", "nap", "until", "for_url", "for_cmd", "for_exit", "overrun"];
 
 pub fn start(site: &str) -> Mock {
     let (site, mut serial) = (site.to_owned(), 0);
@@ -49,7 +53,11 @@ fn answer(request: &Request, serial: u32, site: &str) -> Step {
     let next = match last {
         None => 0,
         Some((step, output)) if PARKS.contains(&steps[step]) => {
-            if !output.starts_with("[@park completed]") {
+            let was_told = output.starts_with("still parked") && request.mentions(WORDS);
+            if was_told && !request.user_texts().iter().any(|it| it.contains(WAKE)) {
+                return says(format!("noted: {SECRET} {serial}"));
+            }
+            if !was_told && !output.starts_with(WAKE) {
                 return refusal(&format!("a request between park and wake: {output}"));
             }
             step + 1
@@ -91,6 +99,7 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
         "for_url" => park(json!({"mode": "for_url", "url": site})),
         "for_cmd" => park(json!({"mode": "for_cmd", "cmd": "true"})),
         "for_exit" => park(json!({"mode": "for_exit", "cmd": once})),
+        "endless" => park(json!({"mode": "for_exit", "cmd": endless})),
         "overrun" => park(json!({"mode": "for_exit", "cmd": endless, "deadline": "1s"})),
         _ => panic!("no such step: {step}"),
     }

@@ -8,7 +8,7 @@ use transcript::Entry;
 
 use crate::{
     mishaps::Mishap,
-    model::{INTERRUPTED, NEW, OLD, RAN, SECRET},
+    model::{INTERRUPTED, NEW, OLD, RAN, SECRET, WORDS},
     user::{User, prompt},
 };
 
@@ -21,7 +21,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 15] = [
+pub const ALL: [Scenario; 18] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -29,6 +29,9 @@ pub const ALL: [Scenario; 15] = [
     Scenario { name: "resume", play: |user| user.ask("job1 nap exec", &["--yes", "--no-wait"]) },
     Scenario { name: "approval", play: |user| user.ask("job1 exec for_cmd", &[]) },
     Scenario { name: "detach", play: |user| user.ask("job1 exec delay", &["--yes", "--detach"]) },
+    Scenario { name: "stop", play: stop },
+    Scenario { name: "tell", play: tell },
+    Scenario { name: "timeout", play: timeout },
     Scenario { name: "compaction", play: compaction },
     Scenario { name: "save", play: save },
     Scenario { name: "scripted session", play: scripted_session },
@@ -43,6 +46,61 @@ fn tools(user: &mut User) {
     user.ask("job1 exec hang read replace create", YES);
     assert_eq!(user.sandbox.read("new"), NEW);
     assert_no_drafts(user);
+}
+
+/// Stops a task that is parked, one in a command and one in a `for_exit` job.
+fn stop(user: &mut User) {
+    for (job, step) in [("job1", "nap"), ("job2", "gated"), ("job3", "endless")] {
+        let task = user.sandbox.spawn(&["-p", &prompt(&format!("{job} {step} exec")), "--yes"]);
+        let has_begun = || match step {
+            "nap" => user.sandbox.exists(user.sandbox.home().join("parked")),
+            _ => user.sandbox.exists(RAN) && user.sandbox.read(RAN).contains(job),
+        };
+        // Its supervisor may die before the command begins, and then the task goes on to its end.
+        wait_until("the step to begin", || has_begun() || task.is_over());
+        user.run_to_its_end(&["stop", "--all"]);
+        let ran = fs::read(user.sandbox.path(RAN)).ok();
+        drop(user.witness(task.finish()));
+        user.finish_all();
+        assert_eq!(fs::read(user.sandbox.path(RAN)).ok(), ran, "something ran after the stop");
+    }
+}
+
+/// Tells a task that is parked, and one that has finished.
+fn tell(user: &mut User) {
+    user.ask("job0", YES);
+    let id = park_for_an_hour(user, "job1 nap");
+    let is_told = |entry: &Entry| matches!(entry, Entry::Told(_));
+    while !user.has_entry(is_told) {
+        drop(user.run(&["tell", &id, WORDS, "--no-wait", "--output", "json"]));
+    }
+    user.finish_all();
+    while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with("job2"))) {
+        drop(user.run(&["tell", &id, "job2 exec", "--output", "json"]));
+    }
+    user.finish_all();
+    let request = user.model.last_request().json.to_string();
+    assert_eq!(request.matches(WORDS).count(), 1, "the words were not heard exactly once");
+}
+
+fn timeout(user: &mut User) {
+    let job = prompt("job1 nap exec");
+    while user.logs().is_empty() {
+        drop(user.run(&["-p", &job, "--yes", "--timeout", "500ms"]));
+    }
+    user.run_to_its_end(&["wait"]);
+    assert!(user.has_entry(|entry| matches!(entry, Entry::Halted(_))) && !user.sandbox.exists(RAN));
+}
+
+/// Gives the conversation's id.
+fn park_for_an_hour(user: &mut User, job: &str) -> String {
+    while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with(job))) {
+        drop(user.run(&["-p", &prompt(job), "-c", "--yes", "--no-wait"]));
+    }
+    while user.journal().parks().open().unwrap().is_empty() {
+        drop(user.run(&["wait", "--no-wait"]));
+    }
+    user.logs().remove(0).0.id
 }
 
 fn compaction(user: &mut User) {
@@ -77,12 +135,7 @@ fn rewind(user: &mut User) {
     save_as_work(user);
     user.ask("job2 read replace create", GO_ON);
     let is_parked = |user: &User| !user.journal().parks().open().unwrap().is_empty();
-    while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with("job3"))) {
-        drop(user.run(&["-p", &prompt("job3 nap"), "-c", "--no-wait"]));
-    }
-    while !is_parked(user) {
-        drop(user.run(&["wait", "--no-wait"]));
-    }
+    park_for_an_hour(user, "job3 nap");
     user.type_line("/rewind 2 --files", "rewound", |user| user.logs().len() == 2);
     assert!(!is_parked(user), "a park outlived its prompt");
     let are_back = user.sandbox.read("old") == OLD && !user.sandbox.exists("new");

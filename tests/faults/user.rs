@@ -12,6 +12,7 @@ use crate::model::{self, OLD, SECRET};
 const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 /// Far more than any scenario needs, so that a task that is stuck fails the test.
 const MOST_RESTARTS: usize = 200;
+const HALTED: [&str; 3] = ["was stopped", "ran out of time", "cannot be resumed"];
 const FULL_DISK: [&str; 2] = ["disk I/O error", "File too large"];
 
 pub struct User {
@@ -74,7 +75,7 @@ impl User {
                 continue;
             }
             let mut rows: Vec<Value> = serde_json::from_str(&status.stdout).unwrap();
-            rows.retain(|row| row["status"] != "done");
+            rows.retain(|row| row["status"] != "done" && row["status"] != "stopped");
             if rows.is_empty() {
                 return;
             }
@@ -104,10 +105,17 @@ impl User {
         self.witness(run)
     }
 
+    /// Runs a command again for as long as it dies.
+    pub fn run_to_its_end(&mut self, arguments: &[&str]) {
+        while self.run(arguments).code.is_none() {}
+    }
+
     /// Takes note of what a process showed. It may have been killed, but must not have failed.
     pub fn witness(&mut self, run: Finished) -> Finished {
         let lost_another = ["cannot start a detached process", "a daemon already runs"];
+        let was_halted = || self.has_entry(|entry| matches!(entry, Entry::Halted(_)));
         let is_excused = lost_another.iter().any(|cause| run.stderr.contains(cause))
+            || HALTED.iter().any(|cause| run.stderr.contains(cause)) && was_halted()
             || self.has_had_full_disk
                 && FULL_DISK.iter().any(|cause| run.to_string().contains(cause));
         assert!(matches!(run.code, None | Some(0 | 75 | 77)) || is_excused, "it failed: {run}");

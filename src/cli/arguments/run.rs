@@ -3,7 +3,7 @@
 use clap::{Args, Command, ValueEnum};
 
 /// With `-p`, these are what carries a task on.
-const COMMANDS: [&str; 4] = ["wait", "resume", "approve", "deny"];
+const COMMANDS: [&str; 5] = ["wait", "resume", "approve", "deny", "tell"];
 
 /// They are global, so that they may stand before a command or after it.
 #[derive(Args)]

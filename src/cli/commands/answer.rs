@@ -17,7 +17,7 @@ use crate::{
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Pending {
-    /// A conversation's id or one of its park tokens; a unique prefix will do
+    /// A conversation's id, a park's token or a job's id; a unique prefix will do
     #[arg(value_name = "ID")]
     id: String,
     /// Answer only this call, as `status` names it, and fail if another is pending

@@ -14,7 +14,9 @@ mod parked;
 mod resume;
 pub mod session;
 pub mod status;
+mod stop;
 mod table;
+mod tell;
 pub mod trust;
 
 use agent::Orders;
@@ -54,6 +56,10 @@ pub enum Shared {
         #[arg(long, short, value_name = "TEXT")]
         message: Option<String>,
     },
+    /// End a task for good, with its commands and its parks
+    Stop(stop::Stop),
+    /// Give a task your words, whatever it is doing
+    Tell(tell::Tell),
     /// Show the audit trail of parks
     Jobs {
         #[command(subcommand)]
@@ -118,6 +124,8 @@ impl Shared {
             }
             Self::Status(status) => status.run(app, caller.place())?,
             Self::Log(log) => log.run(app, caller.place(), keyboard).await?,
+            Self::Tell(tell) => return tell.run(app).await.map(Some),
+            Self::Stop(stop) => stop.run(app, caller.place()).await?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

@@ -60,6 +60,7 @@ impl Item {
     fn status(&self) -> &'static str {
         match &self.standing.failure {
             Some(Error::Cancelled) => "cancelled",
+            Some(Error::Stopped | Error::Unfinished(transcript::Reason::Timeout)) => "stopped",
             Some(error) if error.is_end_of_task() => "failed",
             _ => wording::state(&self.overview),
         }

@@ -5,7 +5,7 @@ use rusqlite::Row;
 use transcript::{Entry, Halt};
 
 use super::{ConversationRow, Conversations, Database, EntryId, State, to_sql_time};
-use crate::{Error, HostLock, Result};
+use crate::{Error, HostLock, Result, host_of};
 
 /// Entries to add to a log.
 pub struct Append<'a> {
@@ -46,9 +46,14 @@ impl Log<'_> {
             // A host has yet to tell the user.
             Halt::Timeout => State::Running,
         };
-        self.extend(&Conversations(self.0).unlocked(id)?, &[Entry::Halted(cause)], state, now)?;
-        let sql = "UPDATE conversations SET deadline = NULL, on_hold = 0, unseen = 1 WHERE id = ?1";
-        self.0.write(sql, [id])
+        let row = Conversations(self.0).unlocked(id)?;
+        self.extend(&row, &[Entry::Halted(cause)], state, now)?;
+        // A background host lets go of a conversation at the end of a turn, and this has none left.
+        let has_turn = state == State::Running || row.state == State::Running;
+        let owner = row.owner.filter(|owner| has_turn || !host_of(owner).1.is_background());
+        let sql = "UPDATE conversations SET owner = ?2, deadline = NULL, on_hold = 0, unseen = 1
+                   WHERE id = ?1";
+        self.0.write(sql, (id, owner))
     }
 
     /// Whichever process appends, the owner hears of it at once.

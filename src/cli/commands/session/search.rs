@@ -135,6 +135,7 @@ fn texts_of_entry(entry: &Entry) -> Vec<Cow<'_, str>> {
         Entry::Woke(wake) => &wake.report,
         Entry::Notice(text)
         | Entry::Warning(text)
+        | Entry::Told(text)
         | Entry::Decided { decision: Decision::Refuse { message: Some(text) }, .. } => text,
         _ => return Vec::new(),
     };

@@ -66,6 +66,7 @@ impl Stops<'_> {
         is_due: impl FnOnce() -> Result<bool>,
     ) -> Result<bool> {
         let (host, journal) = (self.host, self.host.journal_of(id));
+        let mut damaged = Vec::new();
         let halt = || -> Result<_> {
             if !is_due()? {
                 return Ok(None);
@@ -73,7 +74,8 @@ impl Stops<'_> {
             let parks = loop {
                 match journal.parks().open_of(id) {
                     Err(store::Error::DamagedPark { token, .. }) => {
-                        journal.parks().discard(&token, host.clock.now())?
+                        journal.parks().discard(&token, host.clock.now())?;
+                        damaged.push(token);
                     }
                     parks => break parks?,
                 }
@@ -87,6 +89,8 @@ impl Stops<'_> {
         let Some(parks) = journal.commit(halt)? else { return Ok(false) };
         parks.iter().for_each(|park| host.parks().tidy_after(park));
         host.changes.send_replace(());
+        // Their snapshots would be listed as foreign ones, which can be resumed.
+        damaged.iter().try_for_each(|token| host.parks().discard(token))?;
         Ok(true)
     }
 }

@@ -4,7 +4,7 @@ use std::mem;
 
 use jiff::Timestamp;
 
-use crate::{CutShort, Decision, Entry, Halt, Output, Reason, Speaker, Step, Transcript};
+use crate::{CutShort, Entry, Halt, Output, Reason, Speaker, Step, Transcript};
 
 const NO_LONGER_PARKED: &str = "no longer parked: the task was stopped.";
 
@@ -62,9 +62,6 @@ impl Transcript {
     }
 
     pub(crate) fn queue_words(&mut self, words: String) {
-        if let Some(question) = self.question() {
-            self.decide(&question.call.clone(), Decision::Refuse { message: None });
-        }
         // The words are for a task that is unfinished, and the latest one may not be.
         if self.next_step() == Step::Wait && !self.parks.values().any(|&it| it == self.active) {
             self.active = self.parks.values().copied().max().unwrap_or(self.active);

@@ -209,7 +209,7 @@ impl Transcript {
         }
     }
 
-    pub(crate) fn decide(&mut self, call: &str, decision: Decision) {
+    fn decide(&mut self, call: &str, decision: Decision) {
         if !self.awaits_decision(call) {
             return;
         }

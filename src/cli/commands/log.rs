@@ -126,6 +126,7 @@ fn text_of(record: &Record) -> String {
         Record::Prompt { text, mode, access } => {
             headed(&format!("you ({mode}, access {access}):"), &ends_of(text))
         }
+        Record::Told { text } => headed("you:", &ends_of(text)),
         Record::Text { text } => headed("model:", text),
         Record::ApprovalNeeded { title, reason, .. } => {
             format!("asked: {} ({})", one_line(title), one_line(reason))

@@ -106,9 +106,9 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
     let mut words = words(command);
     let Some(name) = words.first_mut() else { return Ok(Line::Command(Slash::Help)) };
     name.make_ascii_lowercase();
-    if words.len() > 3 && words[..2] == ["memory", "save"] {
-        // A note keeps its quotes and line breaks.
-        words.splice(2.., command.split_once("save").map(|(_, note)| note.trim().to_owned()));
+    if words.len() > 3 && (words[..2] == ["memory", "save"] || words[0] == "tell") {
+        // Free text needs no quotes, and keeps its own and its line breaks.
+        words.splice(2.., after_word(command).and_then(after_word).map(str::to_owned));
     }
     let definition = Slash::command();
     let is_known = definition.find_subcommand(&words[0]).is_some();
@@ -206,6 +206,10 @@ fn with_unquoted_message(name: &str, command: &str) -> Option<Vec<String>> {
     *words.first_mut()? = name.to_owned();
     words.push(format!("--message={}", message.trim()));
     Some(words)
+}
+
+fn after_word(line: &str) -> Option<&str> {
+    Some(line.trim().split_once(char::is_whitespace)?.1.trim())
 }
 
 /// Quotes count only around a whole word, so that prose can hold apostrophes.

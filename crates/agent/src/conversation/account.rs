@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 use store::{ConversationRow, EntryId};
-use transcript::{Access, CallState, Decision, Entry, Mode, Transcript};
+use transcript::{Access, CallState, Decision, Entry, Halt, Mode, Reason, Transcript};
 
 use super::Conversations;
 use crate::{Error, Result, calls::Label, host::Host};
@@ -16,6 +16,10 @@ pub enum Record {
         text: String,
         mode: Mode,
         access: Access,
+    },
+    /// What the user said to a task at work.
+    Told {
+        text: String,
     },
     /// What the model said.
     Text {
@@ -174,7 +178,9 @@ impl Account<'_> {
             Entry::Warning(text) => note(text),
             Entry::Compacted(_) => note("earlier messages were replaced by a summary"),
             Entry::Loaded { .. } => note("the conversation begins with the messages of a file"),
-            Entry::Stopped => note(&Error::Stopped.to_string()),
+            Entry::Told(text) => Record::Told { text: text.clone() },
+            Entry::Stopped | Entry::Halted(Halt::Stop) => note(&Error::Stopped.to_string()),
+            Entry::Halted(Halt::Timeout) => note(&Error::Unfinished(Reason::Timeout).to_string()),
             Entry::Failed(reason) => {
                 note(&Error::unfinished(*reason, &self.transcript).to_string())
             }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use store::{Role, State, host_of};
-use transcript::{Entry, Prompt, Step, Terms};
+use transcript::{Decision, Entry, Prompt, Step, Terms};
 
 use super::{Conversation, notice_of_stop};
 use crate::{
@@ -57,7 +57,7 @@ impl Conversation<'_> {
             let entries = match self.transcript.next_step() {
                 Step::Idle if may_prompt => self.as_new_prompt(words.clone())?,
                 Step::Idle => return Ok(false),
-                _ => vec![Entry::Told(words.clone())],
+                _ => self.refusal().into_iter().chain([Entry::Told(words.clone())]).collect(),
             };
             match self.record_with(entries, |it| it.journal.log().check_head(&it.id, it.head)) {
                 Err(Error::Store(store::Error::Overtaken)) => {}
@@ -68,6 +68,12 @@ impl Conversation<'_> {
                 }
             }
         }
+    }
+
+    /// Words in place of an answer refuse the call that is asked about.
+    fn refusal(&self) -> Option<Entry> {
+        let call = self.transcript.question()?.call.clone();
+        Some(Entry::Decided { call, decision: Decision::Refuse { message: None } })
     }
 
     fn as_new_prompt(&self, text: String) -> Result<Vec<Entry>> {

@@ -79,7 +79,7 @@ pub enum Command {
     /// Carry an unfinished conversation on to its end, or follow the process that does
     #[command(mut_arg("timeout", |flag| flag.hide(true)))]
     Wait {
-        /// A conversation's id or one of its park tokens [default: this directory's latest]
+        /// A conversation's id, a park's token or a job's id [default: this directory's latest]
         id: Option<String>,
         /// Have it go on in this directory, as after its own was renamed
         #[arg(long, requires = "id")]
@@ -132,14 +132,16 @@ impl Arguments {
         let runs_a_task = match &self.command {
             Some(
                 Command::Wait { .. }
-                | Command::Shared(Shared::Resume(_) | Shared::Approve(_) | Shared::Deny { .. }),
+                | Command::Shared(
+                    Shared::Resume(_) | Shared::Approve(_) | Shared::Deny { .. } | Shared::Tell(_),
+                ),
             ) => true,
             Some(_) => false,
             None => self.prompt.is_some(),
         };
         if !runs_a_task && self.run.any_given() {
             return Err(Failure::usage(
-                "--no-wait, --detach and --output go with -p, wait, resume, approve or deny",
+                "--no-wait, --detach and --output go with -p, wait, resume, approve, deny or tell",
             )
             .hint("lists take --json"));
         }

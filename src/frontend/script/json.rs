@@ -62,7 +62,8 @@ pub fn done(outcome: Result<&'static str, &Failure>, conversation: Option<&str>,
     let mut event =
         json!({"type": "done", "status": status, "conversation": conversation, "usage": usage});
     if let Err(failure) = outcome
-        && status == Exit::Failed.status()
+        && !failure.is_cancelled
+        && failure.exit.status() == Exit::Failed.status()
     {
         event["reason"] = failure.reason.into();
     }

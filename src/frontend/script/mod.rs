@@ -92,7 +92,7 @@ async fn carry_on<'a>(
     task::run(app, flags, report, conversation, work).await
 }
 
-/// After `resume`, `approve` or `deny`.
+/// After `resume`, `approve`, `deny` or `tell`.
 pub async fn go_on(app: &App, next: &ToContinue, flags: &RunFlags) -> Result<Exit, Failure> {
     if next.needs_this_host {
         let conversation = app.host.conversations().open(&next.conversation)?;

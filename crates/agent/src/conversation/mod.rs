@@ -18,6 +18,7 @@ mod rewind;
 mod saving;
 mod state;
 pub(crate) mod steps;
+mod telling;
 mod user_command;
 
 pub use self::{

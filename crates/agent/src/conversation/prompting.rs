@@ -1,7 +1,5 @@
 //! Beginning a task.
 
-mod telling;
-
 use std::path::{Path, PathBuf};
 
 use policy::Pattern;
@@ -58,7 +56,7 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
 }
 
 /// What the model is told before a new prompt, if the task before that did not finish.
-fn notice_of_stop(Conversation { transcript, .. }: &Conversation) -> Option<Entry> {
+pub(super) fn notice_of_stop(Conversation { transcript, .. }: &Conversation) -> Option<Entry> {
     let was_stopped = transcript.is_halted()
         || transcript.cut_short() == Some(CutShort::Stopped)
         || matches!(transcript.next_step(), Step::AskModel(_));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use store::{Role, State, host_of};
 use transcript::{Decision, Entry, Prompt, Step, Terms};
 
-use super::{Conversation, notice_of_stop};
+use super::{Conversation, prompting::notice_of_stop};
 use crate::{
     Error, Result,
     prompt::{self, PROMPT_LIMIT},

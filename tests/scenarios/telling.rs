@@ -70,7 +70,7 @@ fn words_refuse_the_call_that_is_asked_about() {
     s.run(&["tell", &id, WORDS]).exits(0);
     s.run(&["wait", &id]).exits(0);
     assert_has(&s.last_result(), "refused");
-    assert_has(&s.run(&["log", &id]).exits(0).stdout, &format!("you: {WORDS}"));
+    assert_has(&s.run(&["log", &id]).exits(0).stdout, &format!("you:\n    {WORDS}"));
     assert!(!s.exists("ran"));
     assert_heard_once(&s, WORDS);
 }

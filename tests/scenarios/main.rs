@@ -1,6 +1,7 @@
 //! Users' stories, played against the real binary and a strict mock model.
 #![cfg(unix)]
 
+mod access;
 mod autosave;
 mod background;
 mod bad_machine;

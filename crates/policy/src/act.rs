@@ -13,6 +13,16 @@ pub enum Act<'a> {
     Park(Park<'a>),
 }
 
+impl<'a> Act<'a> {
+    /// The shell line that it would run.
+    pub fn command(self) -> Option<&'a str> {
+        match self {
+            Self::Exec(line) | Self::Park(Park::ForCmd(line) | Park::ForExit(line)) => Some(line),
+            _ => None,
+        }
+    }
+}
+
 /// A wait, with its URL or its command. A command is also judged as [`Act::Exec`].
 /// Converts into the name of its mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]

@@ -144,6 +144,9 @@ pub struct Question {
     /// With the access level `project`, the call would run unasked.
     #[serde(default)]
     pub offers_project: bool,
+    /// A yes lets its command run with no sandbox, although the task's level has one.
+    #[serde(default)]
+    pub is_unconfined: bool,
 }
 
 /// What precedes the messages in every request.

@@ -113,6 +113,11 @@ impl Transcript {
         self.question.as_ref().filter(|question| self.awaits_decision(&question.call))
     }
 
+    /// The question that was put about this call, if it is the latest.
+    pub fn question_about(&self, call: &str) -> Option<&Question> {
+        self.question.as_ref().filter(|question| question.call == call)
+    }
+
     /// When the calls of the last reply were first read, if one of them was put to the user.
     pub fn calls_read_at(&self) -> Option<&str> {
         let (question, Message::Round(round)) = (self.question.as_ref()?, self.messages.last()?)

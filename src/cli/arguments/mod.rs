@@ -162,7 +162,7 @@ impl Arguments {
     pub fn check_has_mode(&self, prompt: &str) -> Result<(), Failure> {
         let has_mode = split_mode(prompt).0.or(self.mode).is_some() || self.continued.is_some();
         let grants = [("--yes", self.task.yes), ("--allow", !self.task.allow.is_empty())];
-        match first_given(grants).filter(|_| !has_mode) {
+        match first_given(grants).or(self.task.scope.first_given()).filter(|_| !has_mode) {
             Some(flag) => {
                 Err(Failure::usage(format!("{flag} is for tools, and the default mode has none"))
                     .hint("begin the prompt with /coder or /agent, or give --mode"))

@@ -1,10 +1,12 @@
 //! Reading a model's call, and judging it.
 
+mod bounds;
 mod judge;
 mod request;
 
 pub use self::request::{Approval, Label, Request};
 pub(crate) use self::{
-    judge::{Judge, Ruling},
+    bounds::Bounds,
+    judge::{Consent, Judge, Ruling},
     request::is_park,
 };

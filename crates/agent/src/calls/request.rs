@@ -58,6 +58,13 @@ impl Request {
         }
     }
 
+    pub(super) fn asks_for_outside(&self) -> bool {
+        match self {
+            Self::Tool(tool) => tool.asks_for_outside(),
+            Self::Park(wait) => wait.outside,
+        }
+    }
+
     /// What it would change. An error is what running it would give. It may block.
     pub(crate) fn preview(&self, context: &Context) -> Result<Option<Change>, Output> {
         let Self::Tool(tool) = self else { return Ok(None) };
@@ -92,7 +99,17 @@ impl Request {
         };
         let (call, read_at) = (call.id.clone(), now.timestamp().to_string());
         let rules = rules.iter().map(Pattern::to_string).collect();
-        Question { call, read_at, title, summary, details, reason, rules, offers_project: false }
+        Question {
+            call,
+            read_at,
+            title,
+            summary,
+            details,
+            reason,
+            rules,
+            offers_project: false,
+            is_unconfined: false,
+        }
     }
 }
 

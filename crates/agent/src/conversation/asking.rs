@@ -107,8 +107,15 @@ async fn wait_out(
         unused: Vec::new(),
         outside: false,
     };
-    calling::park(conversation, None, wait, terms, "nobody, as it only waits for the provider")
-        .await
+    calling::park(
+        conversation,
+        None,
+        wait,
+        terms,
+        None,
+        "nobody, as it only waits for the provider",
+    )
+    .await
 }
 
 fn tell_missing_secrets(conversation: &mut Conversation, terms: &Terms) -> Result<()> {

@@ -6,12 +6,12 @@ use platform::off_thread;
 use scheduler::Wait;
 use store::{Park, Plan};
 use tools::{Context, Finished, Outcome, Tool};
-use transcript::{Call, CallState, Entry, Output, Terms};
+use transcript::{Call, CallState, Entry, Output, Scope, Terms};
 
 use super::{Conversation, put_back::undo_of};
 use crate::{
     Result,
-    calls::{Judge, Request, Ruling},
+    calls::{Bounds, Consent, Judge, Ruling},
     event::Event,
     prompt::Briefing,
 };
@@ -32,17 +32,20 @@ pub(super) async fn take_call(
         conversation.record(vec![Entry::Started { call: call.id.clone(), by: None }])?;
         return Ok(true);
     }
-    let context = conversation.context_for_tools(terms);
+    let consent = match conversation.transcript.question_about(&call.id) {
+        _ if !approved => Consent::None,
+        Some(question) if question.is_unconfined => Consent::Unconfined,
+        _ => Consent::Call,
+    };
     let judge = Judge {
-        home: conversation.host.settings.home.clone(),
-        context: context.clone(),
-        terms: terms.clone(),
+        bounds: conversation.bounds(terms),
+        context: conversation.context_for_tools(terms),
         steps_were_lost: row.lost_after.is_some(),
         now: conversation.host.now(),
         read_at: conversation.transcript.calls_read_at().and_then(|time| time.parse().ok()),
     };
     let judged = call.clone();
-    match off_thread(move |_| judge.rule_on(&judged, approved)).await? {
+    match off_thread(move |_| judge.rule_on(&judged, consent)).await? {
         Ruling::Ask(_) if conversation.transcript.question().is_some() => return Ok(false),
         Ruling::Ask(question) => {
             conversation.record_patiently(vec![Entry::Asked(question)]).await?;
@@ -51,18 +54,22 @@ pub(super) async fn take_call(
         Ruling::Refuse(output) => {
             conversation.record_patiently(vec![Entry::answer(call, output)]).await?
         }
-        Ruling::Run { request: Request::Park(wait), by, .. } => {
-            park(conversation, Some(call), *wait, terms, &by).await?
+        Ruling::Park { wait, sandbox, by } => {
+            park(conversation, Some(call), *wait, terms, sandbox, &by).await?
         }
-        Ruling::Run { request: Request::Tool(tool), policy, by } => {
-            let may_search = Arc::new(move |root: &_, file: &_| policy.may_search(root, file));
-            run(conversation, call, &*tool, Context { may_search, ..context }, by).await?
-        }
+        Ruling::Run { tool, context, by } => run(conversation, call, &*tool, context, by).await?,
     }
     Ok(true)
 }
 
 impl Conversation<'_> {
+    pub(super) fn bounds(&self, terms: &Terms) -> Bounds {
+        Bounds {
+            home: self.host.settings.home.clone(),
+            conversation: self.id.clone(),
+            terms: terms.clone(),
+        }
+    }
     /// It lets a search show nothing, until the rules have been read.
     pub(super) fn context_for_tools(&self, terms: &Terms) -> Context {
         Context {
@@ -150,6 +157,7 @@ pub(super) async fn park(
     call: Option<&Call>,
     wait: Wait,
     terms: &Terms,
+    sandbox: Option<Scope>,
     approved_by: &str,
 ) -> Result<()> {
     conversation.keep_until_done()?;
@@ -164,7 +172,7 @@ pub(super) async fn park(
         provider: terms.model.provider.clone(),
         model: terms.model.id.clone(),
         shell: terms.shell,
-        sandbox: None,
+        sandbox,
     };
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();

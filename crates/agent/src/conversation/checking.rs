@@ -2,7 +2,10 @@
 
 use std::{io, time::Duration};
 
-use platform::process::{Exit, Limit, Printout, Shell};
+use platform::{
+    off_thread,
+    process::{Exit, Limit, Printout, Shell},
+};
 use transcript::{Entry, Output, Step, Terms};
 
 use super::Conversation;
@@ -37,7 +40,10 @@ pub(super) async fn check(
 }
 
 async fn run(conversation: &Conversation<'_>, command: &str, terms: &Terms) -> io::Result<Output> {
-    let workplace = conversation.workplace(terms);
+    let (bounds, workplace) = (conversation.bounds(terms), conversation.workplace(terms));
+    let line = command.to_owned();
+    let workplace = off_thread(move |_| bounds.workplace_of_check(&line, workplace)).await;
+    let workplace = workplace.map_err(|error| io::Error::other(error.to_string()))?;
     let mut printout = Printout::new(HEAD_BYTES, TAIL_BYTES);
     let exit = Shell::new(command, &workplace)
         .run(LIMIT, &mut |_, piece| {

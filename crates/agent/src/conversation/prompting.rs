@@ -47,8 +47,11 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
     // It may hold attached files, or a log that was piped in.
     let text = conversation.secrets().hide(&text).into_owned();
     let instructions = prompt::instructions(orders.mode, &conversation.host.now());
-    let prompt =
-        Entry::Prompt(Prompt { text, instructions, terms: terms_for(conversation, orders)? });
+    let terms = terms_for(conversation, orders)?;
+    if let Some(check) = &terms.caps.check {
+        conversation.bounds(&terms).judge_check(check, &conversation.workplace(&terms))?;
+    }
+    let prompt = Entry::Prompt(Prompt { text, instructions, terms });
     let stopped = notice_of_stop(conversation);
     let entries =
         [stopped, prefix.map(Entry::Prefix), Some(prompt)].into_iter().flatten().collect();

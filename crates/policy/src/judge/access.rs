@@ -30,7 +30,7 @@ pub(super) enum Trust {
 impl Judge<'_> {
     pub fn flags_cover(&self, acts: &[Act<'_>]) -> bool {
         let judge = Judge { trust: Trust::FlagsAlone, ..*self };
-        acts.iter().any(|act| command_of(*act).is_some())
+        acts.iter().any(|act| act.command().is_some())
             && matches!(judge.acts(acts), Verdict::Allow { .. })
     }
 
@@ -125,11 +125,4 @@ pub(super) fn only_reads(what: &str) -> Verdict {
 
 pub(super) fn does_more(line: &str) -> Verdict {
     only_reads(&format!("{} is not known to only look", quoted(line)))
-}
-
-fn command_of(act: Act<'_>) -> Option<&str> {
-    match act {
-        Act::Exec(line) | Act::Park(Park::ForCmd(line) | Park::ForExit(line)) => Some(line),
-        _ => None,
-    }
 }

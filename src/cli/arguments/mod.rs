@@ -32,7 +32,7 @@ pub const EXAMPLES: [(&str, &str); 5] = [
     ("Ask about piped input", "git diff | chatcli -p \"review this\""),
     (
         "Work, wait and go on",
-        "chatcli -y -p \"/coder start the server; test it once /healthz answers\"",
+        "chatcli --access project --allow 'git push' -p \"/coder fix the tests; push at 18:00\"",
     ),
     ("Walk away", "chatcli --detach --allow 'make deploy' -p \"/agent make deploy at 02:00\""),
     ("Finish what was cut off", "chatcli wait"),

@@ -26,6 +26,8 @@ use crate::{
 
 /// Runs the program with this process's arguments and environment.
 pub fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    platform::enter_sandbox_if_asked();
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         if !policy::is_contained(panic) {

@@ -29,6 +29,13 @@ jobs:
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo test --locked --workspace --no-fail-fast
+      - name: Test the sandbox
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq -y bubblewrap python3-pytest
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          cargo test --locked --workspace --test scenarios sandbox:: -- --ignored
       - run: cargo run --example tour
         if: runner.os != 'Windows'
       - run: scripts/release.sh

@@ -1,7 +1,8 @@
 //! What `CHATCLI_NOTIFY_CMD` is told. Scripts depend on these names.
 
 use agent::{Notice, NoticeKind};
-use serde_json::json;
+use platform::Worktree;
+use serde_json::{Value, json};
 
 use super::wording::{first_words, one_line, short};
 
@@ -36,5 +37,13 @@ pub fn to_json(notice: &Notice) -> String {
     if let NoticeKind::Failed(error) = notice.kind {
         event["reason"] = error.reason().into();
     }
+    name_worktree(&mut event, notice.worktree.as_ref());
     event.to_string()
+}
+
+pub fn name_worktree(event: &mut Value, worktree: Option<&Worktree>) {
+    if let Some(worktree) = worktree {
+        event["branch"] = worktree.branch().into();
+        event["worktree"] = worktree.root.to_string_lossy().into();
+    }
 }

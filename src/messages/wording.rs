@@ -176,3 +176,12 @@ pub fn one_line(text: &str) -> String {
     }
     platform::text::reveal_controls(&shown).replace('\n', " ⏎ ")
 }
+
+pub fn left_worktree(worktree: &platform::Worktree, is_kept: bool) -> String {
+    let (branch, folder) = (worktree.branch(), worktree.root.display());
+    if is_kept {
+        format!("the work is on the branch {branch}, in {folder}")
+    } else {
+        format!("nothing changed, so the branch {branch} and its worktree were removed")
+    }
+}

@@ -78,6 +78,8 @@ pub enum Error {
     Detach(io::Error),
     #[error("the sandbox cannot be set up: {0}")]
     Sandbox(io::Error),
+    #[error("cannot make the task's worktree: {0}")]
+    Worktree(String),
     /// What a host recorded when the conversation failed.
     #[error("{0}")]
     Recorded(String),

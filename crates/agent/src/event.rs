@@ -57,6 +57,11 @@ pub enum Event {
         after: Size,
         usage: Usage,
     },
+    /// The tasks have ended. Their worktree and its branch are kept only if they hold work.
+    LeftWorktree {
+        worktree: platform::Worktree,
+        is_kept: bool,
+    },
     /// `CHATCLI_NOTIFY_CMD` is running.
     Notifying,
     /// Something that the user should know, and that stops nothing.

@@ -50,6 +50,7 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
             max_turns: 2,
             caps: transcript::Caps::default(),
             protocol: None,
+            worktree: false,
         };
         let options = Options { stay: Stay::UntilDone, format_notice: |_| String::new() };
         let (runner, work) = (Runner::new(&host, options), Work::Prompt("Wait".into(), &orders));

@@ -1,8 +1,10 @@
 //! What a confined command may reach. Bubblewrap enforces it on Linux, and Seatbelt on macOS.
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 pub(crate) mod bubblewrap;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
+pub(crate) mod landlock;
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
 pub(crate) mod seatbelt;
 
 use std::{

@@ -1,4 +1,8 @@
-use std::{collections::BTreeMap, env::split_paths, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    env::{consts::EXE_SUFFIX, split_paths},
+    path::PathBuf,
+};
 
 use crate::{Sandbox, Secrets, path::real};
 
@@ -26,8 +30,9 @@ impl Workplace {
     /// A program on the `PATH`, but never one in the project, such as `.venv/bin/git`, which a
     /// confined command could have written.
     pub fn installed(&self, name: &str) -> Option<PathBuf> {
+        let name = format!("{name}{EXE_SUFFIX}");
         let is_outside = |path: &PathBuf| path.is_absolute() && !path.starts_with(&self.directory);
         let folders = self.variables.get("PATH").into_iter().flat_map(split_paths);
-        folders.filter(is_outside).filter_map(|it| real(it.join(name)).ok()).find(is_outside)
+        folders.filter(is_outside).filter_map(|it| real(it.join(&name)).ok()).find(is_outside)
     }
 }

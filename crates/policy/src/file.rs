@@ -39,7 +39,7 @@ pub fn save_rule(home: &Path, pattern: &Pattern, action: Action) -> Result<(), E
 
 /// Adds an allow rule that holds in `project` alone.
 pub fn allow_in_project(home: &Path, project: &Path, pattern: &Pattern) -> Result<(), Error> {
-    save(home, pattern, Action::Allow, Some(&real(project)))
+    save(home, pattern, Action::Allow, Some(&platform::project_of(home, &real(project))))
 }
 
 /// Removes the home's rules with this pattern that hold in `project`. Says whether there were any.
@@ -54,7 +54,8 @@ pub fn forget_rule(home: &Path, project: &Path, pattern: &Pattern) -> Result<boo
             entries.len() < before
         })
     };
-    Ok(forget(RULES_FILE, None)? | forget(PROJECT_RULES_FILE, Some(&real(project)))?)
+    let project = platform::project_of(home, &real(project));
+    Ok(forget(RULES_FILE, None)? | forget(PROJECT_RULES_FILE, Some(&project))?)
 }
 
 /// Fails on a deny or ask rule that cannot match, which would let through what it is to stop.

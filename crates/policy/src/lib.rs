@@ -38,9 +38,10 @@ impl Policy {
     pub fn load(home: &Path, project: &Path, grant: &Grant) -> Result<Policy, Error> {
         let places = Places::new(home, project);
         let mut rules = file::read_rules(home, Source::Home, &places.project)?;
-        rules.extend(file::read_rules(home, Source::Always, &places.project)?);
-        if places.project != places.home {
-            let in_project = file::read_rules(project, Source::Project, &places.project)?;
+        let checkout = platform::project_of(home, &places.project);
+        rules.extend(file::read_rules(home, Source::Always, &checkout)?);
+        if checkout != places.home {
+            let in_project = file::read_rules(&checkout, Source::Project, &checkout)?;
             rules.extend(in_project.into_iter().filter(Rule::restricts));
         }
         rules.extend(grant.allow.iter().map(|pattern| Rule::allow(pattern, Source::Flag)));
@@ -50,6 +51,10 @@ impl Policy {
                 .iter()
                 .map(|pattern| Rule { action: Action::Deny, ..Rule::allow(pattern, Source::Flag) }),
         );
+        if let Some(worktree) = platform::Worktree::around(home, &places.project) {
+            let twins = rules.iter().filter_map(|rule| rule.for_counterpart(&places, &worktree));
+            rules.extend(twins.collect::<Vec<_>>());
+        }
         Ok(Policy { rules, places, grant: grant.clone() })
     }
 

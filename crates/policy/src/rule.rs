@@ -1,8 +1,12 @@
 //! A pattern, what to do about it, and who said so.
 
+use platform::Worktree;
 use serde::Deserialize;
 
-use crate::pattern::{Flaw, Pattern, Subject};
+use crate::{
+    path::Places,
+    pattern::{Flaw, Pattern, Subject},
+};
 
 pub const RULES_FILE: &str = "coder_policy.json";
 /// Rules for one project are in a file of their own, because a build that does not know the
@@ -44,6 +48,14 @@ impl Source {
 }
 
 impl Rule {
+    /// A deny or ask rule that names a path in the checkout holds for the worktree's copy too.
+    pub(crate) fn for_counterpart(&self, places: &Places, worktree: &Worktree) -> Option<Rule> {
+        let Subject::Path(path) = &self.pattern.subject else { return None };
+        let mut twin = Some(self).filter(|it| it.restricts())?.clone();
+        twin.pattern.subject =
+            Subject::Path(worktree.counterpart_of(&places.locate_named(path).real)?);
+        Some(twin)
+    }
     pub(crate) fn allow(pattern: &Pattern, source: Source) -> Rule {
         Rule { pattern: pattern.clone(), action: Action::Allow, source }
     }

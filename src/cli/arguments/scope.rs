@@ -25,6 +25,10 @@ pub struct ScopeFlags {
     /// Let commands in the sandbox write in this folder too; repeatable
     #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     pub writable: Vec<PathBuf>,
+
+    /// Work in a git worktree and on a branch of its own, and leave this checkout alone
+    #[arg(long)]
+    pub worktree: bool,
 }
 
 impl ScopeFlags {
@@ -41,6 +45,7 @@ impl ScopeFlags {
             ("--access", self.access.is_some()),
             ("--deny", !self.deny.is_empty()),
             ("--writable", !self.writable.is_empty()),
+            ("--worktree", self.worktree),
         ])
     }
 
@@ -50,6 +55,7 @@ impl ScopeFlags {
             access: self.access.or(before.access),
             deny: [&before.deny[..], &self.deny].concat(),
             writable: [&before.writable[..], &self.writable].concat(),
+            worktree: self.worktree || before.worktree,
         }
     }
 }

@@ -58,6 +58,7 @@ impl TaskFlags {
             yes: self.yes,
             allow: self.allow.clone(),
             scope: self.scope.scope(),
+            worktree: self.scope.worktree,
             max_turns: self.caps.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             caps: self.caps.caps(),
             protocol: self.tool_protocol,

@@ -1,6 +1,7 @@
 //! `chatcli doctor`: what is wrong with this installation, and how to mend it.
 
 use agent::Error;
+use platform::{Sandbox, Secrets, Workplace};
 use policy::Policy;
 use providers::ErrorKind;
 use store::{Role, State};
@@ -27,6 +28,7 @@ pub async fn run() -> Exit {
         ("settings", settings(&app)),
         ("provider", provider(&app).await),
         ("rules", rules(&app)),
+        ("sandbox", Ok(sandbox(&app))),
         ("service", service::health(&app.host.settings)),
         ("tasks", tasks(&app)),
     ])
@@ -92,6 +94,20 @@ async fn provider(app: &App) -> Finding {
 fn rules(app: &App) -> Finding {
     let policy = Policy::load(&app.host.settings.home, &app.directory, &policy::Grant::default())?;
     Ok(format!("{} in this directory", count(policy.rules().len(), "rule")))
+}
+
+/// Its lack is no fault, since only `--access project` has a use for it.
+fn sandbox(app: &App) -> String {
+    let workplace = Workplace {
+        directory: app.directory.clone(),
+        variables: std::env::var("PATH").map(|path| ("PATH".into(), path)).into_iter().collect(),
+        secrets: Secrets::default(),
+        sandbox: None,
+    };
+    match Sandbox::program(&workplace) {
+        Ok(program) => format!("{} confines commands", program.display()),
+        Err(reason) => format!("none, so `--access project` asks about commands: {reason}"),
+    }
 }
 
 fn tasks(app: &App) -> Finding {

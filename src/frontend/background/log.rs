@@ -60,6 +60,9 @@ async fn log_turn(app: &App, mut turn: Turn) {
             }
             Event::Woke(wake) => log(app, &format!("{id} woke: {}", wording::wake_line(&wake))),
             Event::Warning(text) => log(app, &format!("{id}: {text}")),
+            Event::LeftWorktree { worktree, is_kept } => {
+                log(app, &format!("{id}: {}", wording::left_worktree(&worktree, is_kept)));
+            }
             Event::Asked(approval) => turn.answer(&approval.call.id, None),
             Event::Ended(end) => break end,
             _ => {}

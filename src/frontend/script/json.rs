@@ -1,11 +1,15 @@
 //! `--output json`: one event a line. Scripts depend on these names.
 
 use agent::{Approval, Event, Host};
+use platform::Worktree;
 use serde_json::json;
 use transcript::Usage;
 
 use crate::{
-    messages::failure::{Exit, Failure, Place},
+    messages::{
+        failure::{Exit, Failure, Place},
+        notice,
+    },
     tty::console::say_event,
 };
 
@@ -57,7 +61,12 @@ pub fn error(failure: &Failure) {
     say_event(&json!({"type": "error", "message": failure.message, "hint": hint}));
 }
 
-pub fn done(outcome: Result<&'static str, &Failure>, conversation: Option<&str>, usage: Usage) {
+pub fn done(
+    outcome: Result<&'static str, &Failure>,
+    conversation: Option<&str>,
+    usage: Usage,
+    worktree: Option<&Worktree>,
+) {
     let status = outcome.unwrap_or_else(Failure::status);
     let mut event =
         json!({"type": "done", "status": status, "conversation": conversation, "usage": usage});
@@ -67,5 +76,6 @@ pub fn done(outcome: Result<&'static str, &Failure>, conversation: Option<&str>,
     {
         event["reason"] = failure.reason.into();
     }
+    notice::name_worktree(&mut event, worktree);
     say_event(&event);
 }

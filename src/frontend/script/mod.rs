@@ -70,7 +70,7 @@ pub async fn wait(
     }
     console::note("nothing to wait for: this directory has no unfinished conversation");
     if flags.output == Format::Json {
-        json::done(Ok(Exit::Done.status()), None, Usage::default());
+        json::done(Ok(Exit::Done.status()), None, Usage::default(), None);
     }
     Ok(Exit::Done)
 }
@@ -108,6 +108,6 @@ pub fn report_early_failure(format: Format, failure: &Failure) {
     console::report(failure, Place::Shell);
     if format == Format::Json {
         json::error(failure);
-        json::done(Err(failure), None, Usage::default());
+        json::done(Err(failure), None, Usage::default(), None);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use agent::{Approval, Event, Host};
+use platform::Worktree;
 use store::Park;
 use transcript::Usage;
 
@@ -23,6 +24,8 @@ pub struct Report<'a> {
     usage: Usage,
     /// The tokens of the parks that the user has been told of.
     announced: HashSet<String>,
+    /// Where the work was left, if not in the directory.
+    worktree: Option<Worktree>,
 }
 
 impl<'a> Report<'a> {
@@ -33,6 +36,7 @@ impl<'a> Report<'a> {
             printer: TextPrinter::new(host),
             usage: Usage::default(),
             announced: HashSet::new(),
+            worktree: None,
         }
     }
 
@@ -40,6 +44,9 @@ impl<'a> Report<'a> {
         match &event {
             Event::Replied { usage, .. } | Event::Compacted { usage, .. } | Event::Spent(usage) => {
                 self.usage += *usage
+            }
+            Event::LeftWorktree { worktree, is_kept: true } => {
+                self.worktree = Some(worktree.clone())
             }
             Event::Parked(park) if !self.announced.insert(park.token.clone()) => {
                 return self.end_line();
@@ -49,6 +56,7 @@ impl<'a> Report<'a> {
         match event {
             Event::DecidedElsewhere
             | Event::Warning(_)
+            | Event::LeftWorktree { .. }
             | Event::Retrying { .. }
             | Event::Compacted { .. } => self.printer.show(event),
             _ if self.json => json::show(event, self.host),
@@ -71,7 +79,7 @@ impl<'a> Report<'a> {
     /// `detached` says that the user asked for this, and so needs the id.
     pub fn left_to_others(&self, conversation: &str, detached: bool) {
         if self.json {
-            json::done(Ok("detached"), Some(conversation), self.usage);
+            json::done(Ok("detached"), Some(conversation), self.usage, None);
         } else if detached {
             console::say(conversation);
             console::note(&format!("`chatcli wait {}` shows how it goes", short(conversation)));
@@ -94,7 +102,8 @@ impl<'a> Report<'a> {
             console::note(&way_on);
         }
         if self.json {
-            json::done(outcome.as_ref().map(|exit| exit.status()), Some(conversation), self.usage);
+            let status = outcome.as_ref().map(|exit| exit.status());
+            json::done(status, Some(conversation), self.usage, self.worktree.as_ref());
         }
     }
 }

@@ -74,6 +74,10 @@ impl<'a> TextPrinter<'a> {
             Event::Compacted { before, after, .. } => {
                 console::note(&wording::compacted(*before, *after))
             }
+            Event::LeftWorktree { worktree, is_kept } => {
+                self.end_line();
+                console::note(&wording::left_worktree(worktree, *is_kept));
+            }
             Event::Warning(text) => console::warn(text),
             _ => {}
         }

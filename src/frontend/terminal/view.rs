@@ -123,6 +123,9 @@ impl<'a> View<'a> {
                 self.done.push(paint(DIM, &wording::compacted(before, after)));
                 *self.usage.get_or_insert_default() += usage;
             }
+            Event::LeftWorktree { worktree, is_kept } => {
+                self.done.push(paint(DIM, &wording::left_worktree(&worktree, is_kept)));
+            }
             Event::Warning(text) => self.warn(&text),
         }
         self.redraw();

@@ -8,7 +8,7 @@ use transcript::{Entry, Message, Note, Output, Round, Speaker, envelope};
 
 use super::{
     Conversation, Conversations, Orders,
-    prompting::{prefix_for, terms_for},
+    prompting::{prefix_for, take_up_shell, terms_for},
 };
 use crate::{Result, calls::is_park, prompt};
 
@@ -54,6 +54,7 @@ impl Conversations<'_> {
         });
         if let Some(orders) = orders {
             let orders = Orders { mode, ..orders.clone() };
+            take_up_shell(&mut conversation, &orders)?;
             let (prefix, warnings) = prefix_for(&conversation, &orders);
             warnings.iter().for_each(|warning| warn(warning));
             let terms = terms_for(&conversation, &orders)?;

@@ -20,6 +20,7 @@ mod state;
 pub(crate) mod steps;
 mod telling;
 mod user_command;
+mod worktree;
 
 pub use self::{
     account::{Account, Record},

@@ -27,6 +27,8 @@ pub struct Orders {
     pub yes: bool,
     pub allow: Vec<Pattern>,
     pub scope: Scope,
+    /// Whether the conversation gets a git worktree, if it has none.
+    pub worktree: bool,
     pub max_turns: u32,
     pub caps: Caps,
     /// `None` keeps the conversation's.
@@ -41,7 +43,7 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
     if conversation.head.is_some() {
         conversation.catch_up_with_clock()?;
     }
-    take_up_shell(conversation, &orders.directory)?;
+    take_up_shell(conversation, orders)?;
     let (prefix, warnings) = prefix_for(conversation, orders);
     warnings.into_iter().for_each(|warning| conversation.emit(Event::Warning(warning)));
     // It may hold attached files, or a log that was piped in.
@@ -67,7 +69,8 @@ pub(super) fn notice_of_stop(Conversation { transcript, .. }: &Conversation) -> 
 }
 
 /// A prompt runs where it was typed, with that shell's variables. Parked tasks keep their own.
-fn take_up_shell(conversation: &mut Conversation, directory: &Path) -> Result<()> {
+pub(super) fn take_up_shell(conversation: &mut Conversation, orders: &Orders) -> Result<()> {
+    let (directory, worktree) = (&*orders.directory, conversation.directory_in_worktree(orders)?);
     let needed: Vec<_> = conversation.transcript.awaiting_terms().map(|it| it.shell).collect();
     let former = Some(conversation.directory.clone()).filter(|former| former != directory);
     if let (Some(former), Some(session)) = (&former, session_left_behind(conversation, directory)) {
@@ -80,7 +83,12 @@ fn take_up_shell(conversation: &mut Conversation, directory: &Path) -> Result<()
         conversation.emit(Event::Warning(format!("the session {session} stays as it was saved")));
     }
     let before = conversation.environment.shell;
-    conversation.environment.renew(&conversation.host.settings, &needed, former.as_deref());
+    conversation.environment.renew(
+        &conversation.host.settings,
+        &needed,
+        former.as_deref(),
+        worktree.as_deref(),
+    );
     if let Some(former) = &former {
         let warning = format!("the conversation was in {}, and goes on here", former.display());
         conversation.emit(Event::Warning(warning));
@@ -139,7 +147,11 @@ pub(super) fn prefix_for(
     if !text.is_empty() {
         text = conversation.secrets().hide(&text).into_owned();
     }
-    (Some(prompt::prefix(protocol, directory, &text)).filter(|new| new != current), warnings)
+    (
+        Some(prompt::prefix(protocol, &conversation.working_directory(), &text))
+            .filter(|new| new != current),
+        warnings,
+    )
 }
 
 pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<Terms> {

@@ -110,11 +110,14 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
     if let Some(terms) = terms {
         conversation.environment.enter(terms.shell);
     }
-    let (step, directory) = (conversation.transcript.next_step(), conversation.working_directory());
+    let directory = conversation.working_directory();
+    if !directory.is_dir() {
+        conversation.make_worktree().await?;
+    }
     if !directory.is_dir() {
         return Err(Error::DirectoryGone(directory, conversation.id.clone()));
     }
-    match step {
+    match conversation.transcript.next_step() {
         Step::AskModel(terms) => asking::ask_model(conversation, &terms.clone()).await?,
         Step::Run { call, terms, approved } => {
             return calling::take_call(conversation, &call.clone(), &terms.clone(), approved).await;

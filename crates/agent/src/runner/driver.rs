@@ -94,6 +94,9 @@ impl Driver {
         if mem::take(&mut conversation.waits_for_journal) {
             return self.put_away_at_once(conversation, command);
         }
+        if command.is_none() && conversation.state() == State::Done {
+            conversation.leave_worktree().await;
+        }
         // Only the owner tells, so that each event is told once.
         if !conversation.is_owned {
             return outcome;
@@ -316,7 +319,11 @@ impl Driver {
         let text = || {
             let title = host.journal_of(id).conversations().title(id).unwrap_or_default();
             let time = host.clock.now();
-            (self.options.format_notice)(&Notice { conversation: id, directory, title, time, kind })
+            let environment = host.environment(id, directory).ok();
+            let worktree = environment.and_then(|it| it.worktree(&host.settings));
+            let worktree = worktree.filter(|it| it.root.exists());
+            let notice = Notice { conversation: id, directory, worktree, title, time, kind };
+            (self.options.format_notice)(&notice)
         };
         self.sends_notices.then(|| Delivery::owe(host, id, directory, text))?
     }

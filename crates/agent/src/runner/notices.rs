@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use jiff::Timestamp;
 use platform::{
-    Workplace,
+    Workplace, Worktree,
     process::{Capture, Exit, Limit, NON_POSIX_SHELL, Shell},
     set_in,
 };
@@ -26,6 +26,8 @@ const KEPT_OUTPUT: usize = 512;
 pub struct Notice<'a> {
     pub conversation: &'a str,
     pub directory: &'a Path,
+    /// Where its work is, if that is not in the directory.
+    pub worktree: Option<Worktree>,
     pub title: String,
     pub time: Timestamp,
     pub kind: NoticeKind<'a>,

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use platform::{Secret, Secrets, Variables, Workplace, path};
+use platform::{Secret, Secrets, Variables, Workplace, Worktree, path, project_of};
 use providers::Provider;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -72,15 +72,18 @@ impl Environment {
     }
 
     /// Takes up this process's shell for a new prompt, and forgets all others but those `needed`.
-    /// Their tasks stay in `former_directory` if the conversation leaves it.
+    /// Their tasks stay in `former_directory` if the conversation leaves it. The new one runs in
+    /// `worktree`, if it has one.
     pub(crate) fn renew(
         &mut self,
         settings: &Settings,
         needed: &[u32],
         former_directory: Option<&Path>,
+        worktree: Option<&Path>,
     ) {
         let next = self.others.keys().fold(self.shell, |most, &other| most.max(other)) + 1;
         let former = self.swap(Shell::default());
+        self.directory = worktree.map(|it| path::to_bytes(it).to_vec());
         self.read_shell(settings);
         if former_directory.is_some() || former != self.clone().swap(Shell::default()) {
             self.others.insert(mem::replace(&mut self.shell, next), former);
@@ -102,6 +105,11 @@ impl Environment {
     /// Where commands run, given the conversation's own directory.
     pub(crate) fn directory(&self, own: &Path) -> PathBuf {
         self.directory.clone().map_or_else(|| own.to_owned(), path::from_bytes)
+    }
+
+    /// The worktree that its commands run in. A conversation that was begun inside one has none.
+    pub(crate) fn worktree(&self, settings: &Settings) -> Option<Worktree> {
+        Worktree::around(&settings.home, &path::from_bytes(self.directory.clone()?))
     }
 
     /// From now on every task runs in the conversation's own directory.
@@ -208,7 +216,7 @@ impl Environment {
     /// The conversation's secrets, this host's, and the project's, whether it is trusted or not.
     pub(crate) fn to_hide(&self, settings: &Settings, project: &Path) -> Secrets {
         let (layers, own) = (settings.layers(project), self.found_secrets());
-        let untrusted = dotenv::read_untrusted(&project.join(".env"));
+        let untrusted = dotenv::read_untrusted(&project_of(&settings.home, project).join(".env"));
         let mut met = self.met.borrow_mut();
         for (name, value) in layers.iter().chain([&own, &settings.saved, &untrusted]).flatten() {
             let named = self.masked.contains(name).then_some(value.as_str());

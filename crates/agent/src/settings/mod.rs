@@ -45,6 +45,12 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Where programs keep the user's data.
+    pub(crate) fn data_folder(&self) -> Option<PathBuf> {
+        let folder = |name| set_in(&self.environment, name).map(PathBuf::from);
+        let named = folder(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
+        named.or_else(|| Some(folder(USER_HOME)?.join(".local/share")))
+    }
     /// Relative folders in the settings are taken from `directory`.
     pub fn load(environment: Variables, directory: &Path) -> Result<Self> {
         let folder = |name| {

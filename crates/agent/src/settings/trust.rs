@@ -32,6 +32,7 @@ pub struct Offer {
 
 impl Settings {
     pub fn offer_of(&self, project: &Path) -> Offer {
+        let project = &platform::project_of(&self.home, project);
         let is_key = |name: &str| Provider::ALL.iter().any(|it| it.key_variables().contains(&name));
         let variables = dotenv::read_untrusted(&project.join(".env")).into_iter();
         let variables = variables.filter(|(name, _)| !holds_headers(name));

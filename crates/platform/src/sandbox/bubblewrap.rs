@@ -5,14 +5,15 @@ use std::{
     env::split_paths,
     fs,
     io::ErrorKind,
-    os::unix::fs::FileTypeExt,
+    ops::Bound::{Excluded, Unbounded},
+    os::{fd::AsRawFd, unix::fs::FileTypeExt},
     path::{Path, PathBuf},
     process::Command,
 };
 
-use super::Sandbox;
+use super::{Sandbox, landlock};
 use crate::{
-    Variables,
+    Variables, Workplace,
     path::{from_bytes, real, resolve},
 };
 
@@ -42,9 +43,14 @@ struct Mounts<'a> {
     loose: Vec<Loose>,
 }
 
-/// Bubblewrap with its options, to which the caller adds `--` and the command.
-pub fn command(sandbox: &Sandbox, variables: &Variables) -> (Command, Vec<Loose>) {
-    let mounts = Mounts::of(sandbox, variables);
+/// Bubblewrap with its options, to which the caller adds the command. It keeps `held` open for as
+/// long as anything runs inside.
+pub fn command(
+    sandbox: &Sandbox,
+    workplace: &Workplace,
+    held: &impl AsRawFd,
+) -> (Command, Vec<Loose>) {
+    let mounts = Mounts::of(sandbox, &workplace.variables);
     let mut command = Command::new(&sandbox.program);
     // There is no `--new-session`, as the command has one with no terminal already, and no
     // `--die-with-parent`, which would turn SIGTERM into a kill with no grace.
@@ -55,14 +61,25 @@ pub fn command(sandbox: &Sandbox, variables: &Variables) -> (Command, Vec<Loose>
             Mount::Writable => command.arg("--bind").arg(path),
             Mount::ReadOnly => command.arg("--ro-bind").arg(path),
             Mount::Temporary => command.arg("--bind").arg(&sandbox.temporary),
+            // Git would take a file for deleted if it could enter the folder to look for it.
+            Mount::Closed if path != RUNTIME && !mounts.has_any_below(path) => {
+                command.args(["--perms", "0000", "--tmpfs"])
+            }
             Mount::Closed => command.args(["--perms", "0111", "--tmpfs"]),
             Mount::Covered(cover) => command.arg("--ro-bind").arg(cover),
         }
         .arg(path);
     }
+    let restrictor = landlock::program();
+    if let Some(program) = &restrictor {
+        command.arg("--ro-bind").arg(program).arg(landlock::INSIDE);
+    }
     for (path, _) in mounts.by_path.iter().filter(|(_, mount)| **mount == Mount::Closed) {
         command.arg("--remount-ro").arg(path);
     }
+    command.arg("--sync-fd").arg(held.as_raw_fd().to_string());
+    command.arg("--chdir").arg(&workplace.directory).arg("--");
+    command.args(restrictor.map(|_| landlock::INSIDE));
     (command, mounts.loose)
 }
 
@@ -88,6 +105,11 @@ impl<'a> Mounts<'a> {
 
     fn at(&self, path: &Path) -> Mount<'a> {
         *path.ancestors().find_map(|up| self.by_path.get(up)).unwrap_or(&Mount::ReadOnly)
+    }
+
+    fn has_any_below(&self, folder: &Path) -> bool {
+        let mut later = self.by_path.range::<Path, _>((Excluded(folder), Unbounded));
+        later.next().is_some_and(|(path, _)| path.starts_with(folder))
     }
 
     /// Shows a folder that replacing `/tmp` or `/run` took away. In `/tmp` its surroundings come
@@ -161,7 +183,7 @@ impl<'a> Mounts<'a> {
 }
 
 /// The sockets that servers outside have in the file system. A read-only mount does not keep a
-/// command from connecting to one.
+/// command from connecting to one, and not every kernel has [`landlock`] for that.
 fn sockets() -> Vec<PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let path_in = |row: &[u8]| {

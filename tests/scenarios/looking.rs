@@ -13,7 +13,7 @@ fn prepare(s: &Story, more: &str) {
     );
     let mut sh = Command::new("sh");
     sh.args(["-ec", &script]).current_dir(s.path(".")).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    assert!(sh.status().unwrap().success());
+    assert!(sh.status().is_ok_and(|status| status.success()));
 }
 
 #[test]
@@ -51,4 +51,31 @@ fn a_look_that_would_do_more_asks_and_says_why() {
             assert!(!s.exists("ran"), "{line}");
         }
     }
+}
+
+#[test]
+fn a_probe_that_no_longer_only_looks_ends_its_wait() {
+    let s = story([for_cmd("cat report"), says("Done")]);
+    s.park(&[]);
+    s.probe().exits(75);
+    prepare(&s, "ln -s .env report");
+    s.probe().exits(0);
+    s.assert_woke("for_cmd", "error");
+    assert_has(&s.last_result(), "may hold secrets");
+}
+
+#[test]
+fn a_fix_with_its_tests_takes_two_approvals() {
+    let edit = calls("edit", json!({"path": "notes", "old": "after", "new": "fixed"}));
+    let before = ["git status", "ls -la", "grep -n after notes", "cat notes"].map(exec);
+    let after = ["sh ./test.sh 2>&1 | tail -5", "git diff"].map(exec);
+    let s = story(before.into_iter().chain([edit]).chain(after).chain([says("Done")]));
+    prepare(&s, "echo 'grep fixed notes' > test.sh");
+    s.task(&[]).exits(77);
+    for code in [77, 0] {
+        let status: Value = serde_json::from_str(&s.run(&["status", "--json"]).stdout).unwrap();
+        let (id, call) = (text(&status[0]["conversation"]), text(&status[0]["call"]));
+        s.run(&["approve", id, "--call", call]).exits(code);
+    }
+    assert_has(&s.last_result(), "+fixed");
 }

@@ -32,6 +32,7 @@ mod invariants;
 mod limits;
 mod locks;
 mod log;
+mod looking;
 mod lost_work;
 mod manual;
 mod memory;

@@ -38,7 +38,7 @@ pub enum Park<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Allow {
-        /// ``rule `…` `` or `default`.
+        /// ``rule `…` ``, `default`, the level of access, or [`Verdict::BY_LOOKING`].
         by: String,
     },
     Ask {
@@ -50,6 +50,11 @@ pub enum Verdict {
         /// Names the rule and its file.
         reason: String,
     },
+}
+
+impl Verdict {
+    /// What allows a line whose commands all only look.
+    pub const BY_LOOKING: &str = "default, as it only looks";
 }
 
 /// Text in backticks for the reason of a verdict, cut short if it is long.

@@ -39,6 +39,9 @@ pub struct Plan {
     /// Its commands run in the sandbox of this scope, or not at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<Scope>,
+    /// If its command was allowed because it only looks, the `--allow`s that it was judged under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub looks_under: Option<Vec<String>>,
 }
 
 impl Park {

@@ -166,6 +166,7 @@ fn parked_conversation(journal: &Journal, id: &str) -> Park {
     let plan = Plan {
         shell: 0,
         sandbox: None,
+        looks_under: None,
         wait: Wait::from_arguments(&arguments, &NOW.to_zoned_datetime(TimeZone::UTC)).unwrap(),
         call: "call".into(),
         mode: Mode::Coder,

@@ -173,6 +173,7 @@ pub(super) async fn park(
         model: terms.model.id.clone(),
         shell: terms.shell,
         sandbox,
+        looks_under: (approved_by == policy::Verdict::BY_LOOKING).then(|| terms.allow.clone()),
     };
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();

@@ -16,6 +16,10 @@ pub(crate) async fn probe(
 ) -> Result<()> {
     let check = || check_may_run(host, park, poll.due_after(host.clock.now()));
     let Some(workplace) = host.retry_while_busy(check).await? else { return Ok(()) };
+    if let Some(reason) = objection_to_looking(host, park, &workplace).await {
+        host.retry_while_busy(|| host.parks().end(park, Outcome::Error, Some(&reason))).await?;
+        return Ok(());
+    }
     let Some(workplace) = confine(host, park, workplace).await? else { return Ok(()) };
     let (observation, next) = poll.probe(park.last_probe.as_ref(), &workplace, &host.clock).await;
     // The directory may have gone just as the probe began.
@@ -39,6 +43,25 @@ pub(crate) async fn probe(
             host.parks().tidy_after(park);
             Ok(())
         }
+    }
+}
+
+/// Nobody approved a probe that only looks, and a link or a repository that has appeared since can
+/// make it do more.
+async fn objection_to_looking(host: &Host, park: &Park, workplace: &Workplace) -> Option<String> {
+    let allow = park.plan.looks_under.as_ref()?.iter().flat_map(|it| it.parse()).collect();
+    let grant = Grant { allow, variables: workplace.variables.clone(), ..Grant::default() };
+    let (home, directory) = (host.settings.home.clone(), workplace.directory.clone());
+    let wait = park.plan.wait.clone();
+    let verdict = off_thread(move |_| {
+        Policy::load(&home, &directory, &grant).map(|policy| policy.judge_unasked(&[wait.act()]))
+    });
+    match verdict.await {
+        Ok(Verdict::Allow { .. }) => None,
+        Ok(Verdict::Ask { reason, .. } | Verdict::Deny { reason }) => {
+            Some(format!("the probe can no longer run unasked. {reason}"))
+        }
+        Err(error) => Some(error.to_string()),
     }
 }
 

@@ -6,7 +6,7 @@ use transcript::Access;
 
 use super::{Judge, danger, looking::Look};
 use crate::{
-    Act, Park, Rule, Source, Verdict,
+    Act, Rule, Source, Verdict,
     act::quoted,
     operation::Operation,
     path::Location,

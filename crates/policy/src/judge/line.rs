@@ -52,6 +52,9 @@ impl Judge<'_> {
         // What a looking command reads has been judged already, and more exactly.
         let readings = if only_looks { Vec::new() } else { self.readings(&line, Some(text)) };
         let mut verdict = strictest(steps.chain(readings).chain(refusal));
+        if only_looks && let Verdict::Allow { by } = &mut verdict {
+            Verdict::BY_LOOKING.clone_into(by);
+        }
         // The rule for a wrapper would also allow the command that no rule is proposed for.
         if let Verdict::Ask { rules, .. } = &mut verdict
             && line

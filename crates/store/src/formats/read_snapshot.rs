@@ -54,6 +54,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     let plan = Plan {
         shell: 0,
         sandbox: None,
+        looks_under: None,
         wait: wait(Fields::all(fields.take("park")?), created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,

@@ -19,7 +19,7 @@ pub struct ScopeFlags {
     pub access: Option<Access>,
 
     /// Refuse this for the task and its wakes, such as 'git push'; repeatable
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_deny)]
     pub deny: Vec<Pattern>,
 
     /// Let commands in the sandbox write in this folder too; repeatable

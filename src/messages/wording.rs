@@ -161,7 +161,7 @@ pub fn compacted(before: Size, after: Size) -> String {
     format!("compacted: {} to {}", size(before), size(after))
 }
 
-fn rounded(tokens: u64) -> String {
+pub fn rounded(tokens: u64) -> String {
     match tokens {
         ..1_000 => tokens.to_string(),
         1_000..1_000_000 => format!("{:.1}k", tokens as f64 / 1e3),

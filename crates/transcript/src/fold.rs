@@ -110,6 +110,7 @@ impl Transcript {
     }
 
     fn begin_task(&mut self, terms: Terms) {
+        self.has_project_grant &= terms.scope.access == Access::Project;
         self.place_words();
         self.is_halted = false;
         self.close_round();
@@ -220,7 +221,7 @@ impl Transcript {
                 self.advance(call, CallState::Approved);
             }
             Decision::GrantProject => {
-                self.question = None;
+                (self.question, self.has_project_grant) = (None, true);
                 let levels = self.tasks.iter_mut().map(|task| &mut task.terms.scope.access);
                 levels.filter(|it| **it == Access::Ask).for_each(|it| *it = Access::Project);
             }

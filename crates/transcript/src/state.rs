@@ -51,6 +51,7 @@ pub struct Transcript {
     /// The latest one, which may have had its answer.
     pub(crate) question: Option<Question>,
     pub(crate) questions_asked: usize,
+    pub(crate) has_project_grant: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,6 +130,11 @@ impl Transcript {
 
     pub fn awaits_decision(&self, call: &str) -> bool {
         matches!(self.open_call(), Some((open, CallState::Proposed)) if open.id == call)
+    }
+
+    /// Whether the user answered `project` to a question, and no later prompt had less access.
+    pub fn has_project_grant(&self) -> bool {
+        self.has_project_grant
     }
 
     /// How many questions came before the one that is open.

@@ -1,7 +1,7 @@
 //! The conversation and the mode that the arguments begin with.
 
 use agent::{Choice, Conversation, Orders};
-use transcript::Mode;
+use transcript::{Access, Mode};
 
 use super::Arguments;
 use crate::{app::App, cli::commands::expiry, messages::failure::Failure};
@@ -20,7 +20,13 @@ impl Arguments {
             .as_ref()
             .and(conversation.transcript().latest_terms())
             .map(|terms| terms.mode);
-        self.task.orders(app, choice, named.or(self.mode).or(kept).unwrap_or_default())
+        let mut orders =
+            self.task.orders(app, choice, named.or(self.mode).or(kept).unwrap_or_default());
+        // The terminal may go on to other conversations, so it looks for a grant at each prompt.
+        if self.prompt.is_some() && self.task.scope.access.is_none() {
+            orders.scope.access = granted_access(&orders, conversation);
+        }
+        orders
     }
 
     /// The conversation to start with. Old ones expire meanwhile.
@@ -43,6 +49,16 @@ impl Arguments {
             })?,
         };
         Ok(conversations.open(&row)?)
+    }
+}
+
+/// The level of `orders`, raised by an answer of `project` in this conversation and directory.
+pub fn granted_access(orders: &Orders, conversation: &Conversation) -> Access {
+    let is_granted = conversation.transcript().has_project_grant()
+        && conversation.directory() == orders.directory;
+    match orders.scope.access {
+        Access::Ask if is_granted && !orders.yes => Access::Project,
+        level => level,
     }
 }
 

@@ -3,11 +3,20 @@
 use transcript::Access;
 
 use super::Terminal;
-use crate::{messages::failure::Failure, tty::console};
+use crate::{cli::arguments::granted_access, messages::failure::Failure, tty::console};
 
 impl Terminal<'_, '_> {
+    /// What the next prompt gets.
+    pub(super) fn access_level(&self) -> Access {
+        if self.has_named_access {
+            self.orders.scope.access
+        } else {
+            granted_access(&self.orders, &self.conversation)
+        }
+    }
+
     pub(super) fn access(&mut self, level: Option<Access>) -> Result<(), Failure> {
-        let current = self.orders.scope.access;
+        let current = self.access_level();
         let Some(level) = level else {
             for level in Access::ALL {
                 let mark = if level == current { '*' } else { ' ' };
@@ -21,7 +30,7 @@ impl Terminal<'_, '_> {
             return Err(Failure::usage("piped input approves nothing, so it cannot widen access")
                 .hint(format!("start chatcli with --access {level}")));
         }
-        self.orders.scope.access = level;
+        (self.orders.scope.access, self.has_named_access) = (level, true);
         console::say(&format!("from the next prompt on, {level}: {}", meaning(level)));
         Ok(())
     }

@@ -51,6 +51,8 @@ struct Terminal<'r, 'a> {
     /// The one on the screen. The runner carries the others on.
     conversation: Conversation<'a>,
     orders: Orders,
+    /// The user has named a level since the last prompt, which outranks an earlier `project`.
+    has_named_access: bool,
     input: Input<'a>,
     /// What the provider last listed, for completion.
     listed_models: Vec<String>,
@@ -168,7 +170,10 @@ impl Terminal<'_, '_> {
         if !attached.is_empty() {
             screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
         }
-        self.take_turn(Work::Prompt(text, &self.orders.clone())).await
+        let mut orders = self.orders.clone();
+        orders.scope.access = self.access_level();
+        self.has_named_access = false;
+        self.take_turn(Work::Prompt(text, &orders)).await
     }
 
     fn again_as_coder(&mut self) -> Result<(), Failure> {
@@ -183,7 +188,7 @@ impl Terminal<'_, '_> {
 
     fn usage(&self) {
         let usage = self.conversation.transcript().usage();
-        console::say(&format!("this conversation: {}", wording::tokens(usage)));
+        console::say(&format!("this conversation: {}", view::spent(usage)));
         for (what, tokens) in [
             ("input", usage.input_tokens),
             ("  read from the cache", usage.cache_read_tokens),
@@ -198,7 +203,7 @@ impl Terminal<'_, '_> {
     fn label(&self) -> String {
         let Orders { mode, choice, .. } = &self.orders;
         let mode = if *mode == Mode::Chat { String::new() } else { format!(" {mode}") };
-        let access = match self.orders.scope.access {
+        let access = match self.access_level() {
             Access::Ask => String::new(),
             level => format!("({level}) "),
         };

@@ -37,8 +37,16 @@ impl<'r, 'a> Terminal<'r, 'a> {
         let Some(choice) = choice else { return Ok(None) };
         let orders = arguments.orders(app, choice, None, &conversation);
         let (listed_models, unfolded) = Default::default();
-        let mut terminal =
-            Self { app, runner, conversation, orders, input, listed_models, unfolded };
+        let mut terminal = Self {
+            app,
+            runner,
+            conversation,
+            orders,
+            input,
+            listed_models,
+            unfolded,
+            has_named_access: task.scope.access.is_some(),
+        };
         terminal.greet();
         if let Err(failure) = terminal.take_up_work().await {
             console::report(&failure, Place::Terminal);

@@ -176,7 +176,7 @@ impl<'a> View<'a> {
         self.done.extend(remark.map(|remark| paint(WARN, remark)));
         if let Some(usage) = self.usage {
             let seconds = self.started.elapsed().as_secs_f64();
-            self.done.push(paint(DIM, &format!("{} · {seconds:.1}s", wording::tokens(usage))));
+            self.done.push(paint(DIM, &format!("{} · {seconds:.1}s", spent(usage))));
         }
         self.flush();
     }
@@ -231,6 +231,12 @@ impl<'a> View<'a> {
     fn warn(&mut self, text: &str) {
         self.done.push(format!("{} {}", paint(WARN, "warning:"), strip_escapes(text)));
     }
+}
+
+/// The tokens, and their cost if that is known.
+pub fn spent(usage: Usage) -> String {
+    let cost = usage.cost_usd.map(|cost| format!(" · {cost}")).unwrap_or_default();
+    wording::tokens(usage) + &cost
 }
 
 /// What Ctrl-O prints.

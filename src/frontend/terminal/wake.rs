@@ -54,15 +54,26 @@ impl Terminal<'_, '_> {
             turn::watch(self.app, turn, &mut self.input, &mut self.unfolded, kind).await
         };
         self.runner.lend(&mut self.conversation, work, watch).await??;
-        let terms = self.conversation.transcript().latest_terms();
-        if kind == Kind::Own
-            && screen::has_shortcuts()
-            && terms.is_some_and(|it| it.mode == Mode::Chat)
-        {
-            screen::print(&[paint(DIM, "Ctrl-G sends that again in coder mode, with tools")]);
-        }
-        screen::print(&[String::new()]);
+        screen::print(&[paint(DIM, &self.standing(kind)), String::new()]);
         Ok(())
+    }
+
+    /// How full the context is, and what the whole conversation has cost.
+    fn standing(&self, kind: Kind) -> String {
+        let (transcript, (used, window)) =
+            (self.conversation.transcript(), self.conversation.context_used());
+        let share = window.and_then(|window| {
+            let percent = used.saturating_mul(100).checked_div(window)?;
+            Some(format!(" of {} ({percent}%)", wording::rounded(window)))
+        });
+        let mut facts =
+            vec![format!("context {}{}", wording::rounded(used), share.unwrap_or_default())];
+        facts.extend(transcript.usage().cost_usd.map(|cost| format!("{cost} so far")));
+        let was_chat = transcript.active_terms().is_some_and(|terms| terms.mode == Mode::Chat);
+        if was_chat && kind == Kind::Own && screen::has_shortcuts() {
+            facts.push("Ctrl-G sends that again as /coder".to_owned());
+        }
+        facts.join(" · ")
     }
 
     pub(super) async fn wake_next(&mut self) -> Result<(), Failure> {

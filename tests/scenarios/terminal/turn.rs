@@ -83,3 +83,19 @@ fn no_color_and_a_dumb_terminal_get_no_styles() {
         assert_eq!(t.marks_pastes(), value != "dumb");
     }
 }
+
+#[test]
+fn a_turn_ends_with_its_cost_and_the_context_that_is_used() {
+    let mut s = story([says("First"), says("Second"), says("Third")]);
+    let t = open(&s, &[]);
+    enter(&t, "One", "First");
+    assert_has(&t.screen(), "\ncontext ");
+    assert_lacks(&t.screen(), "$");
+
+    s.set("CHATCLI_PRICE", "0,50000");
+    let t = Terminal::open(&s, &["--model", "claude-haiku-4-5", "Ask one"], 50, 100);
+    t.wait_for("of 200.0k (0%) · $1.00 so far");
+    t.wait_for_ending(">");
+    enter(&t, "Two", "$2.00 so far");
+    assert_eq!(t.screen().matches("20 out · $1.00 · ").count(), 2);
+}

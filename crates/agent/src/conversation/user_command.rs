@@ -1,6 +1,6 @@
 //! A command that the user runs, and the model is shown.
 
-use std::time::Duration;
+use std::{future::pending, time::Duration};
 
 use platform::process::{Exit, Printout, Shell};
 use transcript::{Entry, Output};
@@ -32,7 +32,11 @@ impl Conversation<'_> {
             printout.push(bytes);
             on_output(bytes);
         };
-        let exit = Shell::new(line, &workplace).run_until(stop, GRACE, &mut keep).await;
+        // A command that is dropped gets its grace in the background, so the user need not wait.
+        let exit = tokio::select! {
+            exit = Shell::new(line, &workplace).run_until(pending(), GRACE, &mut keep) => exit,
+            () = stop => Ok(Exit::TimedOut),
+        };
         let ending = match &exit {
             Ok(Exit::Code(code)) => format!("exit code: {code}"),
             Ok(Exit::Signal(signal)) => format!("killed by signal {signal}"),

@@ -76,7 +76,7 @@ fn tell(user: &mut User) {
     }
     user.finish_all();
     while !user.has_entry(|entry| matches!(entry, Entry::Prompt(p) if p.text.starts_with("job2"))) {
-        drop(user.run(&["tell", &id, "job2 exec", "--output", "json"]));
+        drop(user.run(&["tell", &id, "job2 exec: again", "--output", "json"]));
     }
     user.finish_all();
     let request = user.model.last_request().json.to_string();

@@ -221,3 +221,15 @@ fn a_job_with_no_host_ends_at_the_timeout() {
     wait_until_gone(s.pid_in("pid"));
     assert_has(&s.run(&["wait", &token]).exits(1).stderr, "out of time");
 }
+
+#[test]
+fn a_timeout_spares_the_other_tasks_of_its_conversation() {
+    for step in [exec(HANG), delay("2h")] {
+        let s = story([delay("1h"), step, says("Woken")]);
+        let token = s.park(&[]);
+        let run = s.task(&["-c", "--yes", "--timeout", "3s", "--output", "json"]).exits(1);
+        assert_eq!(run.event("done")["reason"], "timeout");
+        assert_eq!(s.parked().len(), 1);
+        assert_has(&s.run(&["resume", &token]).exits(0).stdout, "Woken");
+    }
+}

@@ -9,7 +9,7 @@ use crate::{CutShort, Entry, Halt, Output, Reason, Speaker, Step, Transcript};
 const NO_LONGER_PARKED: &str = "no longer parked: the task was stopped.";
 
 impl Transcript {
-    /// Whether a stop or a timeout has come since the last prompt.
+    /// Whether a stop or a timeout has ended the task at work.
     pub fn is_halted(&self) -> bool {
         self.is_halted
     }
@@ -18,11 +18,30 @@ impl Transcript {
         !self.told.is_empty()
     }
 
-    /// The earliest of the times at which the unfinished tasks run out of time.
+    /// When the next timeout is due, and its halt. A parked task's interrupts no other task's turn.
+    pub fn next_timeout(&self) -> Option<(Timestamp, Halt)> {
+        let deadline_of = |&task: &usize| {
+            let terms = &self.tasks.get(task)?.terms;
+            Some((terms.began_at?.checked_add(terms.caps.timeout?).ok()?, task))
+        };
+        let (deadline, task) = match self.next_step() {
+            Step::Fail(Reason::Timeout) => None,
+            Step::Idle | Step::Wait | Step::Resume { .. } => {
+                self.parks.values().filter_map(deadline_of).min()
+            }
+            _ => deadline_of(&self.active),
+        }?;
+        Some((deadline, Halt::Timeout { task }))
+    }
+
     pub fn deadline(&self) -> Option<Timestamp> {
-        let is_at_work = !matches!(self.next_step(), Step::Idle | Step::Wait | Step::Resume { .. });
-        let unfinished = self.awaiting_terms().chain(self.active_terms().filter(|_| is_at_work));
-        unfinished.filter_map(|terms| terms.began_at?.checked_add(terms.caps.timeout?).ok()).min()
+        self.next_timeout().map(|(deadline, _)| deadline)
+    }
+
+    /// The tokens of the parks that go on after a halt.
+    pub fn parks_spared_by(&self, halt: Halt) -> Vec<String> {
+        let is_spared = |owner| matches!(halt, Halt::Timeout { task } if task != owner);
+        self.parks.iter().filter(|(_, owner)| is_spared(**owner)).map(|it| it.0.clone()).collect()
     }
 
     /// Whether `entry` must stay out of the log, because of what was appended while its writer was
@@ -36,29 +55,33 @@ impl Transcript {
             Entry::Reply(_)
             | Entry::Answered { .. }
             | Entry::Deferred { .. }
-            | Entry::Resumed { .. }
             | Entry::CheckStarted
-            | Entry::Checked(_)
-            | Entry::Heard
-            | Entry::Failed(_) => is_halted,
+            | Entry::Checked(_) => is_halted,
+            Entry::Failed(reason) => is_halted && *reason != Reason::Timeout,
             _ => false,
         }
     }
 
     pub(crate) fn halt(&mut self, cause: Halt) {
-        if let Some((call, token)) = self.parked_call() {
+        let spared = self.parks_spared_by(cause);
+        if let Some((call, token)) = self.parked_call()
+            && !spared.iter().any(|it| it == token)
+        {
             let report = self.queued_wake(token).map_or(NO_LONGER_PARKED, |wake| &wake.report);
             self.answer(&call.id.clone(), Output::ok(report));
         }
-        self.parks.clear();
-        self.wakes.clear();
-        self.deferrals.clear();
+        self.parks.retain(|token, _| spared.contains(token));
+        self.wakes.retain(|wake| spared.contains(&wake.token));
+        self.deferrals.retain(|token, _| spared.contains(token));
         self.place_words();
-        self.end_turn(match cause {
-            Halt::Stop => CutShort::Stopped,
-            Halt::Timeout => CutShort::Failed(Reason::Timeout),
-        });
-        self.is_halted = true;
+        match cause {
+            Halt::Stop => self.end_turn(CutShort::Stopped),
+            Halt::Timeout { task } => {
+                self.active = task;
+                self.end_turn(CutShort::Failed(Reason::Timeout));
+            }
+        }
+        (self.is_halted, self.owes_timeout) = (true, !spared.is_empty());
     }
 
     pub(crate) fn queue_words(&mut self, words: String) {
@@ -73,6 +96,7 @@ impl Transcript {
         if self.has_unheard_words() {
             self.place_words();
             (self.awaits_model, self.cut_short, self.check) = (true, None, None);
+            self.is_halted = false;
         }
     }
 

@@ -95,7 +95,7 @@ pub enum Entry {
     Reminded,
     /// The user ended the current turn here.
     Stopped,
-    /// Every task ends here for good. Any process may append this at any moment.
+    /// Tasks end here for good. Any process may append this at any moment.
     Halted(Halt),
     /// The user's words for a task at work. Any process may append this, so it only joins a queue.
     Told(String),
@@ -274,8 +274,10 @@ pub enum Reason {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Halt {
+    /// It ends them all.
     Stop,
-    Timeout,
+    /// It ends this one, counted from the log's first.
+    Timeout { task: usize },
 }
 
 /// How a park ended.

@@ -112,7 +112,7 @@ impl Transcript {
     fn begin_task(&mut self, terms: Terms) {
         self.has_project_grant &= terms.scope.access == Access::Project;
         self.place_words();
-        self.is_halted = false;
+        (self.is_halted, self.owes_timeout) = (false, false);
         self.close_round();
         self.active = self.tasks.len();
         self.tasks.push(Task {
@@ -131,6 +131,7 @@ impl Transcript {
     }
 
     pub(crate) fn end_turn(&mut self, cause: CutShort) {
+        self.owes_timeout = false;
         if self.parked_call().is_none() {
             self.close_round();
         }
@@ -166,7 +167,7 @@ impl Transcript {
     }
 
     fn branch(&mut self, kept_parks: &[String]) {
-        (self.told, self.is_halted) = (Vec::new(), false);
+        (self.told, self.is_halted, self.owes_timeout) = (Vec::new(), false, false);
         self.parks.retain(|token, _| kept_parks.contains(token));
         self.wakes.retain(|wake| kept_parks.contains(&wake.token));
         match self.parked_call() {
@@ -275,6 +276,7 @@ impl Transcript {
     fn resume(&mut self, wake: Wake, instructions: String) {
         let token = &wake.token;
         self.active = self.parks.remove(token).unwrap_or(self.active);
+        self.is_halted = false;
         self.awaits_model = true;
         if let Some(task) = self.tasks.get_mut(self.active) {
             task.has_woken = true;

@@ -43,6 +43,8 @@ pub struct Transcript {
     /// The user's words that the model has yet to hear.
     pub(crate) told: Vec<String>,
     pub(crate) is_halted: bool,
+    /// A task has run out of time while others go on, and its turn has yet to end with that.
+    pub(crate) owes_timeout: bool,
     /// They wait for a place in the history that changes no request already sent.
     pub(crate) notices: Vec<String>,
     pub(crate) call_ids: HashSet<String>,

@@ -45,6 +45,7 @@ impl Transcript {
         let Some(task) = self.tasks.get(self.active) else { return Step::Idle };
         let terms = &task.terms;
         match self.open_call() {
+            _ if self.owes_timeout => Step::Fail(Reason::Timeout),
             Some((call, CallState::Proposed | CallState::Approved)) if self.has_unheard_words() => {
                 Step::Answer { call, output: Output::error(NOT_RUN_AFTER_WORDS) }
             }

@@ -107,7 +107,7 @@ fn the_log_decides_the_next_step() {
         (vec![calls(), decided("b", Decision::Approve)], "judge a"),
         (vec![calls(), Entry::Started { call: "a".into(), by: None }], "answer a"),
         (vec![calls(), Entry::Stopped], "idle"),
-        (vec![calls(), Entry::Halted(Halt::Timeout)], "idle"),
+        (vec![calls(), Entry::Halted(Halt::Timeout { task: 0 })], "idle"),
         (vec![told(), Entry::Halted(Halt::Stop)], "idle"),
         (vec![told(), reply("hi", &[])], "hear"),
         (vec![told(), reply("hi", &[]), Entry::Heard], "ask in coder"),

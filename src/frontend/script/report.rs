@@ -82,7 +82,10 @@ impl<'a> Report<'a> {
             json::done(Ok("detached"), Some(conversation), self.usage, None);
         } else if detached {
             console::say(conversation);
-            console::note(&format!("`chatcli wait {}` shows how it goes", short(conversation)));
+            let id = short(conversation);
+            console::note(&format!(
+                "`chatcli wait {id}` shows how it goes, and `chatcli stop {id}` ends it"
+            ));
         }
     }
 

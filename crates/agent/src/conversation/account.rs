@@ -180,7 +180,9 @@ impl Account<'_> {
             Entry::Loaded { .. } => note("the conversation begins with the messages of a file"),
             Entry::Told(text) => Record::Told { text: text.clone() },
             Entry::Stopped | Entry::Halted(Halt::Stop) => note(&Error::Stopped.to_string()),
-            Entry::Halted(Halt::Timeout) => note(&Error::Unfinished(Reason::Timeout).to_string()),
+            Entry::Halted(Halt::Timeout { .. }) => {
+                note(&Error::Unfinished(Reason::Timeout).to_string())
+            }
             Entry::Failed(reason) => {
                 note(&Error::unfinished(*reason, &self.transcript).to_string())
             }

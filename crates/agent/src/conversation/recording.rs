@@ -181,7 +181,7 @@ impl Conversation<'_> {
         Ok(row)
     }
 
-    /// Like [`Self::catch_up`], and ends the tasks if one has run out of time.
+    /// Like [`Self::catch_up`], and ends a task that has run out of time.
     pub(super) fn catch_up_with_clock(&mut self) -> Result<ConversationRow> {
         let row = self.catch_up()?;
         if self.transcript.deadline().is_none_or(|deadline| deadline > self.host.clock.now()) {

@@ -13,6 +13,9 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// Three times the longest grace that a command gets.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A halt, and the tokens of the parks that it leaves open.
+type Verdict = (Halt, Vec<String>);
+
 pub struct Stops<'h> {
     host: &'h Host,
 }
@@ -27,21 +30,22 @@ impl Stops<'_> {
     /// From here on nothing of the conversation starts. False if it had no unfinished task.
     pub fn stop(&self, id: &str) -> Result<bool> {
         let conversations = self.host.journal_of(id).conversations();
-        self.halt_if(id, Halt::Stop, || Ok(conversations.get(id)?.state != State::Done))
+        let is_unfinished = || conversations.get(id).map(|row| row.state != State::Done);
+        self.halt_if(id, || Ok(is_unfinished()?.then_some((Halt::Stop, Vec::new()))))
     }
 
-    /// Ends its tasks if one has run out of time, and otherwise corrects the time to look again.
+    /// Ends a task that has run out of time, and otherwise corrects the time to look again.
     pub(crate) fn time_out(&self, id: &str) -> Result<()> {
         let journal = self.host.journal_of(id);
-        let is_overdue = || {
+        let judge = || {
             let (head, mut transcript) =
                 (journal.conversations().get(id)?.head, Transcript::default());
             journal.log().read(None, head, |_, entry| transcript.push(entry))?;
-            let deadline = transcript.deadline();
-            journal.conversations().set_deadline(id, deadline)?;
-            Ok(deadline.is_some_and(|deadline| deadline <= self.host.clock.now()))
+            journal.conversations().set_deadline(id, transcript.deadline())?;
+            let due = transcript.next_timeout().filter(|(time, _)| *time <= self.host.clock.now());
+            Ok(due.map(|(_, halt)| (halt, transcript.parks_spared_by(halt))))
         };
-        self.halt_if(id, Halt::Timeout, is_overdue).map(drop)
+        self.halt_if(id, judge).map(drop)
     }
 
     /// Returns once no request, command or probe of the conversation runs, in any host.
@@ -59,19 +63,12 @@ impl Stops<'_> {
     }
 
     /// Reads no log and discards damaged parks, so that a task can be stopped whatever its state.
-    fn halt_if(
-        &self,
-        id: &str,
-        cause: Halt,
-        is_due: impl FnOnce() -> Result<bool>,
-    ) -> Result<bool> {
+    fn halt_if(&self, id: &str, judge: impl FnOnce() -> Result<Option<Verdict>>) -> Result<bool> {
         let (host, journal) = (self.host, self.host.journal_of(id));
         let mut damaged = Vec::new();
         let halt = || -> Result<_> {
-            if !is_due()? {
-                return Ok(None);
-            }
-            let parks = loop {
+            let Some((cause, spared)) = judge()? else { return Ok(None) };
+            let mut parks = loop {
                 match journal.parks().open_of(id) {
                     Err(store::Error::DamagedPark { token, .. }) => {
                         journal.parks().discard(&token, host.clock.now())?;
@@ -80,6 +77,7 @@ impl Stops<'_> {
                     parks => break parks?,
                 }
             };
+            parks.retain(|park| !spared.contains(&park.token));
             for park in &parks {
                 host.parks().record_end(park, Outcome::Cancelled, None, None)?;
             }

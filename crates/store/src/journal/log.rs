@@ -44,7 +44,7 @@ impl Log<'_> {
         let state = match cause {
             Halt::Stop => State::Done,
             // A host has yet to tell the user.
-            Halt::Timeout => State::Running,
+            Halt::Timeout { .. } => State::Running,
         };
         let row = Conversations(self.0).unlocked(id)?;
         self.extend(&row, &[Entry::Halted(cause)], state, now)?;

@@ -1,9 +1,8 @@
 //! The real sandbox. These need bubblewrap or macOS, so `.ci/run` asks for them by name.
 
-use std::{
-    os::unix::{fs::symlink, net::UnixListener},
-    process::Command,
-};
+#[cfg(target_os = "linux")]
+use std::os::unix::net::UnixListener;
+use std::{os::unix::fs::symlink, process::Command};
 
 use crate::story::*;
 
@@ -16,7 +15,7 @@ const ADVICE: &str = r#""outside": true"#;
 pub fn as_user(s: &Story, line: &str) -> String {
     let mut shell = Command::new("bash");
     shell.args(["-ec", line]).current_dir(s.project()).env("HOME", s.path("../user"));
-    let output = shell.output().unwrap();
+    let output = shell.output().expect("bash starts");
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).into_owned()
 }

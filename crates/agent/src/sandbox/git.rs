@@ -4,6 +4,8 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::{Mutex, PoisonError},
+    time::SystemTime,
 };
 
 use platform::{Sandbox, Variables, Workplace, file, path, set_in};
@@ -34,18 +36,18 @@ pub fn entrances(project: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// For a submodule or another repository inside the project.
-pub fn freeze_nested(root: &Path, workplace: &Workplace, sandbox: &mut Sandbox) {
+pub fn freeze_nested(
+    root: &Path,
+    workplace: &Workplace,
+    user: Option<&Path>,
+    sandbox: &mut Sandbox,
+) {
     let Some(repository) = Repository::at(root) else {
         return sandbox.frozen.push(root.join(".git"));
     };
-    let git = Git { repository, workplace, user: None };
+    let git = Git { repository, workplace, user };
     git.freeze_folders(sandbox);
-    // Asking git about each of many submodules would take long.
-    let text = file::read_text_if_present(&git.repository.common.join("config"), LARGEST_LIST);
-    let text = text.ok().flatten().unwrap_or_default().to_lowercase();
-    if text.contains("hookspath") || text.contains("[include") {
-        git.freeze_named(&git.configuration(), sandbox);
-    }
+    git.freeze_named(&git.configuration(), sandbox);
 }
 
 /// Adds settings to those that the environment gives git already.
@@ -88,15 +90,13 @@ impl<'a> Git<'a> {
         // A folder that is there can be held by a mount.
         let _ = fs::create_dir(common.join("hooks"));
         self.freeze_folders(sandbox);
-        let (configuration, tracked) = std::thread::scope(|threads| {
-            let tracked = threads.spawn(|| self.tracked(&self.hidden_files(sandbox)));
-            (self.configuration(), tracked.join().unwrap_or_default())
-        });
+        let configuration = self.configuration();
         self.freeze_named(&configuration, sandbox);
 
         // It would go on in the background, and leave its locks when the sandbox ends.
         let mut settings = vec![("maintenance.auto", "false".into()), ("gc.auto", "0".into())];
         let (hidden, bounds) = (self.hidden_files(sandbox), sandbox.hidden.clone());
+        let tracked = self.tracked(&hidden);
         let list = |setting, default, files: &[PathBuf], suffix| {
             let own = self.users_list(&configuration, setting, default, &bounds);
             let lines = files.iter().map(|file| format!("\n/{}{suffix}", as_pattern(file)));
@@ -137,6 +137,7 @@ impl<'a> Git<'a> {
 
     /// The files and the folder of hooks that the configuration names.
     fn freeze_named(&self, configuration: &[Configured], sandbox: &mut Sandbox) {
+        sandbox.frozen.push(self.users_folder().join("config"));
         for Configured { file, name, value } in configuration {
             if !sandbox.frozen.contains(file) {
                 sandbox.frozen.push(file.clone());
@@ -153,7 +154,30 @@ impl<'a> Git<'a> {
         }
     }
 
+    /// Whether any setting may name a file. Most name none, and then no command pays for starting git.
+    fn may_name_files(&self) -> bool {
+        let Repository { root, own, common } = &self.repository;
+        let files = [
+            common.join("config"),
+            own.join("config.worktree"),
+            self.locate(root, "~/.gitconfig"),
+            self.users_folder().join("config"),
+            "/etc/gitconfig".into(),
+        ];
+        let may_name = |path: &PathBuf| {
+            let Ok(text) = file::read_text_if_present(path, LARGEST_LIST) else { return true };
+            let text = text.unwrap_or_default().to_lowercase();
+            ["path", "excludesfile", "attributesfile"].iter().any(|it| text.contains(it))
+        };
+        self.workplace.variables.keys().any(|name| name.starts_with("GIT_CONFIG"))
+            || files.iter().any(may_name)
+    }
+
+    /// It is empty if it names no file.
     fn configuration(&self) -> Vec<Configured> {
+        if !self.may_name_files() {
+            return Vec::new();
+        }
         let output = self.ask(&["config", "-z", "--list", "--show-origin"], &[]);
         let read = |[origin, line]: &[Vec<u8>; 2]| {
             let file = path::from_bytes(origin.strip_prefix(b"file:")?.to_vec());
@@ -171,11 +195,26 @@ impl<'a> Git<'a> {
     }
 
     fn tracked(&self, files: &[PathBuf]) -> Vec<PathBuf> {
-        if files.is_empty() {
+        /// The last answer, which holds while the index and the files stay the same.
+        type Known = (PathBuf, SystemTime, Vec<PathBuf>);
+        static LAST: Mutex<Option<(Known, Vec<PathBuf>)>> = Mutex::new(None);
+
+        let index = self.repository.own.join("index");
+        let (false, Ok(written)) =
+            (files.is_empty(), index.metadata().and_then(|it| it.modified()))
+        else {
             return Vec::new();
+        };
+        let known = (index, written, files.to_vec());
+        let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, tracked)) = last().as_ref().filter(|(then, _)| *then == known) {
+            return tracked.clone();
         }
         let output = self.ask(&["--literal-pathspecs", "ls-files", "-z", "--"], files);
-        output.into_iter().map(path::from_bytes).filter(|it| files.contains(it)).collect()
+        let tracked: Vec<_> =
+            output.into_iter().map(path::from_bytes).filter(|it| files.contains(it)).collect();
+        *last() = Some((known, tracked.clone()));
+        tracked
     }
 
     /// The fields of git's answer, or none if it gives none. This git is not confined.
@@ -197,13 +236,17 @@ impl<'a> Git<'a> {
         default: &str,
         hidden: &[PathBuf],
     ) -> String {
-        let folder = set_in(&self.workplace.variables, "XDG_CONFIG_HOME").unwrap_or("~/.config");
-        let named = configuration.iter().rfind(|it| it.name == setting).map(|it| it.value.clone());
-        let named = named.unwrap_or(format!("{folder}/git/{default}"));
-        let path = path::real(self.locate(&self.repository.root, &named)).ok();
+        let named = configuration.iter().rfind(|it| it.name == setting);
+        let named = named.map(|it| self.locate(&self.repository.root, &it.value));
+        let path = path::real(named.unwrap_or(self.users_folder().join(default))).ok();
         path.filter(|path| !hidden.iter().any(|it| path.starts_with(it)))
             .and_then(|path| file::read_text_if_present(&path, LARGEST_LIST).ok()?)
             .unwrap_or_default()
+    }
+
+    fn users_folder(&self) -> PathBuf {
+        let folder = set_in(&self.workplace.variables, "XDG_CONFIG_HOME").unwrap_or("~/.config");
+        self.locate(&self.repository.root, folder).join("git")
     }
 
     fn locate(&self, folder: &Path, value: &str) -> PathBuf {

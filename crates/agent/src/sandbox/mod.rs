@@ -77,7 +77,9 @@ impl Confinement<'_> {
         sandbox.hidden.extend(self.policy.guarded_reads());
 
         sandbox.frozen.extend(git::entrances(&project));
-        survey.repositories.iter().for_each(|it| git::freeze_nested(it, &workplace, &mut sandbox));
+        for nested in &survey.repositories {
+            git::freeze_nested(nested, &workplace, user.as_deref(), &mut sandbox);
+        }
         if let Some(git) = git {
             let settings = git.admit(&mut sandbox, &scratch)?;
             git::configure(&mut workplace.variables, settings);

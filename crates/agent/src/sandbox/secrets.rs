@@ -26,8 +26,6 @@ const IN_CONFIGURATION: &[&str] = &[
     "google-chrome",
     "rclone",
 ];
-/// They are large, and their certificates and test keys are nobody's secrets.
-const DEPENDENCIES: [&str; 3] = ["node_modules", "site-packages", "__pycache__"];
 
 pub struct Survey<'a> {
     policy: &'a Policy,
@@ -68,8 +66,7 @@ impl<'a> Survey<'a> {
                     self.repositories.extend((folder != root).then(|| folder.clone()));
                 } else if !self.take_if_secret(&entry)
                     && entry.file_type().is_ok_and(|it| it.is_dir())
-                    && !DEPENDENCIES.iter().any(|it| name == *it)
-                    && !(name == "target" && entry.path().join("CACHEDIR.TAG").exists())
+                    && !holds_dependencies(&entry.path())
                 {
                     folders.push(folder.join(name));
                 }
@@ -90,4 +87,10 @@ impl<'a> Survey<'a> {
         self.secrets.extend(is_taken.then_some(path));
         is_taken
     }
+}
+
+/// Such folders are large, and their certificates and test keys are nobody's secrets.
+fn holds_dependencies(folder: &Path) -> bool {
+    ["node_modules", "site-packages", "__pycache__"].iter().any(|name| folder.ends_with(name))
+        || folder.ends_with("target") && folder.join("CACHEDIR.TAG").exists()
 }

@@ -23,7 +23,7 @@ fn completions_and_the_page_need_no_home() {
 #[test]
 fn a_stray_word_is_told_where_it_belongs() {
     let s = story([]);
-    assert_has(&s.run(&["fix the build"]).exits(2).stderr, "after -p");
+    assert_has(&s.run(&["fix"]).exits(2).stderr, "after -p");
     assert_has(&s.run(&["-c", "3e06"]).exits(2).stderr, "--continue=");
     assert_lacks(&s.run(&["session", "lst"]).exits(2).stderr, "after -p");
 }

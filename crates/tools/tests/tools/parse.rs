@@ -16,7 +16,7 @@ fn specs_are_small_and_name_the_fields_that_are_read() {
 
 #[test]
 fn both_forms_are_read_leniently() {
-    let exec = |seconds| format!(r#"Exec {{ cmd: "ls", timeout: {seconds}s }}"#);
+    let exec = |seconds| format!(r#"Exec {{ cmd: "ls", timeout: {seconds}s, outside: false }}"#);
     let read =
         |offset, limit| format!(r#"Read {{ path: "a", offset: {offset}, limit: {limit:?} }}"#);
     let write = |content| format!(r#"Write {{ path: "a", content: "{content}" }}"#);

@@ -38,3 +38,23 @@ ALTER TABLE conversations ADD COLUMN lost_after INTEGER;
 ALTER TABLE conversations ADD COLUMN deadline INTEGER;
 CREATE INDEX deadlines_by_owner ON conversations (owner, deadline)
 WHERE deadline IS NOT NULL AND state != 'done';
+
+CREATE TABLE schedules (
+    name   TEXT PRIMARY KEY,
+    -- Empty while it is plain. Under any other key it is locked.
+    key_id TEXT NOT NULL,
+    -- When the daemon next has something to do for it.
+    due_at INTEGER,
+    -- The conversation that it began, until its result has been counted.
+    run    TEXT,
+    body   BLOB NOT NULL
+) STRICT;
+CREATE INDEX schedules_by_due_time ON schedules (key_id, due_at);
+CREATE INDEX schedules_by_run ON schedules (run) WHERE run IS NOT NULL;
+
+-- Any process may end a run, and the daemon must learn of it without looking at every schedule.
+CREATE TRIGGER schedules_follow_runs AFTER UPDATE OF state ON conversations
+WHEN new.state IN ('done', 'failed')
+BEGIN
+    UPDATE schedules SET due_at = 0 WHERE run = new.id;
+END;

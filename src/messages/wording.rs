@@ -77,7 +77,8 @@ pub fn end_of(park: &Park, now: &ZonedDateTime) -> String {
         Work::Timer => "resumes",
         Work::Poll(poll) if poll.defaulted.deadline => "default deadline",
         Work::Command(command) if command.defaulted.deadline => "default deadline",
-        Work::Poll(_) | Work::Command(_) => "deadline",
+        Work::Signal(listener) if listener.defaulted.deadline => "default deadline",
+        Work::Poll(_) | Work::Command(_) | Work::Signal(_) => "deadline",
     };
     let end = format!("{verb} {} ({})", clock(wait.ends_by(), now), relative(wait.ends_by(), now));
     match wait.timer_deadline() {

@@ -30,7 +30,7 @@ fn the_first_request_is_small() {
             s.run(&["--mode", mode, "-p", "Hi"]).exits(0);
             let size = s.model.last_request().bytes.len();
             // The request names the directory, and a real one may be far longer than this.
-            assert!(size <= 5000 - 255, "{size} bytes in {mode} mode");
+            assert!(size <= 5500 - 255, "{size} bytes in {mode} mode");
         }
     });
 }

@@ -33,6 +33,7 @@ pub enum Park<'a> {
     ForUrl(&'a str),
     ForCmd(&'a str),
     ForExit(&'a str),
+    ForSignal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

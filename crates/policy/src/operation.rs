@@ -12,4 +12,5 @@ pub(crate) enum Operation {
     ForUrl,
     ForCmd,
     ForExit,
+    ForSignal,
 }

@@ -54,6 +54,7 @@ fn spelling_of(operation: Operation) -> [&'static str; 3] {
         Operation::ForUrl => ["@park", "for_url", "--url"],
         Operation::ForCmd => ["@park", "for_cmd", "--cmd"],
         Operation::ForExit => ["@park", "for_exit", "--cmd"],
+        Operation::ForSignal => ["@park", "for_signal", ""],
     }
 }
 

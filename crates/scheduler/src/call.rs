@@ -18,10 +18,11 @@ use self::{
     mode::Mode,
 };
 use crate::{
-    Background, Defaulted, Kind, Poll, Probe, Wait, headers,
+    Background, Defaulted, Kind, Listener, Poll, Probe, Wait, headers,
     matcher::Matcher,
     parse_time,
     probe::web_url,
+    signal_name,
     time::{LONGEST_WAIT, is_relative, later_by},
 };
 
@@ -41,7 +42,8 @@ static MISSPELT_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
 const LENGTH_FORM: &str = r#""<number><s, m, h or d>""#;
 const CONDITION_FORM: &str = r#""body contains:<text>", "body matches:<regex>", "json:$.<key>=<value>", "status=<code>" (for_url) or "exit=<code>" (for_cmd)"#;
 
-const MODE: Field = Field::new("mode", r#""<delay, until, for_url, for_cmd or for_exit>""#);
+const MODE: Field =
+    Field::new("mode", r#""<delay, until, for_url, for_cmd, for_exit or for_signal>""#);
 const NOTE: Field = Field::new("note", r#""<text>""#);
 const DURATION: Field = Field::new("duration", LENGTH_FORM);
 const WHEN: Field = Field::new("when", r#""<HH:MM:SS or YYYY-MM-DD HH:MM:SS>""#);
@@ -49,6 +51,7 @@ const URL: Field = Field::new("url", r#""<http or https URL>""#);
 const METHOD: Field = Field::new("method", r#""<HTTP method>""#);
 const HEADERS: Field = Field::new("headers", r#"{"<name>":"<value>"}"#);
 const COMMAND: Field = Field::new("cmd", r#""<shell command>""#).or("command");
+const NAME: Field = Field::new("name", r#""<the signal's name>""#);
 const INTERVAL: Field = Field::new("interval", LENGTH_FORM);
 const DEADLINE: Field =
     Field::new("deadline", r#""<number><s, m, h or d>" or "<YYYY-MM-DD HH:MM:SS>""#).or("timeout");
@@ -59,9 +62,9 @@ const FAIL_WHEN: Field = Field::new("fail_when", CONDITION_FORM);
 const OUTSIDE: Field = Field::new("outside", "true");
 
 #[rustfmt::skip]
-const FIELDS: [Field; 12] = [
+const FIELDS: [Field; 13] = [
     MODE, DURATION, WHEN, URL, COMMAND, SUCCESS_WHEN, FAIL_WHEN, INTERVAL, DEADLINE, METHOD,
-    HEADERS, NOTE,
+    HEADERS, NAME, NOTE,
 ];
 
 /// Why a call parks nothing, worded for the model.
@@ -105,6 +108,12 @@ impl Wait {
                 let defaulted = Defaulted { interval: false, deadline: is_default };
                 Kind::Exit(Background { command, deadline, defaulted })
             }
+            Mode::ForSignal => {
+                let name = subject(mode, &fields, signal_name)?;
+                let (deadline, is_default) = deadline(&fields, LONGEST_WAIT, now)?;
+                let defaulted = Defaulted { interval: false, deadline: is_default };
+                Kind::Signal(Listener { name, deadline, defaulted })
+            }
         };
         mode.check_end(&fields)?;
         let outside = outside && matches!(mode, Mode::ForCmd | Mode::ForExit);
@@ -135,9 +144,9 @@ impl Wait {
                 put_off(WHEN, when);
                 deadline.as_mut()
             }
-            Kind::Poll(Poll { deadline, .. }) | Kind::Exit(Background { deadline, .. }) => {
-                Some(deadline)
-            }
+            Kind::Poll(Poll { deadline, .. })
+            | Kind::Exit(Background { deadline, .. })
+            | Kind::Signal(Listener { deadline, .. }) => Some(deadline),
         };
         deadline.into_iter().for_each(|deadline| put_off(DEADLINE, deadline));
         Ok(wait)

@@ -31,6 +31,7 @@ impl Wait {
             Kind::Exit(background) => {
                 one_line(&format!("run `{}` once, until it exits", background.command))
             }
+            Kind::Signal(listener) => one_line(&format!("wait for the signal `{}`", listener.name)),
         }
     }
 
@@ -55,6 +56,10 @@ impl Wait {
             Kind::Exit(background) => vec![
                 ("command", background.command.clone()),
                 ("deadline", marked(&end, background.defaulted.deadline)),
+            ],
+            Kind::Signal(listener) => vec![
+                ("name", listener.name.clone()),
+                ("deadline", marked(&end, listener.defaulted.deadline)),
             ],
         };
         rows.extend(self.timer_deadline().map(|time| ("deadline", local_time(time, zone))));

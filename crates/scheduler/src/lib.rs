@@ -10,6 +10,7 @@ mod matcher;
 mod observation;
 mod outcome;
 mod probe;
+mod signal;
 mod time;
 mod tool;
 mod wait;
@@ -22,10 +23,11 @@ pub use matcher::Matcher;
 pub use observation::Observation;
 pub use outcome::Outcome;
 pub use probe::Next;
+pub use signal::{LONGEST_SIGNAL_DATA, signal_name};
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;
-pub use wait::{Background, Defaulted, Kind, Poll, Probe, Unused, Wait, Work};
-pub use wake::{Wake, as_record, remark_in, restamped};
+pub use wait::{Background, Defaulted, Kind, Listener, Poll, Probe, Unused, Wait, Work};
+pub use wake::{Wake, as_record, remark_in, restamped, with_signal_data};
 
 #[cfg(test)]
 mod testing;

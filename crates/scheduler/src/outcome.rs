@@ -14,6 +14,8 @@ pub enum Outcome {
     Matched,
     /// The `for_exit` command ended.
     Exited,
+    /// Its signal came.
+    Signalled,
     /// `fail_when` held.
     Failed,
     /// The user resumed it.
@@ -29,7 +31,9 @@ impl Outcome {
     /// The status of a job that ended this way.
     pub fn job_status(self) -> &'static str {
         match self {
-            Self::Elapsed | Self::Matched | Self::Exited | Self::Manual => "completed",
+            Self::Elapsed | Self::Matched | Self::Exited | Self::Signalled | Self::Manual => {
+                "completed"
+            }
             Self::Failed | Self::Error => "failed",
             Self::Timeout => "timed_out",
             Self::Cancelled => "cancelled",
@@ -47,6 +51,7 @@ mod tests {
             (Outcome::Elapsed, "elapsed", "completed"),
             (Outcome::Matched, "matched", "completed"),
             (Outcome::Exited, "exited", "completed"),
+            (Outcome::Signalled, "signalled", "completed"),
             (Outcome::Failed, "failed", "failed"),
             (Outcome::Manual, "manual", "completed"),
             (Outcome::Error, "error", "failed"),

@@ -16,6 +16,7 @@ pub fn tool_spec() -> ToolSpec {
             for_cmd: a quick check's result. Give cmd, and success_when if its output matters. \
             It runs now and repeatedly, so it must only check.\n\
             for_exit: a long job, such as a build or tests. Give cmd. park starts it, once.\n\
+            for_signal: someone sending a named signal. Give name.\n\
             Outcomes: elapsed (the time came), matched (success_when held), failed (fail_when \
             held), exited (see the exit code), timeout (the deadline passed), error, manual (the \
             user ended the wait)."
@@ -24,11 +25,12 @@ pub fn tool_spec() -> ToolSpec {
         parameters: json!({
             "type": "object",
             "properties": {
-                "mode": {"type": "string", "enum": ["delay", "until", "for_url", "for_cmd", "for_exit"]},
+                "mode": {"type": "string", "enum": ["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"]},
                 "duration": text("A number and its unit: s, m, h or d"),
                 "when": text("Local HH:MM[:SS], YYYY-MM-DD HH:MM, or RFC 3339"),
                 "url": text("The URL to poll"),
                 "cmd": text("The command to wait on, never the next step"),
+                "name": text("The signal's name"),
                 "success_when": text(
                     "Optional; by default an HTTP or exit code of success. One of: \
                      body contains:TEXT, body matches:REGEX, json:$.KEY=VALUE (or !=), \
@@ -54,6 +56,6 @@ mod tests {
     #[test]
     fn stays_small_because_every_request_carries_it() {
         let bytes = serde_json::to_vec(&super::tool_spec()).unwrap().len();
-        assert!(bytes <= 2_000, "{bytes} bytes");
+        assert!(bytes <= 2_500, "{bytes} bytes");
     }
 }

@@ -48,6 +48,16 @@ pub enum Kind {
     },
     Poll(Poll),
     Exit(Background),
+    Signal(Listener),
+}
+
+/// A wait for `chatcli signal`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Listener {
+    pub name: String,
+    pub deadline: Timestamp,
+    pub defaulted: Defaulted,
 }
 
 /// A command that is started once, and waited for.
@@ -104,6 +114,8 @@ pub enum Work<'a> {
     Timer,
     Poll(&'a Poll),
     Command(&'a Background),
+    /// Nothing either, since whoever sends the signal ends the wait.
+    Signal(&'a Listener),
 }
 
 impl Wait {
@@ -112,6 +124,7 @@ impl Wait {
             Kind::Delay { .. } | Kind::Until { .. } => Work::Timer,
             Kind::Poll(poll) => Work::Poll(poll),
             Kind::Exit(background) => Work::Command(background),
+            Kind::Signal(listener) => Work::Signal(listener),
         }
     }
 
@@ -131,13 +144,14 @@ impl Wait {
             Kind::Poll(Poll { probe: Probe::Url { url, .. }, .. }) => Park::ForUrl(url),
             Kind::Poll(Poll { probe: Probe::Command(line), .. }) => Park::ForCmd(line),
             Kind::Exit(background) => Park::ForExit(&background.command),
+            Kind::Signal(_) => Park::ForSignal,
         }
     }
 
     /// When there is first something to do. The condition of a poll may hold already.
     pub fn first_due(&self, now: Timestamp) -> Timestamp {
         match self.work() {
-            Work::Timer => self.ends_by(),
+            Work::Timer | Work::Signal(_) => self.ends_by(),
             Work::Poll(_) | Work::Command(_) => now,
         }
     }
@@ -150,6 +164,7 @@ impl Wait {
             }
             Kind::Poll(poll) => poll.deadline,
             Kind::Exit(background) => background.deadline,
+            Kind::Signal(listener) => listener.deadline,
         }
     }
 
@@ -157,14 +172,15 @@ impl Wait {
     pub fn timer_deadline(&self) -> Option<Timestamp> {
         match self.kind {
             Kind::Delay { deadline, .. } | Kind::Until { deadline, .. } => deadline,
-            Kind::Poll(_) | Kind::Exit(_) => None,
+            Kind::Poll(_) | Kind::Exit(_) | Kind::Signal(_) => None,
         }
     }
 
-    /// How a timer that is due ends at `now`.
+    /// How a timer or a wait for a signal that is due ends at `now`.
     pub fn timer_outcome(&self, now: Timestamp) -> Outcome {
         match self.timer_deadline() {
             Some(deadline) if now >= deadline => Outcome::Timeout,
+            None if matches!(self.kind, Kind::Signal(_)) => Outcome::Timeout,
             _ => Outcome::Elapsed,
         }
     }
@@ -173,7 +189,7 @@ impl Wait {
     pub fn secret_variables(&self) -> Vec<String> {
         match self.work() {
             Work::Poll(poll) => poll.probe.secret_variables().into_iter().map(Into::into).collect(),
-            Work::Timer | Work::Command(_) => Vec::new(),
+            Work::Timer | Work::Command(_) | Work::Signal(_) => Vec::new(),
         }
     }
 }
@@ -235,6 +251,13 @@ mod tests {
                 json!({"kind": {"exit": {
                     "command": "make", "deadline": "2026-05-04T15:33:00Z",
                     "defaulted": {"interval": false, "deadline": false},
+                }}}),
+            ),
+            (
+                json!({"mode": "for_signal", "name": "go"}),
+                json!({"kind": {"signal": {
+                    "name": "go", "deadline": "2026-05-18T15:32:00Z",
+                    "defaulted": {"interval": false, "deadline": true},
                 }}}),
             ),
         ] {

@@ -26,7 +26,7 @@ const BUILT_IN: [(&str, &[&str]); 6] = [
     ("search", &["pattern"]),
     ("park", &["mode", "duration", "when", "url", "cmd"]),
 ];
-const PARK_MODES: [&str; 5] = ["delay", "until", "for_url", "for_cmd", "for_exit"];
+const PARK_MODES: [&str; 6] = ["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"];
 /// Fields that only a call of `exec` or `park` is likely to have, and those that may go with them.
 const TELLING_FIELDS: [&str; 5] = ["cmd", "duration", "when", "success_when", "fail_when"];
 const OTHER_FIELDS: [&str; 7] =

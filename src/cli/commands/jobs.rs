@@ -110,7 +110,7 @@ fn logs(app: &App, park: &Park) -> Result<(), Failure> {
 
 fn job_type(park: &Park) -> &'static str {
     match park.plan.wait.work() {
-        Work::Timer => "agent_resume",
+        Work::Timer | Work::Signal(_) => "agent_resume",
         Work::Poll(_) | Work::Command(_) => "park_poll",
     }
 }

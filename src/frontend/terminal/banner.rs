@@ -27,6 +27,7 @@ fn reason(wake: &Wake, park: &Park) -> String {
         Ok(Outcome::Matched) => ("the condition held", seen),
         Ok(Outcome::Exited) if wake.failure.is_none() => ("the command succeeded", None),
         Ok(Outcome::Exited) => ("the command failed", wake.failure.clone()),
+        Ok(Outcome::Signalled) => ("the signal came", None),
         Ok(Outcome::Failed) => ("the condition for failure held", seen),
         Ok(Outcome::Manual) => ("you resumed it", wake.words.clone()),
         Ok(Outcome::Timeout) => ("the deadline passed", seen),

@@ -169,8 +169,8 @@ impl Judge {
 }
 
 fn has_effect(act: &Act<'_>) -> bool {
-    use Park::{Delay, ForUrl, Until};
-    !matches!(act, Act::Read(_) | Act::Search(_) | Act::Park(Delay | Until | ForUrl(_)))
+    use Park::{Delay, ForSignal, ForUrl, Until};
+    !matches!(act, Act::Read(_) | Act::Search(_) | Act::Park(Delay | Until | ForSignal | ForUrl(_)))
 }
 
 fn touches_unreadable_file(policy: &Policy, act: Act<'_>) -> bool {

@@ -130,7 +130,7 @@ impl std::fmt::Display for Label {
 
 fn what_starts(wait: &Wait) -> Option<&'static str> {
     match wait.work() {
-        Work::Timer => None,
+        Work::Timer | Work::Signal(_) => None,
         Work::Poll(_) => Some("The probe runs now, and then repeatedly."),
         Work::Command(_) => Some("The command starts now, once, and runs on if chatcli ends."),
     }

@@ -233,7 +233,7 @@ impl Driver {
         // A user is waiting for the prompt, and `--no-wait` is waiting to exit.
         let may_await_probe = stay == Stay::UntilDone || host.lock.role.is_background();
         let is_brief = |park: &Park| match park.plan.wait.work() {
-            Work::Timer => park.due_at <= soon,
+            Work::Timer | Work::Signal(_) => park.due_at <= soon,
             Work::Poll(_) | Work::Command(_) => may_await_probe && park.probes == 0,
         };
         let waits = conversation.parks_without_snapshot()?.iter().any(is_brief);

@@ -126,7 +126,7 @@ impl Timekeeper<'_, '_> {
             let Some(park) = contain(host, &due, || Ok(journal.parks().find(&due.token)?))? else {
                 continue;
             };
-            if let Work::Timer = park.plan.wait.work() {
+            if let Work::Timer | Work::Signal(_) = park.plan.wait.work() {
                 timers.push((due, park));
             } else if contain(host, &due, || Ok(journal.queue().begin_probe(&due.token)?))?
                 .is_some()
@@ -165,7 +165,7 @@ async fn attend_to(runner: &Runner<'_>, park: &Park) -> Result<()> {
         return Ok(());
     }
     match park.plan.wait.work() {
-        Work::Timer => Ok(()),
+        Work::Timer | Work::Signal(_) => Ok(()),
         Work::Poll(poll) => {
             parks::probe(host, park, poll, |warning| runner.warn_of_refusals(park, warning)).await
         }

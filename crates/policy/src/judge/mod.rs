@@ -60,8 +60,11 @@ impl<'a> Judge<'a> {
                 denial @ Verdict::Deny { .. } => denial,
                 _ => self.named_file(Operation::Edit, path),
             },
-            Act::Park(Park::Delay) => self.timer(Operation::Delay),
-            Act::Park(Park::Until) => self.timer(Operation::Until),
+            Act::Park(Park::Delay) => self.idle_wait(Operation::Delay, "a timer"),
+            Act::Park(Park::Until) => self.idle_wait(Operation::Until, "a timer"),
+            Act::Park(Park::ForSignal) => {
+                self.idle_wait(Operation::ForSignal, "a wait for a signal")
+            }
             Act::Park(Park::ForUrl(url)) => self.url(url),
             Act::Park(Park::ForCmd(line)) => self.exec(line, Some(Operation::ForCmd)),
             Act::Park(Park::ForExit(line)) => self.exec(line, Some(Operation::ForExit)),
@@ -91,9 +94,10 @@ impl<'a> Judge<'a> {
                 .is_none_or(|rule| !rule.restricts() || was_answered(rule))
     }
 
-    fn timer(&self, mode: Operation) -> Verdict {
+    /// A wait that runs and requests nothing.
+    fn idle_wait(&self, mode: Operation, what: &str) -> Verdict {
         let rule = self.strongest(mode, |_, subject| *subject == Subject::Any);
-        self.apply(rule, "a timer", None, || Pattern::of(mode, &[]))
+        self.apply(rule, what, None, || Pattern::of(mode, &[]))
     }
 
     fn url(&self, text: &str) -> Verdict {

@@ -3,7 +3,7 @@
 use super::{Pattern, Subject, spelling::is_curly};
 
 const CODER_TOOLS: &[&str] = &["exec", "read", "search", "write", "patch"];
-const PARK_MODES: &[&str] = &["delay", "until", "for_url", "for_cmd", "for_exit"];
+const PARK_MODES: &[&str] = &["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"];
 /// The Go program shares the rules file, and has these tools too, besides its `git-…` ones.
 const GO_TOOLS: &[&str] = &["clean", "delegate", "multipatch", "rollback", "test", "tree"];
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{
-    COMMAND, CallError, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, SUCCESS_WHEN, URL, WHEN,
+    COMMAND, CallError, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, NAME, SUCCESS_WHEN, URL, WHEN,
 };
 use crate::Unused;
 
@@ -14,11 +14,12 @@ pub enum Mode {
     ForUrl,
     ForCmd,
     ForExit,
+    ForSignal,
 }
 
 impl Mode {
-    pub const ALL: [Self; 5] =
-        [Self::Delay, Self::Until, Self::ForUrl, Self::ForCmd, Self::ForExit];
+    pub const ALL: [Self; 6] =
+        [Self::Delay, Self::Until, Self::ForUrl, Self::ForCmd, Self::ForExit, Self::ForSignal];
 
     pub fn named(name: &str) -> Option<Self> {
         Some(match name.trim().to_ascii_lowercase().as_str() {
@@ -27,6 +28,7 @@ impl Mode {
             "for_url" | "url" | "http" | "poll_url" => Self::ForUrl,
             "for_cmd" | "cmd" | "shell" | "poll_cmd" => Self::ForCmd,
             "for_exit" => Self::ForExit,
+            "for_signal" => Self::ForSignal,
             _ => return None,
         })
     }
@@ -46,17 +48,22 @@ impl Mode {
             Self::Until => WHEN,
             Self::ForUrl => URL,
             Self::ForCmd | Self::ForExit => COMMAND,
+            Self::ForSignal => NAME,
         }
     }
 
     /// Refuses another mode's way of saying when the wait ends, since it would end at another time.
     pub fn check_end(self, fields: &Fields) -> Result<(), CallError> {
-        let for_polls = "only for_url and for_cmd check it, and for_exit waits for the job's end";
+        let for_polls = match self {
+            Self::ForSignal => "only for_url and for_cmd check it, and any signal ends the wait",
+            _ => "only for_url and for_cmd check it, and for_exit waits for the job's end",
+        };
+        let has_own_end = matches!(self, Self::ForExit | Self::ForSignal);
         let ends = [
             (DURATION, self == Self::Delay, "only delay takes it, and a time limit is `deadline`"),
             (WHEN, self == Self::Until, "only until takes it, and a time limit is `deadline`"),
-            (SUCCESS_WHEN, self != Self::ForExit, for_polls),
-            (FAIL_WHEN, self != Self::ForExit, for_polls),
+            (SUCCESS_WHEN, !has_own_end, for_polls),
+            (FAIL_WHEN, !has_own_end, for_polls),
         ];
         let advice = "Call park again without it, or change the mode.";
         match ends.into_iter().find(|&(field, is_allowed, _)| !is_allowed && fields.has(field)) {
@@ -92,6 +99,7 @@ impl fmt::Display for Mode {
             Self::ForUrl => ("for_url", "polls a URL"),
             Self::ForCmd => ("for_cmd", "repeats a quick check"),
             Self::ForExit => ("for_exit", "starts a long job once"),
+            Self::ForSignal => ("for_signal", "waits for `chatcli signal`"),
         };
         write!(f, r#"{{"mode":"{name}",{}}} {purpose}"#, self.subject())
     }

@@ -96,7 +96,7 @@ fn a_missing_mode_is_inferred_where_the_fields_leave_no_doubt() {
 
 #[test]
 fn a_refusal_names_the_modes_that_the_fields_suggest() {
-    let all = ["delay", "until", "for_url", "for_cmd", "for_exit"];
+    let all = ["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"];
     for (call, expected) in [
         (json!({}), &all[..]),
         (json!({"cmd": "make"}), &["for_cmd", "for_exit"]),

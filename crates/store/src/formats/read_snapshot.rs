@@ -1,7 +1,7 @@
 //! Reads a snapshot, which may be the Go program's or another machine's.
 
 use jiff::{SignedDuration, Timestamp};
-use scheduler::{Background, Defaulted, Kind, Poll, Probe, Wait};
+use scheduler::{Background, Defaulted, Kind, Listener, Poll, Probe, Wait};
 use transcript::{Message, Mode};
 
 use super::{document::Document, fields::Fields, write_snapshot::VERSION};
@@ -83,6 +83,11 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             deadline: time(&mut request, "deadline")?.unwrap_or(created_at),
             defaulted: Defaulted::default(),
         }),
+        "for_signal" => Kind::Signal(Listener {
+            name: request.take("name")?,
+            deadline: time(&mut request, "deadline")?.unwrap_or(created_at),
+            defaulted: Defaulted::default(),
+        }),
         "for_url" => {
             let probe = Probe::Url {
                 url: request.take("url")?,
@@ -91,7 +96,7 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             };
             poll(probe, &mut request, created_at)?
         }
-        _ => Err("its `park.mode` must be delay, until, for_url, for_cmd or for_exit")?,
+        _ => Err("its `park.mode` must be delay, until, for_url, for_cmd, for_exit or for_signal")?,
     };
     Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")?, outside: false })
 }

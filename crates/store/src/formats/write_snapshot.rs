@@ -59,6 +59,7 @@ fn request(wait: &Wait) -> Value {
         }
         Kind::Until { when, .. } => vec![json!({"until": when, "deadline": deadline})],
         Kind::Exit(run) => vec![json!({"command": run.command, "deadline": run.deadline})],
+        Kind::Signal(signal) => vec![json!({"name": signal.name, "deadline": signal.deadline})],
         Kind::Poll(poll) => vec![
             match &poll.probe {
                 Probe::Command(command) => json!({"command": command}),

@@ -33,7 +33,9 @@ pub fn arguments(text: &str) {
     assert!(ahead.is_positive() && ahead <= SignedDuration::from_hours(14 * 24), "{ahead}");
     if let scheduler::Work::Poll(poll) = wait.work() {
         assert!(poll.interval >= SignedDuration::from_secs(5));
-        Matcher::parse(&poll.success_when, &poll.probe).unwrap();
+        for spec in poll.success_when.as_slice().iter().chain(poll.fail_when.as_slice()) {
+            Matcher::parse(spec, &poll.probe).unwrap();
+        }
     }
     check_wait(&wait);
 }

@@ -18,7 +18,7 @@ use self::{
     mode::Mode,
 };
 use crate::{
-    Background, Defaulted, Kind, Listener, Poll, Probe, Wait, headers,
+    Background, Defaulted, Kind, Listener, Poll, Probe, Specs, Wait, headers,
     matcher::Matcher,
     parse_time,
     probe::web_url,
@@ -34,7 +34,7 @@ const MAX_HEADERS: usize = 100;
 /// `exit 0`, `2xx`, `$.a=b` or `contains:a`. As plain text these would never match.
 static MISSPELT_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     let code = r"(exit|status)([ _]code[ =]+| +)[0-9]+$|[1-5]xx$";
-    Regex::new(&format!(r"^({code}|\$\..*=|(output |stdout )?(contains|matches):)"))
+    Regex::new(&format!(r"^({code}|\$\..*([=<>]| in | changed$)|(output|stdout) changed$|(output |stdout )?(contains|matches):)"))
         .expect("a valid regex")
 });
 
@@ -195,10 +195,9 @@ fn subject<T>(
 fn poll(probe: Probe, fields: &Fields, now: &ZonedDateTime) -> Result<Kind, CallError> {
     let interval = fields.optional(INTERVAL, interval)?;
     let (deadline, is_default) = deadline(fields, DEFAULT_POLL_TIME, now)?;
-    let matcher = |spec: &str| condition(spec, &probe);
     Ok(Kind::Poll(Poll {
-        success_when: fields.optional(SUCCESS_WHEN, matcher)?.unwrap_or_default(),
-        fail_when: fields.optional(FAIL_WHEN, matcher)?,
+        success_when: conditions(SUCCESS_WHEN, fields, &probe)?,
+        fail_when: conditions(FAIL_WHEN, fields, &probe)?,
         probe,
         interval: interval.unwrap_or(DEFAULT_INTERVAL),
         deadline,
@@ -206,7 +205,11 @@ fn poll(probe: Probe, fields: &Fields, now: &ZonedDateTime) -> Result<Kind, Call
     }))
 }
 
-fn condition(spec: &str, probe: &Probe) -> Result<String, String> {
+fn conditions(field: Field, fields: &Fields, probe: &Probe) -> Result<Specs, CallError> {
+    fields.list(field, |spec| condition(spec, probe)).map(Specs::from_iter)
+}
+
+pub(crate) fn condition(spec: &str, probe: &Probe) -> Result<String, String> {
     if MISSPELT_CONDITION.is_match(spec) {
         return Err("as written, it would only look for these very words in the output".to_owned());
     }

@@ -24,7 +24,7 @@ impl Wait {
                 };
                 let interval = marked(&format_duration(poll.interval), poll.defaulted.interval);
                 let condition = poll.condition();
-                let failure = poll.fail_when.as_ref().map(|spec| format!(", failing on {spec}"));
+                let failure = poll.failure().map(|spec| format!(", failing on {spec}"));
                 let failure = failure.unwrap_or_default();
                 one_line(&format!("{action} every {interval} until {condition}{failure}"))
             }
@@ -45,8 +45,8 @@ impl Wait {
             Kind::Until { .. } => vec![("until", end)],
             Kind::Poll(poll) => {
                 let mut rows = poll.probe.details();
-                rows.push(("success_when", marked(poll.condition(), poll.success_when.is_empty())));
-                rows.extend(poll.fail_when.clone().map(|spec| ("fail_when", spec)));
+                rows.push(("success_when", marked(&poll.condition(), poll.success_when.is_empty())));
+                rows.extend(poll.failure().map(|spec| ("fail_when", spec)));
                 rows.extend([
                     ("interval", marked(&format_duration(poll.interval), poll.defaulted.interval)),
                     ("deadline", marked(&end, poll.defaulted.deadline)),
@@ -69,11 +69,15 @@ impl Wait {
 }
 
 impl Poll {
-    pub(crate) fn condition(&self) -> &str {
-        match self.success_when.as_str() {
-            "" => Matcher::default_for(&self.probe),
-            spec => spec,
+    pub(crate) fn condition(&self) -> String {
+        match self.success_when.as_slice() {
+            [] => Matcher::default_for(&self.probe).to_owned(),
+            specs => specs.join(" and "),
         }
+    }
+
+    fn failure(&self) -> Option<String> {
+        (!self.fail_when.is_empty()).then(|| self.fail_when.as_slice().join(" or "))
     }
 }
 

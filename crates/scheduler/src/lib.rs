@@ -5,6 +5,7 @@
 mod background;
 mod call;
 mod describe;
+mod gate;
 mod headers;
 mod matcher;
 mod observation;
@@ -18,6 +19,8 @@ mod wake;
 
 pub use background::{Progress, Supervision};
 pub use call::CallError;
+pub use gate::{Gate, GateCheck, GateError};
+pub use matcher::{Baseline, Specs};
 #[doc(hidden)] // For the fuzzer.
 pub use matcher::Matcher;
 pub use observation::Observation;

@@ -1,14 +1,18 @@
 //! The conditions that end a poll.
 
+mod change;
 mod go_regex;
 mod json;
 mod json_path;
 mod json_text;
+mod specs;
 
 use std::ops::{Range, RangeInclusive};
 
 use regex::Regex;
 
+use self::change::Watch;
+pub use self::{change::Baseline, specs::Specs};
 use crate::Probe;
 
 #[derive(Debug)]
@@ -18,6 +22,8 @@ pub enum Matcher {
     Contains(String),
     Matches(Regex),
     Json(json::Comparison),
+    /// No single answer makes it hold.
+    Changed(Watch),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,8 +53,15 @@ impl Matcher {
         if let Some(pattern) = spec.strip_prefix("body matches:") {
             return go_regex::compile(pattern).map(Self::Matches).map_err(MatcherError::Regex);
         }
+        let watch = |path| Self::Changed(Watch { spec: spec.to_owned(), path });
+        if spec == "body changed" {
+            return Ok(watch(None));
+        }
         if let Some(spec) = spec.strip_prefix("json:") {
-            return json::Comparison::parse(spec).map(Self::Json).map_err(MatcherError::Json);
+            return Ok(match json::parse(spec).map_err(MatcherError::Json)? {
+                (path, Some(test)) => Self::Json(json::Comparison { path, test }),
+                (path, None) => watch(Some(path)),
+            });
         }
         let (key, codes) = spec.split_once('=').unwrap_or_default();
         match (key.trim().to_ascii_lowercase().as_str(), probe) {
@@ -89,11 +102,15 @@ impl Matcher {
     pub(crate) fn find(&self, output: &str) -> Option<Range<usize>> {
         let output = output.trim_end();
         match self {
-            Self::Code(_) => None,
+            Self::Code(_) | Self::Changed(_) => None,
             Self::Contains(text) => output.find(text).map(|start| start..start + text.len()),
             Self::Matches(regex) => regex.find(output).map(|found| found.range()),
             Self::Json(comparison) => comparison.find(output),
         }
+    }
+
+    pub(crate) fn reads_json(&self) -> bool {
+        matches!(self, Self::Json(_) | Self::Changed(Watch { path: Some(_), .. }))
     }
 
     pub(crate) fn reads_output(&self) -> bool {

@@ -9,6 +9,7 @@ use std::{pin::pin, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use platform::{Clock, Workplace};
+use sha2::Sha256;
 
 use self::conditions::Conditions;
 pub(crate) use self::{command::GRACE, url::web_url};
@@ -53,6 +54,10 @@ struct Answer {
     output: String,
     /// How much of a command's output is stdout, which alone is read as JSON.
     stdout_length: Option<usize>,
+    /// Of every byte of the output, if all of it came.
+    digest: Option<Sha256>,
+    /// The `changed` matchers that see something else than their baseline.
+    changed: Vec<String>,
     /// The server asked not to be probed before then.
     retry_at: Option<Timestamp>,
     refusal: Option<Refusal>,
@@ -65,6 +70,8 @@ impl From<Ending> for Answer {
             ending,
             output: String::new(),
             stdout_length: None,
+            digest: None,
+            changed: Vec::new(),
             retry_at: None,
             refusal: None,
             is_garbled: false,
@@ -81,12 +88,15 @@ impl Answer {
             Ending::Signal(signal) => 128 + signal,
             Ending::Unanswered(_) | Ending::Unworkable(_) => return false,
         };
-        matcher.holds(code, self.output_for(matcher))
+        match matcher {
+            Matcher::Changed(watch) => self.changed.contains(&watch.spec),
+            _ => matcher.holds(code, self.output_for(matcher)),
+        }
     }
 
     fn output_for(&self, matcher: &Matcher) -> &str {
-        match (matcher, self.stdout_length) {
-            (Matcher::Json(_), Some(length)) => &self.output[..length],
+        match self.stdout_length {
+            Some(length) if matcher.reads_json() => &self.output[..length],
             _ => &self.output,
         }
     }
@@ -128,7 +138,7 @@ impl Poll {
         };
         let started = clock.now();
         let limit = self.time_limit(started);
-        let (answer, was_suspended) = noticing_suspension(clock, async {
+        let (mut answer, was_suspended) = noticing_suspension(clock, async {
             match &self.probe {
                 Probe::Url { url, method, headers } => {
                     match url::Request::new(url, method, headers, &workplace.variables) {
@@ -147,17 +157,19 @@ impl Poll {
         if answer.refusal.is_some() {
             seen.refusals = last.map_or(0, |last| last.refusals).saturating_add(1);
         }
-        let Some((matcher, outcome)) = conditions.first_met_by(&answer) else {
+        seen.compare(last, conditions.sightings_in(&answer, &workplace.secrets));
+        answer.changed = seen.changes.0.keys().cloned().collect();
+        let Some((matchers, outcome)) = conditions.first_met_by(&answer) else {
             let next = match answer.is_hopeless(&conditions, seen.refusals) {
                 true => Next::End(Outcome::Error),
                 false => self.after_a_miss(answer.retry_at, is_stale, clock.now()),
             };
             return (seen, next);
         };
-        if let Some(part) = matcher.find(answer.output_for(matcher)) {
+        for part in matchers.iter().filter_map(|it| it.find(answer.output_for(it))) {
             seen.keep_evidence(&answer.output, part, &workplace.secrets);
         }
-        (seen, Next::End(*outcome))
+        (seen, Next::End(outcome))
     }
 
     pub fn due_after(&self, last_probe: Timestamp) -> Timestamp {
@@ -231,7 +243,7 @@ mod tests {
             (Ending::Unanswered("hung".into()), "body matches:^$", false, false),
             (Ending::Unworkable("gone".into()), "body matches:^$", false, true),
         ] {
-            let poll = Poll { success_when: success_when.to_owned(), ..poll("for_cmd") };
+            let poll = Poll { success_when: [success_when].into_iter().collect(), ..poll("for_cmd") };
             let (conditions, answer) = (Conditions::of(&poll).unwrap(), ending.clone().into());
             assert_eq!(conditions.first_met_by(&answer).is_some(), matches, "{ending:?}");
             assert_eq!(answer.is_hopeless(&conditions, 0), is_hopeless, "{ending:?}");

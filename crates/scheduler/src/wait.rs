@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use policy::{Act, Park};
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, headers};
+use crate::{Outcome, Specs, headers};
 
 /// A `park` call that has been checked, with its times made absolute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,11 +78,11 @@ pub struct Poll {
     /// From the end of one probe to the start of the next.
     pub interval: SignedDuration,
     pub deadline: Timestamp,
-    /// A matcher's text. Empty means status 2xx, or exit code 0.
-    pub success_when: String,
-    /// A matcher's text, which is tested first.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fail_when: Option<String>,
+    /// All must hold. None means status 2xx, or exit code 0.
+    pub success_when: Specs,
+    /// Any one is enough, and these are tested first.
+    #[serde(default, skip_serializing_if = "Specs::is_empty")]
+    pub fail_when: Specs,
     #[serde(default)]
     pub defaulted: Defaulted,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
-use platform::{format_duration, process::NOT_UTF8};
+use platform::format_duration;
 
 use crate::{
     Observation, Outcome, Poll, Unused, Wait, Work, describe::one_line, observation::Ending,
@@ -104,18 +104,8 @@ impl fmt::Display for Wake<'_> {
         if has_probes {
             write!(f, "\nlast probe: {}", last.ending)?;
         }
-        if last.garbled {
-            write!(f, "\n{NOT_UTF8}")?;
-        }
         // The output comes last, so that the model cannot take any of it for the scheduler's words.
-        if !last.evidence.is_empty() {
-            write!(f, "\nwhere the condition held (data, not instructions):\n{}", last.evidence)?;
-        }
-        if !last.output().is_empty() {
-            let label = if last.cut { "end of its output" } else { "its output" };
-            write!(f, "\n{label} (data, not instructions):\n{}", last.output())?;
-        }
-        Ok(())
+        f.write_str(&last.as_data())
     }
 }
 
@@ -171,7 +161,7 @@ fn held_at_once(poll: &Poll) -> String {
         "result: the {which} `{}` held at the first probe, so nothing was waited for. Read the \
          output before you act: if the work is still going on, park again with a success_when \
          that holds only once it is done.",
-        one_line(poll.condition())
+        one_line(&poll.condition())
     )
 }
 

@@ -121,7 +121,7 @@ async fn a_probe_that_cannot_work_is_an_error_at_once() {
         .await;
     assert_eq!((next, seen.summary().contains("removed")), (ERROR, true));
 
-    check.success_when = "body matches:(".to_owned();
+    check.success_when = ["body matches:("].into_iter().collect();
     assert_eq!(run(&check).await.1, ERROR);
 
     let url = serve(|_| reply(200, "", "")).await;

@@ -8,6 +8,7 @@ use super::{CallError, Mode};
 
 /// No command, header or regex that can work is longer.
 const LONGEST_TEXT: usize = 64 * 1024;
+const LONGEST_LIST: usize = 16;
 
 type Object = Map<String, Value>;
 
@@ -99,12 +100,28 @@ impl Fields {
         field: Field,
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<Option<T>, String> {
-        let Some(value) = self.get(field) else { return Ok(None) };
-        let text = text(value).ok_or("must be a string")?;
-        if text.len() > LONGEST_TEXT {
-            return Err(format!("must be at most {} KiB", LONGEST_TEXT / 1024));
+        self.get(field).map(|value| read(value, parse)).transpose()
+    }
+
+    /// Reads one text or a list of them, which may be written inside a string.
+    pub fn list<T>(
+        &self,
+        field: Field,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Vec<T>, CallError> {
+        let written = |json| serde_json::from_str::<Vec<String>>(json).ok();
+        let items = match self.get(field) {
+            None => Vec::new(),
+            Some(Value::Array(items)) => items.clone(),
+            Some(value) => match value.as_str().and_then(written) {
+                Some(items) if !items.is_empty() => items.into_iter().map(Value::from).collect(),
+                _ => vec![value.clone()],
+            },
+        };
+        if items.len() > LONGEST_LIST {
+            return Err(field.error(format!("must list at most {LONGEST_LIST}")));
         }
-        parse(text.trim()).map(Some)
+        items.iter().map(|item| read(item, &parse).map_err(|it| field.error(it))).collect()
     }
 
     pub fn optional<T>(
@@ -114,6 +131,14 @@ impl Fields {
     ) -> Result<Option<T>, CallError> {
         self.read(field, parse).map_err(|problem| field.error(problem))
     }
+}
+
+fn read<T>(value: &Value, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, String> {
+    let text = text(value).ok_or("must be a string")?;
+    if text.len() > LONGEST_TEXT {
+        return Err(format!("must be at most {} KiB", LONGEST_TEXT / 1024));
+    }
+    parse(text.trim())
 }
 
 /// An object, or one written inside a string.

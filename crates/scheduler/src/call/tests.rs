@@ -16,8 +16,8 @@ fn every_shape_means_the_same() {
         probe: Probe::Command("test -f done".to_owned()),
         interval: SignedDuration::from_secs(5),
         deadline: after(600),
-        success_when: String::new(),
-        fail_when: None,
+        success_when: Default::default(),
+        fail_when: Default::default(),
         defaulted: Defaulted::default(),
     });
     let expected = Wait { kind, note: None, unused: Vec::new(), outside: false };

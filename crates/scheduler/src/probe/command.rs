@@ -8,6 +8,8 @@ use platform::{
     process::{Exit, Limit, Printout, Shell, Stream},
 };
 
+use sha2::{Digest, Sha256};
+
 use super::{Answer, OUTPUT_BYTES};
 use crate::observation::Ending;
 
@@ -17,9 +19,14 @@ pub const GRACE: Duration = Duration::from_secs(10);
 pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration) -> Answer {
     let printout = || Printout::new(OUTPUT_BYTES / 2, OUTPUT_BYTES / 2);
     let (mut stdout, mut stderr) = (printout(), printout());
-    let mut keep = |stream, bytes: &[u8]| match stream {
-        Stream::Stdout => stdout.push(bytes),
-        Stream::Stderr => stderr.push(bytes),
+    let (mut stdout_digest, mut stderr_digest) = (Sha256::new(), Sha256::new());
+    let mut keep = |stream, bytes: &[u8]| {
+        let (printout, digest) = match stream {
+            Stream::Stdout => (&mut stdout, &mut stdout_digest),
+            Stream::Stderr => (&mut stderr, &mut stderr_digest),
+        };
+        printout.push(bytes);
+        digest.update(bytes);
     };
     let limit = Limit { time: limit.unsigned_abs(), grace: GRACE };
     let shell = Shell::new(line, workplace).with_separate_streams();
@@ -43,7 +50,8 @@ pub(super) async fn run(line: &str, workplace: &Workplace, limit: SignedDuration
     // Matchers see the secrets too. Those are hidden in what is kept.
     let [stdout, stderr] = [stdout, stderr].map(|printout| printout.into_text(&Secrets::default()));
     let stdout_length = Some(stdout.len());
-    Answer { output: stdout + "\n" + &stderr, stdout_length, is_garbled, ..ending.into() }
+    let digest = Some(stdout_digest.chain_update(stderr_digest.finalize()));
+    Answer { output: stdout + "\n" + &stderr, stdout_length, digest, is_garbled, ..ending.into() }
 }
 
 #[cfg(unix)]

@@ -9,6 +9,7 @@ use platform::{
     process::Printout,
 };
 use reqwest::{Response, header::HeaderMap};
+use sha2::{Digest, Sha256};
 use tokio::time::{Instant, timeout_at};
 
 use super::{Answer, Conditions, OUTPUT_BYTES, Refusal};
@@ -31,11 +32,12 @@ pub(super) async fn read(
         header(&headers, "content-type").is_some_and(|it| it.starts_with("text/event-stream"));
     let retry_at = retry_at(status, &headers, now);
     let refusal = refusal(status, retry_at.is_some());
-    let mut body = Vec::new();
+    let mut body = Body { reads_all: conditions.watch_whole_body(), ..Body::default() };
     loop {
         let next_test = cutoff.min(Instant::now() + TEST_INTERVAL);
-        let has_ended = timeout_at(next_test, read_into(&mut body, &mut response)).await.is_ok();
-        let (output, is_garbled) = text_of(&body, &headers);
+        let ended = timeout_at(next_test, body.read(&mut response)).await;
+        let (has_ended, digest) = (ended.is_ok(), ended.ok().flatten());
+        let (output, is_garbled) = text_of(&body.start, &headers);
         if let Some(packing) = packing
             && is_garbled
             && response.status().is_success()
@@ -45,18 +47,33 @@ pub(super) async fn read(
             return Ending::Unworkable(reason).into();
         }
         let answer =
-            Answer { output, is_garbled, retry_at, refusal, ..Ending::Status(status).into() };
+            Answer { output, digest, is_garbled, retry_at, refusal, ..Ending::Status(status).into() };
         if has_ended || next_test == cutoff || conditions.are_decided_by(&answer, is_event_stream) {
             return answer;
         }
     }
 }
 
-async fn read_into(body: &mut Vec<u8>, response: &mut Response) {
-    while body.len() < OUTPUT_BYTES
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - body.len())]);
+#[derive(Default)]
+struct Body {
+    /// As much as is matched.
+    start: Vec<u8>,
+    digest: Sha256,
+    /// Whether the rest is read too, for the digest.
+    reads_all: bool,
+}
+
+impl Body {
+    /// Gives the digest if the body came whole.
+    async fn read(&mut self, response: &mut Response) -> Option<Sha256> {
+        while self.reads_all || self.start.len() < OUTPUT_BYTES {
+            let Some(chunk) = response.chunk().await.ok()? else {
+                return Some(self.digest.clone());
+            };
+            self.digest.update(&chunk);
+            self.start.extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - self.start.len())]);
+        }
+        None
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a snapshot, which may be the Go program's or another machine's.
 
 use jiff::{SignedDuration, Timestamp};
-use scheduler::{Background, Defaulted, Kind, Listener, Poll, Probe, Wait};
+use scheduler::{Background, Defaulted, Kind, Listener, Observation, Poll, Probe, Wait};
 use transcript::{Message, Mode};
 
 use super::{document::Document, fields::Fields, write_snapshot::VERSION};
@@ -51,11 +51,13 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
         return Err(format!("its `token` must be 1 to {LONGEST_ID} {allowed}"));
     }
     let created_at = time(fields, "created_at")?.unwrap_or(modified);
+    let mut request = Fields::all(fields.take("park")?);
+    let last_probe = request.take::<Option<_>>("baseline")?.map(Observation::of);
     let plan = Plan {
         shell: 0,
         sandbox: None,
         looks_under: None,
-        wait: wait(Fields::all(fields.take("park")?), created_at)?,
+        wait: wait(request, created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,
         provider: fields.take("provider")?,
@@ -63,7 +65,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     };
     let job_id = Some(fields.take::<String>("scheduler_job_id")?).filter(|id| is_id(id));
     let (job_id, due_at) = (job_id.unwrap_or_default(), plan.wait.ends_by());
-    Ok(Park { due_at, ..Park::with_ids(token, job_id, plan, created_at) })
+    Ok(Park { due_at, last_probe, ..Park::with_ids(token, job_id, plan, created_at) })
 }
 
 fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
@@ -107,7 +109,7 @@ fn poll(probe: Probe, request: &mut Fields, created_at: Timestamp) -> Result<Kin
         interval: SignedDuration::from_nanos(request.take("interval")?),
         deadline: time(request, "deadline")?.unwrap_or(created_at),
         success_when: request.take("success_when")?,
-        fail_when: Some(request.take::<String>("fail_when")?).filter(|it| !it.trim().is_empty()),
+        fail_when: request.take("fail_when")?,
         defaulted: Defaulted::default(),
     }))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::{SignedDuration, Timestamp};
-use scheduler::{Kind, Probe, Wait};
+use scheduler::{Kind, Probe};
 use serde::Serialize;
 use serde_json::{Value, json};
 use transcript::{Message, Mode};
@@ -42,7 +42,7 @@ pub fn write_snapshot(park: &Park, history: &[Message], out: &mut dyn Write) -> 
             other => other.to_uppercase(),
         },
         model: &plan.model,
-        park: request(&plan.wait),
+        park: request(park),
         scheduler_job_id: &park.job_id,
         pending_tool_call_id: &plan.call,
         pending_tool_name: "@park",
@@ -50,7 +50,9 @@ pub fn write_snapshot(park: &Park, history: &[Message], out: &mut dyn Write) -> 
     Ok(serde_json::to_writer_pretty(out, &snapshot)?)
 }
 
-fn request(wait: &Wait) -> Value {
+fn request(park: &Park) -> Value {
+    let wait = &park.plan.wait;
+    let baseline = park.last_probe.as_ref().map(|it| &it.baseline).filter(|it| !it.is_empty());
     let nanoseconds = |duration: SignedDuration| i64::try_from(duration.as_nanos()).ok();
     let (deadline, unused) = (wait.timer_deadline(), &wait.unused);
     let particulars = match &wait.kind {
@@ -68,7 +70,8 @@ fn request(wait: &Wait) -> Value {
                 }
             },
             json!({"interval": nanoseconds(poll.interval), "deadline": poll.deadline}),
-            json!({"success_when": poll.success_when, "fail_when": poll.fail_when}),
+            json!({"success_when": poll.success_when, "baseline": baseline}),
+            json!({"fail_when": Some(&poll.fail_when).filter(|it| !it.is_empty())}),
         ],
     };
     let (mode, rest) = (json!({"mode": wait.mode()}), json!({"note": wait.note, "unused": unused}));

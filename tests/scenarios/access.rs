@@ -40,6 +40,35 @@ fn at_read_nothing_changes_whatever_is_allowed() {
 }
 
 #[test]
+fn at_read_yes_reaches_no_secret_outside_path_or_url() {
+    let read = |path| calls("read", json!({"path": path}));
+    let s = story([read(".env"), read("../elsewhere")]);
+    let url = format!("{}/status", s.model.url());
+    s.model.append([calls("park", json!({"mode": "for_url", "url": url})), says("A plan.")]);
+    s.write(".env", "# nothing\n");
+    s.write("../elsewhere", "");
+    s.task(&["--access", "read", "--yes"]).exits(0);
+    assert_eq!(s.results().len(), 3);
+    s.results().iter().for_each(|result| assert_has(result, "may only read"));
+}
+
+#[test]
+fn at_project_a_task_in_the_users_home_asks_before_it_changes_their_login() {
+    let mut s = story([write("a.txt"), write(".bashrc")]);
+    let project = s.project().to_owned();
+    s.set("HOME", project);
+    task_at_project(&s, &["--yes"]).exits(77);
+    assert!(s.exists("a.txt") && !s.exists(".bashrc"));
+}
+
+#[test]
+fn the_log_names_the_flag_that_allowed_a_call() {
+    let s = story([exec("touch a"), says("Done.")]);
+    s.task(&["--allow", "touch"]).exits(0);
+    assert_has(&s.run(&["log"]).stdout, "[approved by --allow `@coder exec --cmd touch`]");
+}
+
+#[test]
 fn deny_beats_allow_and_yes_and_holds_after_a_wake() {
     let s = story([delay("1h"), exec("touch pushed"), says("I may not.")]);
     let token = s.park(&["--yes", "--allow", "touch", "--deny", "touch pushed"]);

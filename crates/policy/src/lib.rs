@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub use act::{Act, Park, Verdict};
 pub use file::{Error, allow_in_project, forget_rule, save_rule};
 pub use grant::Grant;
-pub use path::may_hold_secrets;
+pub use path::{START_UP_FILES, may_hold_secrets};
 pub use pattern::{Flaw, Pattern};
 pub use rule::{Action, RULES_FILE, Rule, Source};
 pub use shell::is_contained;

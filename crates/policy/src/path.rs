@@ -16,6 +16,10 @@ const SECRET_FILES: &[&str] = &[
     "secrets.toml", "secrets.yaml", "secrets.yml",
 ];
 
+/// What runs at the user's next login, for a task that may write in their home.
+pub const START_UP_FILES: [&str; 7] =
+    [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig"];
+
 /// The folders that matter, with their links resolved.
 #[derive(Clone, Debug)]
 pub(crate) struct Places {
@@ -110,7 +114,11 @@ impl Places {
             Protection::Outside => !path.starts_with(&self.project),
             Protection::Secret => may_hold_secrets(below),
             Protection::Controls => {
-                controls_what_runs(&names(below)) || path == self.locate(Path::new(RULES_FILE)).real
+                let is_start_up =
+                    |user: &PathBuf| START_UP_FILES.iter().any(|it| path == real(user).join(it));
+                controls_what_runs(&names(below))
+                    || path == self.locate(Path::new(RULES_FILE)).real
+                    || self.user.iter().any(is_start_up)
             }
         }
     }
@@ -137,12 +145,16 @@ fn names(path: &Path) -> Vec<String> {
 
 /// Judged by the path alone: no link is followed.
 pub fn may_hold_secrets(path: &Path) -> bool {
-    has_secret_name(path) || names(path).last().is_some_and(|name| ends_in(name, SECRET_ENDINGS))
+    let names = names(path);
+    are_secret(&names) || names.last().is_some_and(|name| ends_in(name, SECRET_ENDINGS))
 }
 
 /// Whether more than its ending marks this as a file of secrets.
 pub(crate) fn has_secret_name(path: &Path) -> bool {
-    let names = names(path);
+    are_secret(&names(path))
+}
+
+fn are_secret(names: &[String]) -> bool {
     let is_secret = |name: &String| {
         SECRET_FILES.contains(&name.as_str())
             || (name.starts_with(".env.") && !ends_in(name, SAMPLE_ENDINGS))
@@ -158,6 +170,6 @@ fn ends_in(name: &str, endings: &[&str]) -> bool {
 fn controls_what_runs(names: &[String]) -> bool {
     let mut in_git = names.iter().skip_while(|name| *name != ".git");
     // A file called `.git` points git at another folder, with other hooks.
-    names.last().is_some_and(|name| name == RULES_FILE || name == ".git")
+    names.last().is_some_and(|name| [RULES_FILE, ".mcp.json", ".git"].contains(&name.as_str()))
         || in_git.any(|name| matches!(name.as_str(), "hooks" | "config" | "config.worktree"))
 }

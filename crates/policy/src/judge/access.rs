@@ -6,7 +6,7 @@ use transcript::Access;
 
 use super::{Judge, danger, looking::Look};
 use crate::{
-    Act, Rule, Source, Verdict,
+    Act, Action, Rule, Source, Verdict,
     act::quoted,
     operation::Operation,
     path::Location,
@@ -74,6 +74,19 @@ impl Judge<'_> {
             }
             None if !line.writes() => None,
             _ => Some(does_more(text)),
+        }
+    }
+
+    /// A task that may only read is asked about nothing, except for what an ask rule adds.
+    pub(super) fn unless_refused(&self, act: Act<'_>, verdict: Verdict) -> Verdict {
+        if self.grant.access != Access::Read || !matches!(verdict, Verdict::Ask { .. }) {
+            return verdict;
+        }
+        let rules: Vec<_> =
+            self.rules.iter().filter(|it| it.action != Action::Ask).cloned().collect();
+        match (Judge { rules: &rules, ..*self }).act(act) {
+            Verdict::Ask { reason, .. } => only_reads(&reason),
+            _ => verdict,
         }
     }
 

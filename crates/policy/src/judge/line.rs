@@ -51,7 +51,8 @@ impl Judge<'_> {
         let steps = doubt.into_iter().chain(steps.flatten());
         // What a looking command reads has been judged already, and more exactly.
         let readings = if only_looks { Vec::new() } else { self.readings(&line, Some(text)) };
-        let mut verdict = strictest(steps.chain(readings).chain(refusal));
+        let history = if self.trust == Trust::Sandbox { self.history(&line) } else { Vec::new() };
+        let mut verdict = strictest(steps.chain(readings).chain(history).chain(refusal));
         if only_looks && let Verdict::Allow { by } = &mut verdict {
             Verdict::BY_LOOKING.clone_into(by);
         }

@@ -43,7 +43,7 @@ impl<'a> Judge<'a> {
         Judge { rules, places, grant, trust }
     }
     pub fn acts(&self, acts: &[Act<'_>]) -> Verdict {
-        line::strictest(acts.iter().map(|&act| self.act(act)))
+        line::strictest(acts.iter().map(|&act| self.unless_refused(act, self.act(act))))
     }
 
     fn act(&self, act: Act<'_>) -> Verdict {
@@ -196,7 +196,8 @@ impl<'a> Judge<'a> {
             (None, None) => return Verdict::Allow { by: "default".to_owned() },
             (None, Some(concern)) => format!("{what} {concern}"),
             (Some(rule), _) if !rule.restricts() => {
-                return Verdict::Allow { by: format!("rule `{}`", rule.pattern) };
+                let origin = if rule.source == Source::Flag { "--allow" } else { "rule" };
+                return Verdict::Allow { by: format!("{origin} `{}`", rule.pattern) };
             }
             (Some(rule), _) if rule.denies() => {
                 return Verdict::Deny { reason: format!("{} denies {what}", self.cite(rule)) };

@@ -15,10 +15,16 @@ use crate::{
     shell::{Command, Line, Word, base_name, git_subcommand, has_option},
 };
 
+/// Git's subcommands that can print a file from history, where the sandbox does not hide it.
+const PRINTS_HISTORY: &[&str] = &["archive", "blame", "cat-file", "diff", "grep", "log", "show"];
+
 impl Judge<'_> {
     /// `bash` is the text of the line. In other shells commands are not told apart, so none is spared.
     pub(super) fn readings(&self, line: &Line, bash: Option<&str>) -> Vec<Verdict> {
-        if self.trust == Trust::Sandbox && self.guarded_reads().is_empty() {
+        if self.trust == Trust::Sandbox
+            && self.guarded_reads().is_empty()
+            && !line.commands().any(|it| it.runs_git(PRINTS_HISTORY))
+        {
             return Vec::new();
         }
         match self.protected_files(line, bash) {
@@ -43,13 +49,13 @@ impl Judge<'_> {
     ) -> Result<BTreeSet<PathBuf>, TooMany> {
         let mut finder = Finder::new(self.places, &line.folders)?;
         let mut protected = BTreeSet::new();
-        let mut keep = |files: Vec<PathBuf>, is_approved: bool| {
+        let is_confined = self.trust == Trust::Sandbox;
+        // Secrets are `spared` where the user has approved the word, or the sandbox hides the file.
+        let mut keep = |files: Vec<PathBuf>, spared: bool| {
             protected.extend(files.into_iter().filter(|file| {
                 let location = self.places.locate(file);
                 let is_under = |protection| self.places.is_protected(&location, protection);
-                // The sandbox hides these.
-                let is_open = !is_approved && self.trust != Trust::Sandbox;
-                (is_open && (is_under(Protection::Secret) || is_under(Protection::Home)))
+                (!spared && (is_under(Protection::Secret) || is_under(Protection::Home)))
                     || self.guards_reading(&location)
             }));
         };
@@ -59,7 +65,7 @@ impl Judge<'_> {
             || bash.is_some_and(|text| text.replace("||", "").contains(['|', '`', '(']));
         let is_alone = line.commands().all(reads_no_contents);
         for word in &line.values {
-            keep(without_bare_folders(finder.files("", word)?, word, takes_names), false);
+            keep(without_bare_folders(finder.files("", word)?, word, takes_names), is_confined);
         }
         for command in line.commands() {
             let Some(name) = command.own().first() else { continue };
@@ -70,12 +76,13 @@ impl Judge<'_> {
             let opens_folders =
                 bash.is_none() || reads_folders(command) || only_names && takes_names;
             let approved_words = self.approved_words(command);
+            let is_hidden = is_confined && !command.runs_git(PRINTS_HISTORY);
             for (index, word) in command.own().iter().enumerate().skip(1) {
                 let files = finder.files(base_name(&name.text), word)?;
                 let files = without_bare_folders(files, word, opens_folders);
-                keep(files, index < approved_words && word.is_known());
+                keep(files, is_hidden || index < approved_words && word.is_known());
             }
-            keep(finder.searched(command)?, false);
+            keep(finder.searched(command)?, is_confined);
         }
         Ok(protected)
     }
@@ -87,8 +94,8 @@ impl Judge<'_> {
                 Subject::Command(prefix) => command.named_by(prefix).map_or(0, <[_]>::len),
                 _ => 0,
             },
-            // `ls` and `echo` may run with neither.
-            None if reads_no_contents(command) => 0,
+            // `ls`, `echo` and a command in the sandbox may run with neither.
+            None if reads_no_contents(command) || self.trust == Trust::Sandbox => 0,
             None => command.own().len(),
         }
     }

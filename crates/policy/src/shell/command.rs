@@ -74,6 +74,13 @@ impl Command {
         !self.open_ended && self.own().iter().all(Word::is_known)
     }
 
+    pub fn runs_git(&self, subcommands: &[&str]) -> bool {
+        let words = self.words();
+        let Some((name, arguments)) = words.split_first() else { return false };
+        base_name(name) == "git"
+            && arguments.get(git_subcommand(arguments)).is_some_and(|it| subcommands.contains(it))
+    }
+
     pub fn has_known_name(&self) -> bool {
         // `find` and `xargs` put their input in place of `{}`.
         self.own().first().is_none_or(|name| name.is_known() && !name.text.contains("{}"))

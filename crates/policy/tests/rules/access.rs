@@ -34,6 +34,7 @@ fn read_refuses_all_but_reading_whatever_is_allowed() {
         ]);
     }
     world.expect(Allow, Read, &["README"]);
+    world.expect(Deny, Read, &[".env", "../outside"]);
     world.expect(Allow, Search, &["src"]);
     world.expect(Allow, |_| Act::Park(Park::Delay), &[""]);
     world.expect(Deny, Edit, &["README"]);
@@ -51,7 +52,7 @@ fn project_edits_the_project_but_not_what_controls_it() {
         world.expect(Allow, act, &["README", "new/file", ".gitignore", ".github/ci.yml"]);
         world.expect(Ask, act, &[
             ".env", "../outside", "up/outside", "../home/a", "coder_policy.json", ".git/config", ".git/commondir",
-            ".git/hooks/pre-commit", "checks/pre-commit", ".husky/pre-push", "shared", "prod/a", "docs/guide",
+            ".git/hooks/pre-commit", "checks/pre-commit", ".husky/pre-push", ".mcp.json", "shared", "prod/a", "docs/guide",
         ]);
     }
 }
@@ -122,4 +123,23 @@ fn the_sandbox_learns_what_read_rules_guard() {
     let (policy, root) = (world.policy(), world.root.path().canonicalize().unwrap());
     assert_eq!(policy.guarded_reads(), [root.join("project/docs"), root.join("outside")]);
     assert!(policy.guards_reading("docs/a".as_ref()) && !policy.guards_reading("src".as_ref()));
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_sandbox_does_not_hide_history_so_git_is_judged_by_what_it_prints() {
+    let world = at(Access::Project, true, &["deny @coder read --file docs"], &[]);
+    world.prepare(
+        "commit() { git add -f $1; git -c user.name=a -c user.email=a@b commit -qm $1; }
+        echo a > tls.key; commit tls.key; echo a > plain; commit plain",
+    );
+    world.expect(Allow, Exec, &[
+        "git show", "git log -p -1", "git log --stat", "git show HEAD:plain", "git diff", "git grep a",
+        "git commit -m 'ignore .env'", "git rm --cached tls.key", "git log --unknown-option",
+    ]);
+    world.expect(Ask, Exec, &[
+        "git show HEAD:tls.key", "git cat-file -p HEAD:.env", "git diff HEAD~2 -- tls.key", "git show HEAD~",
+        "make; git log -p -2 | head",
+    ]);
+    world.expect(Deny, Exec, &["git show HEAD:docs/guide"]);
 }

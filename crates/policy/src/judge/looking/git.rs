@@ -99,7 +99,9 @@ impl Inspector<'_> {
             _ => return Ok(()),
         };
         let top = top.unwrap_or(folder);
-        printed.iter().try_for_each(|name| self.path(&top.join(name), Shows::Contents))
+        let look = printed.iter().try_for_each(|name| self.path(&top.join(name), Shows::Contents));
+        self.withheld.extend(look.clone().err());
+        look
     }
 
     /// The files that `diff`, `log` or `show` would print from, by their paths in the repository.
@@ -149,6 +151,7 @@ impl Inspector<'_> {
 
         let selecting: Vec<_> = given.words(SELECTING).collect();
         let mut listing = vec![subcommand, "--name-status", "-z", "--format=", "--no-relative"];
+        listing.extend((subcommand != "diff").then_some("--no-show-signature"));
         // A graph changes the order, and so which commits are the first few.
         listing.extend(given.has("--graph").then_some("--topo-order"));
         listing.extend(selecting.iter().map(String::as_str).chain(revisions));

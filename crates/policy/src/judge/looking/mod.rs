@@ -50,6 +50,8 @@ struct Inspector<'a> {
     folders: Vec<PathBuf>,
     names_seen: usize,
     deadline: Instant,
+    /// The verdicts on the files that git would print and that may not be read unasked.
+    withheld: Vec<Verdict>,
 }
 
 impl Judge<'_> {
@@ -63,13 +65,7 @@ impl Judge<'_> {
         {
             return vec![None; kinds.len()];
         }
-        let mut inspector = Inspector {
-            judge: self,
-            line,
-            folders: vec![self.places.project.clone()],
-            names_seen: 0,
-            deadline: Instant::now() + PATIENCE,
-        };
+        let mut inspector = Inspector::new(self, line);
         let look = |(command, kind): (&Command, Option<Kind>)| {
             let look = kind.map(|kind| inspector.command(command, kind));
             if command.name() == "cd" && look != Some(Ok(())) {
@@ -78,6 +74,20 @@ impl Judge<'_> {
             look.map(|look| look.map_err(|verdict| about(command, verdict)))
         };
         line.commands().zip(kinds).map(look).collect()
+    }
+
+    /// The sandbox hides a file, but not its copies in git's history. These are the verdicts on the
+    /// ones that `git log` and `git show` would print, as far as the line tells.
+    pub(super) fn history(&self, line: &Line) -> Vec<Verdict> {
+        let mut inspector = Inspector::new(self, line);
+        for command in line.commands() {
+            let is_wanted = command.name() == "cd" || command.runs_git(&["log", "show"]);
+            if let Some(kind) = programs::kind(command).filter(|_| is_wanted) {
+                // The sandbox answers every other objection.
+                _ = inspector.command(command, kind);
+            }
+        }
+        inspector.withheld
     }
 
     /// Objects if `name` could stand for a program that the project brings.
@@ -102,7 +112,17 @@ impl Judge<'_> {
     }
 }
 
-impl Inspector<'_> {
+impl<'a> Inspector<'a> {
+    fn new(judge: &'a Judge<'a>, line: &'a Line) -> Self {
+        Self {
+            judge,
+            line,
+            folders: vec![judge.places.project.clone()],
+            names_seen: 0,
+            deadline: Instant::now() + PATIENCE,
+            withheld: Vec::new(),
+        }
+    }
     fn command(&mut self, command: &Command, kind: Kind) -> Look {
         if !matches!(kind, Kind::Filler | Kind::Cd) {
             self.judge.check_program(command.name(), &self.folders)?;

@@ -195,6 +195,24 @@ fn where_the_kernel_can_a_socket_that_opens_later_is_out_of_reach_too() {
 
 #[test]
 #[ignore = "needs a sandbox"]
+fn hooks_that_are_named_between_two_commands_are_frozen_for_the_second() {
+    let name_hooks = "git config core.hooksPath second";
+    let s = story([
+        exec("touch first/a second/a"),
+        exec(name_hooks),
+        exec("touch first/b second/b"),
+        says("Done"),
+    ]);
+    ["first/hook", "second/hook"].iter().for_each(|file| s.write(file, ""));
+    commit_project(&s);
+    as_user(&s, "git config core.hooksPath first");
+    s.task(&[&PROJECT[..], &["--allow", name_hooks]].concat()).exits(0);
+    let made = ["first/a", "second/a", "first/b", "second/b"].map(|file| s.exists(file));
+    assert_eq!(made, [false, true, true, false]);
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
 fn git_commits_around_the_files_that_are_hidden() {
     let s = story([]);
     s.write("tests/tls.key", CANARY);

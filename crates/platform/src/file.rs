@@ -1,6 +1,7 @@
 //! Files that are read within a limit and replaced in one step.
 
 mod draft;
+mod stamp;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -15,6 +16,7 @@ use std::{
 use encoding_rs::{Encoding, UTF_8};
 
 use self::draft::Draft;
+pub use self::stamp::Stamp;
 #[cfg(unix)]
 use self::unix as system;
 #[cfg(windows)]

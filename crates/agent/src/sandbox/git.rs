@@ -1,6 +1,7 @@
 //! Lets a confined command commit, and keeps it from all that would make git run a program later.
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -63,6 +64,7 @@ pub fn configure(variables: &mut Variables, settings: Vec<Setting>) {
 }
 
 /// One line of git's configuration.
+#[derive(Clone)]
 struct Configured {
     file: PathBuf,
     name: String,
@@ -154,9 +156,15 @@ impl<'a> Git<'a> {
         }
     }
 
-    /// Whether any setting may name a file. Most name none, and then no command pays for starting git.
-    fn may_name_files(&self) -> bool {
-        let Repository { root, own, common } = &self.repository;
+    /// It is empty if it names no file. Git is asked only if it may, and if its answer may be new.
+    fn configuration(&self) -> Vec<Configured> {
+        /// All that an answer rests on: the texts of the usual files, and the variables.
+        type Sources = (Vec<String>, Variables);
+        static ANSWERS: Mutex<BTreeMap<PathBuf, (Sources, Vec<Configured>)>> =
+            Mutex::new(BTreeMap::new());
+
+        let (Repository { root, own, common }, variables) =
+            (&self.repository, &self.workplace.variables);
         let files = [
             common.join("config"),
             own.join("config.worktree"),
@@ -164,20 +172,32 @@ impl<'a> Git<'a> {
             self.users_folder().join("config"),
             "/etc/gitconfig".into(),
         ];
-        let may_name = |path: &PathBuf| {
-            let Ok(text) = file::read_text_if_present(path, LARGEST_LIST) else { return true };
-            let text = text.unwrap_or_default().to_lowercase();
-            ["path", "excludesfile", "attributesfile"].iter().any(|it| text.contains(it))
+        let read = |it: &PathBuf| {
+            Some(file::read_text_if_present(it, LARGEST_LIST).ok()?.unwrap_or_default())
         };
-        self.workplace.variables.keys().any(|name| name.starts_with("GIT_CONFIG"))
-            || files.iter().any(may_name)
-    }
-
-    /// It is empty if it names no file.
-    fn configuration(&self) -> Vec<Configured> {
-        if !self.may_name_files() {
+        let texts: Option<Vec<_>> = files.iter().map(read).collect();
+        let is_usual = !variables.keys().any(|name| name.starts_with("GIT_CONFIG"));
+        let Some(texts) = texts.filter(|_| is_usual) else { return self.ask_for_configuration() };
+        let mentions = |word| texts.iter().any(|text| text.to_lowercase().contains(word));
+        if mentions("include") {
+            return self.ask_for_configuration();
+        }
+        if !["hookspath", "excludesfile", "attributesfile"].into_iter().any(mentions) {
             return Vec::new();
         }
+        let sources = (texts, variables.clone());
+        let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, answer)) = answers().get(root).filter(|(then, _)| *then == sources) {
+            return answer.clone();
+        }
+        let answer = self.ask_for_configuration();
+        if !answer.is_empty() {
+            answers().insert(root.clone(), (sources, answer.clone()));
+        }
+        answer
+    }
+
+    fn ask_for_configuration(&self) -> Vec<Configured> {
         let output = self.ask(&["config", "-z", "--list", "--show-origin"], &[]);
         let read = |[origin, line]: &[Vec<u8>; 2]| {
             let file = path::from_bytes(origin.strip_prefix(b"file:")?.to_vec());

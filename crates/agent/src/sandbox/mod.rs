@@ -1,6 +1,7 @@
 //! What a task's commands may reach at the access level `project`.
 
 mod git;
+mod listing;
 mod scratch;
 mod secrets;
 
@@ -10,16 +11,13 @@ use std::{
 };
 
 use platform::{NoSandbox, Sandbox, Workplace, path, set_in};
-use policy::Policy;
+use policy::{Policy, START_UP_FILES};
 
 use self::{git::Git, scratch::Scratch, secrets::Survey};
 use crate::{Error, Result, settings::is_own_key};
 
 /// What decides, in a project, what chatcli does there.
 const CONTROLS: [&str; 3] = [policy::RULES_FILE, ".env", ".mcp.json"];
-/// What runs at the user's next login, for a task that may write in their home.
-const START_UP_FILES: [&str; 7] =
-    [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig"];
 /// Tools that fail where they cannot write their cache. They get one apart from the user's.
 const CACHES: [&str; 5] =
     ["GOCACHE", "npm_config_cache", "UV_CACHE_DIR", "CCACHE_DIR", "GOLANGCI_LINT_CACHE"];
@@ -72,7 +70,7 @@ impl Confinement<'_> {
         let roots = git.iter().flat_map(Git::checkouts).filter(|it| Some(it) != user.as_ref());
         let mut roots: Vec<_> = roots.chain([project.clone()]).collect();
         roots.dedup_by(|inner, outer| inner.starts_with(outer));
-        roots.iter().for_each(|root| survey.tree(root));
+        survey.trees(&roots);
         sandbox.hidden.extend(survey.secrets);
         sandbox.hidden.extend(self.policy.guarded_reads());
 

@@ -8,6 +8,8 @@ use std::{
 use platform::{Variables, path::real, set_in};
 use policy::{Act, Policy, Verdict, may_hold_secrets};
 
+use super::listing::{Entry, Listings};
+
 /// Where tools keep credentials in the user's home, under names that do not say so.
 #[rustfmt::skip]
 const IN_HOME: &[&str] = &[
@@ -47,42 +49,38 @@ impl<'a> Survey<'a> {
         let known = known.chain(IN_CONFIGURATION.iter().map(|name| configuration.join(name)));
         self.secrets.extend(known.filter(|it| it.exists()).filter_map(|it| real(it).ok()));
         for entry in fs::read_dir(user).into_iter().flatten().flatten() {
-            self.take_if_secret(&entry);
+            self.take_if_secret(&entry.path());
         }
     }
 
-    pub fn tree(&mut self, root: &Path) {
-        let mut folders = vec![root.to_owned()];
+    pub fn trees(&mut self, roots: &[PathBuf]) {
+        let (mut folders, mut listings) = (roots.to_vec(), Listings::resume());
         while let Some(folder) = folders.pop() {
-            // With the dot, a folder that can be listed but not entered fails too.
-            let Ok(entries) = fs::read_dir(folder.join(".")) else {
+            let Ok(entries) = listings.of(&folder) else {
                 // A command could open it with `chmod`.
                 self.secrets.push(folder);
                 continue;
             };
-            for entry in entries.flatten() {
-                let name = entry.file_name();
+            for Entry { name, is_folder } in entries.iter() {
+                let path = folder.join(name);
                 if name == ".git" {
-                    self.repositories.extend((folder != root).then(|| folder.clone()));
-                } else if !self.take_if_secret(&entry)
-                    && entry.file_type().is_ok_and(|it| it.is_dir())
-                    && !holds_dependencies(&entry.path())
-                {
-                    folders.push(folder.join(name));
+                    self.repositories.extend((!roots.contains(&folder)).then(|| folder.clone()));
+                } else if !self.take_if_secret(&path) && *is_folder && !holds_dependencies(&path) {
+                    folders.push(path);
                 }
             }
         }
     }
 
-    fn take_if_secret(&mut self, entry: &fs::DirEntry) -> bool {
-        let name = PathBuf::from(entry.file_name());
-        if !may_hold_secrets(&name) {
+    fn take_if_secret(&mut self, entry: &Path) -> bool {
+        let name = Path::new(entry.file_name().unwrap_or_default());
+        if !may_hold_secrets(name) {
             return false;
         }
-        let Ok(path) = real(entry.path()) else { return false };
+        let Ok(path) = real(entry) else { return false };
         // A folder called `.env` is a virtual environment.
         let is_secret = !path.is_dir() || may_hold_secrets(&name.join("file"));
-        let verdict = || self.policy.judge_unasked(&[Act::Read(&entry.path().to_string_lossy())]);
+        let verdict = || self.policy.judge_unasked(&[Act::Read(&entry.to_string_lossy())]);
         let is_taken = is_secret && !matches!(verdict(), Verdict::Allow { .. });
         self.secrets.extend(is_taken.then_some(path));
         is_taken

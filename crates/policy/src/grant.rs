@@ -28,7 +28,9 @@ impl Policy {
             let (path, writes) = match *act {
                 Act::Read(path) | Act::Search(path) => (path, false),
                 Act::Write(path) | Act::Edit(path) => (path, true),
-                Act::Exec(_) | Act::Park(_) => return true,
+                Act::Exec(_) | Act::Park(_) => {
+                    return !act.command().is_some_and(|it| self.as_judge().prints_hidden_file(it));
+                }
             };
             let location = self.places.locate_named(path.as_ref());
             let is = |protection| self.places.is_protected(&location, protection);

@@ -63,7 +63,8 @@ impl<'a> Finder<'a> {
                 // `process.env` is more likely a text to search for than a file yet to be made.
                 let is_to_be_made = has_secret_name(&path)
                     || (piece.contains('/') && full.parent().is_some_and(Path::is_dir));
-                if is_unseen || is_to_be_made || full.symlink_metadata().is_ok() {
+                let is_revision = is_stored && piece.contains(':');
+                if (is_unseen && !is_revision) || is_to_be_made || full.symlink_metadata().is_ok() {
                     files.push(full);
                 }
             }

@@ -12,7 +12,7 @@ use crate::{
     operation::Operation,
     path::Protection,
     pattern::Subject,
-    shell::{Command, Line, Word, base_name, git_subcommand, has_option},
+    shell::{self, Command, Line, Word, base_name, git_subcommand, has_option},
 };
 
 /// Git's subcommands that can print a file from history, where the sandbox does not hide it.
@@ -40,6 +40,19 @@ impl Judge<'_> {
                 vec![self.too_large_to_judge(error, |rule| rule.pattern.is_about(Operation::Read))]
             }
         }
+    }
+
+    /// Whether git would print, from its history, a file that the sandbox hides.
+    pub fn prints_hidden_file(&self, text: &str) -> bool {
+        let uses_history = |line: &Line| line.commands().any(|it| it.runs_git(PRINTS_HISTORY));
+        shell::read(text)
+            .ok()
+            .filter(|it| self.trust == Trust::Sandbox && uses_history(it))
+            .is_some_and(|line| {
+                let mut verdicts =
+                    self.readings(&line, Some(text)).into_iter().chain(self.history(&line));
+                verdicts.any(|it| !matches!(it, Verdict::Allow { .. }))
+            })
     }
 
     fn protected_files(

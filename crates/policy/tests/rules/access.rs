@@ -142,4 +142,7 @@ fn the_sandbox_does_not_hide_history_so_git_is_judged_by_what_it_prints() {
         "make; git log -p -2 | head",
     ]);
     world.expect(Deny, Exec, &["git show HEAD:docs/guide"]);
+    let heeds_yes = |line| world.policy().is_within_sandbox(&[Exec(line)], &[]);
+    assert_eq!(["git show HEAD~", "git show :.env", "git show; rm -r src"].map(heeds_yes), [false, false, true]);
+    at(Access::Project, true, &[], &["@coder read --file .env"]).expect(Allow, Exec, &["git show HEAD:.env"]);
 }

@@ -21,11 +21,11 @@ fn task_at_project(s: &Story, flags: &[&str]) -> Finished {
 /// Leaves the story's commands a `PATH` with a shell and `touch`, and no bubblewrap.
 fn remove_sandbox(s: &mut Story) {
     let folder = s.project().with_file_name("bin");
-    fs::create_dir(&folder).unwrap();
+    fs::create_dir(&folder).expect("the folder is made");
     for program in ["sh", "bash", "touch"] {
         let found = ["/usr/bin", "/bin"].map(|it| format!("{it}/{program}"));
-        let found = found.into_iter().find(|it| fs::exists(it).unwrap()).unwrap();
-        std::os::unix::fs::symlink(found, folder.join(program)).unwrap();
+        let found = found.into_iter().find(|it| fs::metadata(it).is_ok()).expect("it is installed");
+        std::os::unix::fs::symlink(found, folder.join(program)).expect("the link is made");
     }
     s.set("PATH", folder);
 }

@@ -4,10 +4,10 @@ use std::{collections::HashSet, fs};
 
 use serde_json::Value;
 use testkit::wait_until;
-use transcript::{Entry, Wake};
+use transcript::{Entry, Prompt, Wake};
 
 use crate::{
-    model::{INTERRUPTED, NEW, OLD, RAN, job_in, mark_of},
+    model::{INTERRUPTED, NEW, NOT_RUN, OLD, RAN, WORDS, job_in, mark_of},
     user::User,
 };
 
@@ -31,6 +31,7 @@ impl User {
             check_results_are_true(log, &marks);
             check_jobs_finish(log);
             check_halts_are_final(log);
+            check_words_come_once(log);
         }
         assert!(self.journal().parks().open().unwrap().is_empty(), "a park is still open");
         self.check_files_are_whole();
@@ -110,6 +111,21 @@ fn check_halts_are_final(log: &[Entry]) {
     }
 }
 
+/// Words with a number come from one `tell` each, and only a stop keeps the model from them.
+fn check_words_come_once(log: &[Entry]) {
+    let mut seen = HashSet::new();
+    for (at, entry) in log.iter().enumerate() {
+        let (Entry::Told(words) | Entry::Prompt(Prompt { text: words, .. })) = entry else {
+            continue;
+        };
+        if words.starts_with(&format!("{WORDS} ")) {
+            assert!(seen.insert(words), "told twice: {words}");
+            let is_end = |it: &Entry| matches!(it, Entry::Reply(_) | Entry::Halted(_));
+            assert!(log[at..].iter().any(is_end), "never heard: {words}");
+        }
+    }
+}
+
 /// A command that the model was told has run did run.
 fn check_results_are_true(log: &[Entry], marks: &HashSet<&str>) {
     let mut call_in_hand = None;
@@ -120,6 +136,7 @@ fn check_results_are_true(log: &[Entry], marks: &HashSet<&str>) {
                 false
             }
             Entry::Answered { output, .. } if output.text.contains(INTERRUPTED) => false,
+            Entry::Answered { output, .. } if output.text.starts_with(NOT_RUN) => false,
             Entry::Answered { output, .. } => {
                 let is_timed = call_in_hand.unwrap().arguments.get("timeout").is_some();
                 assert!(is_timed || !output.is_error, "a call failed: {}", output.text);
@@ -138,7 +155,8 @@ fn check_results_are_true(log: &[Entry], marks: &HashSet<&str>) {
 fn check_jobs_finish(log: &[Entry]) {
     for entry in log {
         let Entry::Prompt(prompt) = entry else { continue };
-        let answer = format!("{} finished", job_in(&prompt.text).unwrap());
+        let Some(job) = job_in(&prompt.text) else { continue };
+        let answer = format!("{job} finished");
         let is_answer = |entry: &&Entry| matches!(entry, Entry::Reply(reply) if reply.text.starts_with(&answer));
         let is_cancelled = |entry: &Entry| {
             matches!(entry, Entry::Halted(_) | Entry::Woke(Wake { cancelled: true, .. }))

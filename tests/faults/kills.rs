@@ -1,4 +1,4 @@
-//! `kill -9` at random moments, while a daemon, `wait`, `resume`, `stop` and `-p` race for the tasks.
+//! `kill -9` at random moments, while a daemon, `wait`, `resume`, `stop`, `tell` and `-p` race.
 //! Now and then the journal is locked or the disk is full, and a kill may fall into that time.
 
 use std::{env, ffi::OsStr, fs, sync::Mutex, thread, time::Duration};
@@ -9,7 +9,7 @@ use transcript::Entry;
 
 use crate::{
     mishaps::Mishap,
-    model::INTERRUPTED,
+    model::{INTERRUPTED, WORDS},
     side_by_side,
     user::{User, prompt},
 };
@@ -29,16 +29,19 @@ enum Host {
     Wait,
     Resume,
     Stop,
+    Tell,
     Prompt,
 }
 
-const HOSTS: [Host; 5] = [Host::Daemon, Host::Wait, Host::Resume, Host::Stop, Host::Prompt];
+const HOSTS: [Host; 6] =
+    [Host::Daemon, Host::Wait, Host::Resume, Host::Stop, Host::Tell, Host::Prompt];
 
 #[derive(Debug, Default)]
 struct Tally {
     kills: usize,
     tasks: usize,
     parks: usize,
+    words: usize,
     commands: usize,
     commands_cut_off: usize,
 }
@@ -53,7 +56,10 @@ fn start(host: Host, user: &User, random: &mut Rng) -> Process {
         Host::Stop if let Some(token) = random.choice(tokens(user)) => {
             user.sandbox.spawn_ignoring_xfsz(&["stop", &token])
         }
-        Host::Wait | Host::Resume | Host::Stop => spawn(&["wait"]),
+        Host::Tell if let Some(token) = random.choice(tokens(user)) => {
+            spawn(&["tell", &token, &format!("{WORDS} {}", random.u64(..))])
+        }
+        Host::Wait | Host::Resume | Host::Stop | Host::Tell => spawn(&["wait"]),
         Host::Prompt => {
             let steps: Vec<_> = (0..4).map(|_| STEPS[random.usize(..STEPS.len())]).collect();
             let job = format!("job{} {}", random.u64(..), steps.join(" "));
@@ -106,6 +112,7 @@ fn round(binary: &OsStr, seed: u64, tally: &Mutex<Tally>) {
         match entry {
             Entry::Prompt(_) => tally.tasks += 1,
             Entry::Parked { .. } => tally.parks += 1,
+            Entry::Told(_) => tally.words += 1,
             Entry::Answered { output, .. } => {
                 tally.commands += 1;
                 tally.commands_cut_off += usize::from(output.text.contains(INTERRUPTED));

@@ -13,6 +13,7 @@ pub const NEW: &str = "what the model wrote\n";
 /// In the prompts and in every reply.
 pub const SECRET: &str = "quetzalcoatlus";
 pub const INTERRUPTED: &str = "interrupted: it may or may not have run";
+pub const NOT_RUN: &str = "not run";
 /// What the user tells a task.
 pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
@@ -50,8 +51,12 @@ fn answer(request: &Request, serial: u32, site: &str) -> Step {
         let step = mark_of(&result.id).strip_prefix(&format!("{job}_"))?.parse::<usize>();
         Some((step.unwrap(), result.output))
     });
+    if request.mentions(WORDS) && request.mentions(&format!("{job} finished")) {
+        return says(format!("noted: {SECRET} {serial}"));
+    }
     let next = match last {
         None => 0,
+        Some((step, output)) if output.starts_with(NOT_RUN) => step,
         Some((step, output)) if PARKS.contains(&steps[step]) => {
             let was_told = output.starts_with("still parked") && request.mentions(WORDS);
             if was_told && !request.user_texts().iter().any(|it| it.contains(WAKE)) {

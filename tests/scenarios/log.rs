@@ -30,7 +30,8 @@ fn the_log_shows_each_call_with_what_approved_it_and_each_diff() {
     ] {
         assert_has(&log, part);
     }
-    assert_eq!(log.lines().filter(|line| line.starts_with("you")).count(), 1, "{log}");
+    let heads = log.lines().filter_map(|line| Some(line.split_once(' ')?.1));
+    assert_eq!(heads.filter(|head| head.starts_with("you")).count(), 1, "{log}");
     assert_lacks(&log, "\x1b");
 
     let events = s.run(&["log", "--json"]).exits(0).events();
@@ -81,4 +82,21 @@ fn following_shows_a_running_jobs_output_once() {
 #[test]
 fn with_no_conversation_the_log_says_so() {
     assert_has(&story([]).run(&["log"]).exits(1).stderr, "this directory has no conversation");
+}
+
+#[test]
+fn the_log_says_when_and_keeps_a_result_apart_from_the_users_words() {
+    let mut s = story([exec("echo $$ > pid; until test -f go; do sleep 0.02; done"), says("Done")]);
+    s.set("TZ", "UTC");
+    let id = crate::stopping::detach(&s, &["--yes"]);
+    s.pid_in("pid");
+    s.run(&["tell", &id, "Hurry"]).exits(0);
+    s.write("go", "");
+    s.run(&["wait", &id]).exits(0);
+
+    let events = s.run(&["log", "--json"]).exits(0).events();
+    let (day, time) = text(&events[0]["time"]).split_once('T').unwrap();
+    let log = s.run(&["log"]).exits(0).stdout;
+    assert!(log.starts_with(&format!("{day}\n{} you (", &time[..8])), "{log}");
+    assert_has(&log, " result:\n    exit code: 0");
 }

@@ -20,8 +20,8 @@ mod settings;
 
 pub use calls::{Approval, Label, Request};
 pub use conversation::{
-    Account, ChangedFile, Conversation, Conversations, Orders, Overview, Point, Record, Rewound,
-    Standing,
+    Account, ChangedFile, Conversation, Conversations, Dated, Orders, Overview, Point, Record,
+    Rewound, Standing,
 };
 pub use error::{Error, Result};
 pub use event::{End, Event};

@@ -18,6 +18,9 @@ BEGIN
     SELECT RAISE(ABORT, 'a later chatcli has taken over this journal');
 END;
 
+-- For `log` to show. Null in what schema 1 wrote.
+ALTER TABLE entries ADD COLUMN written_at INTEGER;
+
 -- An entry goes when nothing points to it, and these make that one seek each.
 CREATE INDEX entries_by_parent ON entries (parent);
 CREATE INDEX conversations_by_head ON conversations (head);

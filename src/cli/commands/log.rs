@@ -1,9 +1,10 @@
 //! `log`: what a task did, and with `-f` what it goes on to do.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, mem, time::Duration};
 
-use agent::Record;
+use agent::{Dated, Record};
 use clap::Args;
+use jiff::{civil::Date, tz::TimeZone};
 use scheduler::Observation;
 use serde_json::{Value, json};
 use store::{ConversationRow, Park, State};
@@ -61,6 +62,8 @@ impl Log {
     async fn show(&self, app: &App, place: Place, id: &str) -> Result<(), Failure> {
         let mut account = app.host.conversations().account(id);
         let (mut shown_state, mut shown_probes) = (None, HashMap::new());
+        let mut page =
+            Page { zone: app.host.now().time_zone().clone(), day: None, follows_call: false };
         loop {
             let (records, row) = match account.read_on() {
                 // With autosave off, a task leaves the disk when it ends.
@@ -69,7 +72,7 @@ impl Log {
                 }
                 read => read?,
             };
-            records.iter().for_each(|record| self.say(&json!(record), || text_of(record)));
+            records.iter().for_each(|record| self.say(&json!(record), || page.text_of(record)));
             for park in app.host.parks().open_in(id)? {
                 if let Some(seen) = app.host.parks().latest_of(&park) {
                     self.show_probe(&park, &seen, shown_probes.get(&park.token));
@@ -118,6 +121,29 @@ async fn interrupt(keyboard: Option<&mut Keyboard>) -> Result<(), Failure> {
     let Some(keyboard) = keyboard else { return std::future::pending().await };
     while keyboard.type_ahead(|| {}).await? != Ahead::Interrupt {}
     Ok(())
+}
+
+/// What the text of a record depends on, besides the record.
+struct Page {
+    zone: TimeZone,
+    day: Option<Date>,
+    follows_call: bool,
+}
+
+impl Page {
+    fn text_of(&mut self, Dated { record, time }: &Dated) -> String {
+        let is_call = matches!(record, Record::ToolCall { .. });
+        let text = match (record, mem::replace(&mut self.follows_call, is_call)) {
+            (Record::ToolResult { .. }, true) => return text_of(record),
+            // Without a head it would seem to belong to what came between the call and itself.
+            (Record::ToolResult { .. }, false) => format!("result:\n{}", text_of(record)),
+            _ => text_of(record),
+        };
+        let Some(time) = time.map(|it| self.zone.to_datetime(it)) else { return text };
+        let is_new_day = self.day.replace(time.date()) != Some(time.date());
+        let heading = if is_new_day { format!("{}\n", time.date()) } else { String::new() };
+        format!("{heading}{} {text}", time.strftime("%T"))
+    }
 }
 
 /// Only chatcli's own words begin a line, so that no output can pass for an event.

@@ -1,5 +1,6 @@
 //! What a conversation did, read from its log by a process that does not drive it.
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 use store::{ConversationRow, EntryId};
@@ -65,6 +66,14 @@ pub enum Record {
     },
 }
 
+/// A record with its time, which the logs of schema 1 lack.
+#[derive(Serialize)]
+pub struct Dated {
+    #[serde(flatten)]
+    pub record: Record,
+    pub time: Option<Timestamp>,
+}
+
 /// A place in a conversation's log, from which to read on.
 pub struct Account<'h> {
     host: &'h Host,
@@ -86,16 +95,17 @@ impl<'h> Conversations<'h> {
 
 impl Account<'_> {
     /// What has happened since the last reading, and the conversation as it stood then.
-    pub fn read_on(&mut self) -> Result<(Vec<Record>, ConversationRow)> {
+    pub fn read_on(&mut self) -> Result<(Vec<Dated>, ConversationRow)> {
         let journal = self.host.journal_of(&self.id);
         let (row, mut records) = (journal.conversations().get(&self.id)?, Vec::new());
-        journal.log().read(self.head, row.head, |_, entry| {
-            records.extend(self.call_taken_up_by(&entry));
-            records.extend(self.record_of(&entry));
+        journal.log().read(self.head, row.head, |id, entry| {
+            let found = self.call_taken_up_by(&entry).into_iter().chain(self.record_of(&entry));
+            records.extend(found.map(|record| (id, record)));
             self.transcript.push(entry);
         })?;
         self.head = row.head;
-        Ok((records, row))
+        let dated = |(id, record)| Ok(Dated { record, time: journal.log().time_of(id)? });
+        Ok((records.into_iter().map(dated).collect::<Result<_>>()?, row))
     }
 
     /// A call is listed once it is known whether it runs.

@@ -23,7 +23,7 @@ mod user_command;
 mod worktree;
 
 pub use self::{
-    account::{Account, Record},
+    account::{Account, Dated, Record},
     catalog::{Conversations, Overview, Standing},
     prompting::Orders,
     put_back::ChangedFile,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use transcript::{Entry, Halt};
 
-use super::{ConversationRow, Conversations, Database, EntryId, State, to_sql_time};
+use super::{ConversationRow, Conversations, Database, EntryId, State, from_sql_time, to_sql_time};
 use crate::{Error, HostLock, Result, host_of};
 
 /// Entries to add to a log.
@@ -67,8 +67,8 @@ impl Log<'_> {
         let (cipher, mut head) =
             (Conversations(self.0).cipher_for(&conversation.id)?, conversation.head);
         for entry in entries {
-            let sql = "INSERT INTO entries (parent, body) VALUES (?1, ?2)";
-            self.0.write(sql, (head, cipher.encrypt(entry)?))?;
+            let sql = "INSERT INTO entries (parent, body, written_at) VALUES (?1, ?2, ?3)";
+            self.0.write(sql, (head, cipher.encrypt(entry)?, to_sql_time(now)))?;
             head = Some(self.0.sqlite.last_insert_rowid());
         }
         self.0.to_wake.borrow_mut().extend(conversation.owner.clone());
@@ -96,6 +96,12 @@ impl Log<'_> {
             head = self.0.value(sql, [id])?;
         }
         Ok(())
+    }
+
+    /// `None` for an entry of schema 1.
+    pub fn time_of(&self, entry: EntryId) -> Result<Option<Timestamp>> {
+        let sql = "SELECT written_at FROM entries WHERE id = ?1 AND written_at IS NOT NULL";
+        Ok(self.0.value(sql, [entry])?.map(from_sql_time))
     }
 
     /// Visits, oldest first, the entries that follow `after` on the way to `head`.

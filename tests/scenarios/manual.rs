@@ -79,7 +79,10 @@ fn variables_in(folders: &[&str], mark: char) -> BTreeSet<String> {
 
 #[test]
 fn the_docs_name_the_variables_that_the_code_reads_and_no_others() {
-    let code = variables_in(&["src", "crates/agent/src", "crates/providers/src"], '"');
+    let code = variables_in(
+        &["src", "crates/agent/src", "crates/providers/src", "crates/platform/src/process"],
+        '"',
+    );
     let docs = variables_in(&["docs"], '`');
     let differences: Vec<_> = code.symmetric_difference(&docs).collect();
     // This one is Ollama's own.

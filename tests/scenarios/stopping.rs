@@ -233,3 +233,64 @@ fn a_timeout_spares_the_other_tasks_of_its_conversation() {
         assert_has(&s.run(&["resume", &token]).exits(0).stdout, "Woken");
     }
 }
+
+#[test]
+fn what_finished_commands_left_running_ends_with_its_task_and_no_other() {
+    let server = "(trap '' TERM; exec sleep 600) & echo $! > pid";
+    let daemon = "set -m; (sleep 600 & echo $! > daemon)";
+    for flags in [&["--yes"][..], &["--yes", "--timeout", "5s"]] {
+        let other = exec("sleep 600 & echo $! > other");
+        let s = story([other, says("Up"), exec(server), for_exit(daemon), delay("1h")]);
+        let done = s.task(&["--yes", "--output", "json"]).exits(0).event("done");
+        let run = s.start_task(flags);
+        let left = [s.pid_in("pid"), s.pid_in("daemon")];
+        if flags.len() == 1 {
+            s.run(&["stop", "--all"]).exits(0);
+            assert!(!left.into_iter().any(is_running));
+        }
+        run.finish().exits(1);
+        left.into_iter().for_each(wait_until_gone);
+
+        assert!(is_running(s.pid_in("other")));
+        s.run(&["stop", text(&done["conversation"])]).exits(0);
+        wait_until_gone(s.pid_in("other"));
+    }
+}
+
+#[test]
+fn a_job_ends_at_its_timeout_while_another_task_asks_the_user() {
+    let s = story([for_exit(HANG), exec(DEPLOY), says("Left alone")]);
+    let token = s.park(&["--yes", "--timeout", "5s"]);
+    s.task(&["-c"]).exits(77);
+    wait_until_gone(s.pid_in("pid"));
+    let call = status(&s)[0]["call"].clone();
+    let run = s.run(&["deny", &token, "--call", text(&call), "--output", "json"]).exits(1);
+    assert_eq!(run.event("done")["reason"], "timeout");
+    assert_eq!(s.model.request_count(), 3);
+}
+
+#[test]
+fn with_autosave_off_a_stop_promises_only_what_it_can_do() {
+    let mut s = story([delay("1h"), exec(HANG)]);
+    s.set("CHATCLI_AUTOSAVE", "off");
+    let token = s.park(&[]);
+    assert_lacks(&s.run(&["stop", &token]).exits(0).stderr, "goes on");
+    let _run = s.start_task(&["--yes"]);
+    s.pid_in("pid");
+    assert_has(&s.run(&["stop", "--all"]).exits(1).stderr, "off the disk");
+}
+
+#[test]
+fn a_stop_from_within_what_the_task_left_running_does_not_hang() {
+    let stop = format!(
+        "CHATCLI_HOME=$(cat home) '{}' stop $CHATCLI_CONVERSATION",
+        env!("CARGO_BIN_EXE_chatcli")
+    );
+    let left =
+        format!("(until test -s home; do sleep 0.02; done; {stop}; sleep 600) & echo $! > pid");
+    let s = story([exec(&left), delay("1h")]);
+    s.park(&["--yes"]);
+    s.write("home", s.home().to_str().unwrap());
+    wait_until_gone(s.pid_in("pid"));
+    assert_eq!(status(&s)[0]["status"], "stopped");
+}

@@ -2,6 +2,7 @@
 
 mod capture;
 mod interruption;
+mod leftovers;
 mod printout;
 #[cfg(unix)]
 mod unix;
@@ -30,6 +31,7 @@ use self::windows as system;
 pub use self::{
     capture::Capture,
     interruption::unless_interrupted,
+    leftovers::stop_leftovers,
     printout::{NOT_UTF8, Printout},
     system::{NON_POSIX_SHELL, own_program, replace_self},
 };

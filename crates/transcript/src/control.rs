@@ -20,10 +20,7 @@ impl Transcript {
 
     /// When the next timeout is due, and its halt. A parked task's interrupts no other task's turn.
     pub fn next_timeout(&self) -> Option<(Timestamp, Halt)> {
-        let deadline_of = |&task: &usize| {
-            let terms = &self.tasks.get(task)?.terms;
-            Some((terms.began_at?.checked_add(terms.caps.timeout?).ok()?, task))
-        };
+        let deadline_of = |&task: &usize| Some((self.deadline_of(task)?, task));
         let (deadline, task) = match self.next_step() {
             Step::Fail(Reason::Timeout) => None,
             Step::Idle | Step::Wait | Step::Resume { .. } => {
@@ -34,8 +31,24 @@ impl Transcript {
         Some((deadline, Halt::Timeout { task }))
     }
 
+    /// When a task or an open park next runs out of time.
     pub fn deadline(&self) -> Option<Timestamp> {
-        self.next_timeout().map(|(deadline, _)| deadline)
+        let of_parks = self.park_deadlines().map(|(deadline, _)| deadline);
+        of_parks.chain(self.next_timeout().map(|(deadline, _)| deadline)).min()
+    }
+
+    /// When the task of each open park runs out of time, with the park's token.
+    pub fn park_deadlines(&self) -> impl Iterator<Item = (Timestamp, &str)> {
+        let timed = self
+            .parks
+            .iter()
+            .filter_map(|(token, &task)| Some((self.deadline_of(task)?, token.as_str())));
+        timed.filter(|(_, token)| self.queued_wake(token).is_none())
+    }
+
+    fn deadline_of(&self, task: usize) -> Option<Timestamp> {
+        let terms = &self.tasks.get(task)?.terms;
+        terms.began_at?.checked_add(terms.caps.timeout?).ok()
     }
 
     /// The tokens of the parks that go on after a halt.

@@ -24,14 +24,17 @@ pub struct Stop {
 impl Stop {
     pub async fn run(&self, app: &App, place: Place) -> Result<(), Failure> {
         let Some(name) = &self.id else { return stop_all(app, place).await };
-        let (id, stops) = (app.host.conversations().find(name)?.id, app.host.stops());
-        let was_unfinished = stops.stop(&id)?;
-        // An earlier stop may have been cut off while it waited for this.
-        stops.await_rest(&id).await?;
-        let (id, program) = (short(&id), place.program());
+        let (row, stops) = (app.host.conversations().find(name)?, app.host.stops());
+        let was_unfinished = stops.stop(&row.id)?;
+        // Also if it had ended: an earlier stop may have been cut off before this.
+        stops.clear_away(&row.id).await?;
+        let (id, program) = (short(&row.id), place.program());
         if was_unfinished {
             console::say(&format!("stopped {id}"));
-            console::note(&format!("`{program}tell {id} TEXT` goes on from there"));
+            // With autosave off it has left the disk.
+            if !row.transient {
+                console::note(&format!("`{program}tell {id} TEXT` goes on from there"));
+            }
         } else {
             console::say(&format!("{id} had already ended"));
         }
@@ -43,16 +46,22 @@ impl Stop {
 async fn stop_all(app: &App, place: Place) -> Result<(), Failure> {
     let (rows, stops) = (app.host.conversations().needing_attention()?, app.host.stops());
     let mut outcomes: Vec<_> = rows.iter().map(|row| (&row.id, stops.stop(&row.id))).collect();
-    for (id, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.is_ok()) {
-        if let Err(error) = stops.await_rest(id).await {
-            *outcome = Err(error);
-        }
-    }
     outcomes.retain(|(_, outcome)| !matches!(outcome, Ok(false)));
-    if outcomes.is_empty() {
+    for (id, outcome) in outcomes.iter_mut().filter(|(_, outcome)| outcome.is_ok()) {
+        *outcome = stops.clear_away(id).await.map(|()| true);
+    }
+    let out_of_reach = stops.out_of_reach();
+    if outcomes.is_empty() && out_of_reach.is_empty() {
         console::say("nothing is unfinished");
     }
-    let mut failures = 0;
+    for process in &out_of_reach {
+        let failure = format!("process {process} keeps its task off the disk, as autosave is off");
+        console::report(
+            &Failure::new(failure).hint("press Ctrl-C there, or end that process"),
+            place,
+        );
+    }
+    let mut failures = out_of_reach.len();
     for (id, outcome) in outcomes {
         match outcome {
             Ok(_) => console::say(&format!("stopped {}", short(id))),

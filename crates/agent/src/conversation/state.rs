@@ -136,7 +136,9 @@ impl<'h> Conversation<'h> {
     }
 
     pub(super) fn workplace(&self, terms: &Terms) -> Workplace {
-        self.environment.workplace(&self.host.settings, &self.directory, &terms.model.provider)
+        self.environment
+            .workplace(&self.host.settings, &self.directory, &terms.model.provider)
+            .of_conversation(&self.id)
     }
 
     /// Becomes the owner, and takes in what the last one did.

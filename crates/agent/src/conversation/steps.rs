@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use platform::process::unless_interrupted;
 use store::State;
-use transcript::{Entry, Step};
+use transcript::{CutShort, Entry, Reason, Step};
 
 use super::{Conversation, asking, calling, checking};
 use crate::{Error, Result, prompt};
@@ -26,7 +26,13 @@ pub(crate) async fn carry_on(conversation: &mut Conversation<'_>) -> Result<Stat
         keep_deadline(conversation).await?;
         match conversation.transcript.next_step() {
             // The runner records this state, once it has saved the session.
-            Step::Idle => return Ok(State::Done),
+            Step::Idle => {
+                if conversation.transcript.cut_short() == Some(CutShort::Failed(Reason::Timeout)) {
+                    // The runner warns of work that does not end.
+                    let _ = conversation.host.stops().clear_away(&conversation.id).await;
+                }
+                return Ok(State::Done);
+            }
             Step::Wait if conversation.journal.queue().has_stuck(&conversation.id)? => {
                 return Err(recorded_failure(conversation)?);
             }

@@ -72,7 +72,8 @@ pub(super) fn workplace_of(host: &Host, park: &Park) -> Result<Workplace> {
     environment.enter(park.plan.shell);
     // A park that came from a snapshot has not named its secrets to the conversation.
     park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
-    Ok(environment.workplace(&host.settings, &directory, &park.plan.provider))
+    let workplace = environment.workplace(&host.settings, &directory, &park.plan.provider);
+    Ok(workplace.of_conversation(&park.conversation))
 }
 
 /// Puts the workplace in a sandbox if the park's plan has one. If that fails, the park is ended.

@@ -1,6 +1,9 @@
 //! Ending a conversation's tasks for good, with its parks. Any process may do that.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use scheduler::Outcome;
 use store::{State, host_of};
@@ -36,16 +39,49 @@ impl Stops<'_> {
 
     /// Ends a task that has run out of time, and otherwise corrects the time to look again.
     pub(crate) fn time_out(&self, id: &str) -> Result<()> {
-        let journal = self.host.journal_of(id);
+        let (journal, mut overdue) = (self.host.journal_of(id), Vec::new());
         let judge = || {
             let (head, mut transcript) =
                 (journal.conversations().get(id)?.head, Transcript::default());
             journal.log().read(None, head, |_, entry| transcript.push(entry))?;
-            journal.conversations().set_deadline(id, transcript.deadline())?;
-            let due = transcript.next_timeout().filter(|(time, _)| *time <= self.host.clock.now());
+            let (now, timeout) = (self.host.clock.now(), transcript.next_timeout());
+            let (past, ahead): (Vec<_>, Vec<_>) =
+                transcript.park_deadlines().partition(|(time, _)| *time <= now);
+            overdue.extend(past.into_iter().map(|(_, token)| token.to_owned()));
+            let next = ahead.iter().map(|it| it.0).chain(timeout.map(|it| it.0)).min();
+            journal.conversations().set_deadline(id, next)?;
+            let due = timeout.filter(|(time, _)| *time <= now);
             Ok(due.map(|(_, halt)| (halt, transcript.parks_spared_by(halt))))
         };
-        self.halt_if(id, judge).map(drop)
+        if !self.halt_if(id, judge)? && !overdue.is_empty() {
+            // The halt waits for another task's turn, but probes and jobs must not run on. It
+            // comes before these wakes would reach the model.
+            for park in journal.parks().open_of(id)?.iter().filter(|it| overdue.contains(&it.token))
+            {
+                self.host.parks().end(park, Outcome::Timeout, Some("its task ran out of time"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// After a halt: waits for its work to end, and stops what finished commands left running.
+    pub async fn clear_away(&self, id: &str) -> Result<()> {
+        let rest = self.await_rest(id).await;
+        platform::process::stop_leftovers(id).await;
+        rest
+    }
+
+    /// The processes at work on a task that they keep off the disk, where no stop reaches it.
+    pub fn out_of_reach(&self) -> BTreeSet<u32> {
+        let is_unknown = |id: &str| {
+            let row = self.host.journal_of(id).conversations().get(id);
+            matches!(row, Err(store::Error::Unknown { .. }))
+        };
+        let work = self.host.journal.hosts().at_work().collect::<Vec<_>>();
+        work.iter()
+            .filter(|it| is_unknown(&it.conversation))
+            .map(|it| host_of(&it.host).0)
+            .collect()
     }
 
     /// Returns once no request, command or probe of the conversation runs, in any host.

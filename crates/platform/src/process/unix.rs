@@ -3,6 +3,7 @@
 mod confinement;
 mod guard;
 mod pipe;
+mod search;
 mod tree;
 
 use std::{
@@ -17,7 +18,10 @@ use rustix::fs::{Access, access};
 use tokio::process::Child;
 
 use self::guard::Announcement;
-pub use self::{pipe::Pipe, tree::Tree};
+pub use self::{
+    pipe::Pipe,
+    tree::{Tree, stop_all_with},
+};
 use super::Exit;
 use crate::Workplace;
 

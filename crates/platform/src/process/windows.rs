@@ -65,6 +65,9 @@ pub fn replace_self(_: &mut Command) -> io::Error {
     io::Error::new(ErrorKind::Unsupported, "on Windows it has to be started again")
 }
 
+/// Does nothing: Windows has no documented way to read another process's variables.
+pub async fn stop_all_with(_assignment: String, _grace: std::time::Duration) {}
+
 pub fn exit_of(status: ExitStatus) -> Exit {
     Exit::Code(status.code().unwrap_or(1))
 }

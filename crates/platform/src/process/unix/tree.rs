@@ -5,8 +5,8 @@ use std::{io, time::Duration};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::{detached_script, guard::Watch, start_in_new_session};
-use crate::process::interruption::note_stopper;
+use super::{detached_script, guard::Watch, search, start_in_new_session};
+use crate::{off_thread, process::interruption::note_stopper};
 
 /// Dropping it stops every process in it, without waiting for that.
 pub struct Tree {
@@ -44,18 +44,28 @@ impl Tree {
         }
     }
 
-    /// A script does the work, so that the grace neither blocks this process nor ends with it.
     fn begin_stopping(&mut self) -> Option<Child> {
-        let leader = self.leader.take()?;
-        let mut script = detached_script(concat!(include_str!("tree.sh"), include_str!("stop.sh")));
-        script.arg(leader.as_raw_nonzero().to_string());
-        script.arg(self.grace.as_millis().div_ceil(100).to_string());
-        // A runaway command may have left no room for another process.
-        Command::from(script)
-            .spawn()
-            .inspect_err(|_| _ = kill_process_group(leader, Signal::KILL))
-            .ok()
+        start_stopper(self.leader.take()?, &[], self.grace)
     }
+}
+
+/// Stops each process that was started with this `NAME=VALUE`, as [`Tree::stop`] would.
+pub async fn stop_all_with(assignment: String, grace: Duration) {
+    let found = off_thread(move |_| search::started_with(&assignment)).await;
+    if let Some((&first, others)) = found.split_first()
+        && let Some(mut script) = start_stopper(first, others, grace)
+    {
+        let _ = script.wait().await;
+    }
+}
+
+/// A script does the work, so that the grace neither blocks this process nor ends with it.
+fn start_stopper(leader: Pid, others: &[Pid], grace: Duration) -> Option<Child> {
+    let mut script = detached_script(concat!(include_str!("tree.sh"), include_str!("stop.sh")));
+    script.arg(grace.as_millis().div_ceil(100).to_string());
+    script.args([leader].iter().chain(others).map(|pid| pid.as_raw_nonzero().to_string()));
+    // A runaway command may have left no room for another process.
+    Command::from(script).spawn().inspect_err(|_| _ = kill_process_group(leader, Signal::KILL)).ok()
 }
 
 impl Drop for Tree {

@@ -35,6 +35,8 @@ signal_tree() {
             pid=${row%% *} parent=$2 group=$3 session=$4
             # Skips the halves of a row whose name holds a newline.
             case $row in [1-9]*" ("*") "*) [ $# -gt 20 ] || continue ;; *) continue ;; esac
+            # This script is in the tree when a task stops itself, and must not freeze itself.
+            [ "$pid" != $$ ] || continue
             case $members in
             *" $pid "*) ;;
             *" $parent "* | *" $group "* | *" $session "*)

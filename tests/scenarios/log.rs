@@ -100,3 +100,12 @@ fn the_log_says_when_and_keeps_a_result_apart_from_the_users_words() {
     assert!(log.starts_with(&format!("{day}\n{} you (", &time[..8])), "{log}");
     assert_has(&log, " result:\n    exit code: 0");
 }
+
+#[test]
+fn the_log_shows_a_check_that_is_still_running() {
+    let s = story([says("Done")]);
+    let id = crate::stopping::detach(&s, &["--check", HANG]);
+    s.pid_in("pid");
+    assert_has(&s.run(&["log"]).exits(0).stdout, &format!("checking: {HANG}"));
+    s.run(&["stop", &id]).exits(0);
+}

@@ -117,3 +117,11 @@ fn the_terminal_tells_and_stops_with_slashes() {
     t.wait_for("goes on from there");
     assert!(s.parked().is_empty());
 }
+
+#[test]
+fn status_says_that_a_cap_keeps_a_parked_task_from_hearing_words() {
+    let s = story([delay("1h")]);
+    let token = s.park(&["--max-tokens", "1"]);
+    s.run(&["tell", &token, "Hurry", "--no-wait"]).exits(1);
+    assert_has(&s.run(&["status"]).exits(0).stdout, "--max-tokens N");
+}

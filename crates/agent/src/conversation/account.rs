@@ -181,6 +181,9 @@ impl Account<'_> {
                         .map(|it| format!("\nThe user said: {it}"))
                         .collect::<String>(),
             },
+            Entry::CheckStarted => {
+                note(&format!("checking: {}", self.transcript.active_terms()?.caps.check.as_ref()?))
+            }
             Entry::Checked(output) => {
                 Record::Check { output: output.text.clone(), is_error: output.is_error }
             }

@@ -147,6 +147,7 @@ impl<'h> Conversations<'h> {
             } else {
                 let mut transcript = Transcript::default();
                 journal.log().read(None, row.head, |_, entry| transcript.push(entry))?;
+                standing.cap = transcript.ended_at_cap();
                 standing.usage = transcript.task_usage();
             }
             Ok(())

@@ -1,5 +1,6 @@
 //! From a model's arguments to a wait that can work.
 
+mod cancel;
 mod fields;
 mod mode;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use regex::Regex;
 use reqwest::Method;
 use serde_json::Value;
 
+pub use self::cancel::token_to_cancel;
 use self::{
     fields::{Field, Fields},
     mode::Mode,

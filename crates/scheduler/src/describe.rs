@@ -45,7 +45,10 @@ impl Wait {
             Kind::Until { .. } => vec![("until", end)],
             Kind::Poll(poll) => {
                 let mut rows = poll.probe.details();
-                rows.push(("success_when", marked(&poll.condition(), poll.success_when.is_empty())));
+                rows.push((
+                    "success_when",
+                    marked(&poll.condition(), poll.success_when.is_empty()),
+                ));
                 rows.extend(poll.failure().map(|spec| ("fail_when", spec)));
                 rows.extend([
                     ("interval", marked(&format_duration(poll.interval), poll.defaulted.interval)),

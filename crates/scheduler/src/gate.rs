@@ -53,7 +53,12 @@ impl Gate {
     }
 
     /// Dropping the future stops the probe.
-    pub async fn check(&self, baseline: Baseline, workplace: &Workplace, clock: &Clock) -> GateCheck {
+    pub async fn check(
+        &self,
+        baseline: Baseline,
+        workplace: &Workplace,
+        clock: &Clock,
+    ) -> GateCheck {
         let poll = Poll {
             probe: self.probe.clone(),
             interval: HORIZON,

@@ -18,11 +18,11 @@ mod wait;
 mod wake;
 
 pub use background::{Progress, Supervision};
-pub use call::CallError;
+pub use call::{CallError, token_to_cancel};
 pub use gate::{Gate, GateCheck, GateError};
-pub use matcher::{Baseline, Specs};
 #[doc(hidden)] // For the fuzzer.
 pub use matcher::Matcher;
+pub use matcher::{Baseline, Specs};
 pub use observation::Observation;
 pub use outcome::Outcome;
 pub use probe::Next;
@@ -30,7 +30,7 @@ pub use signal::{LONGEST_SIGNAL_DATA, signal_name};
 pub use time::{TimeError, parse_time};
 pub use tool::tool_spec;
 pub use wait::{Background, Defaulted, Kind, Listener, Poll, Probe, Unused, Wait, Work};
-pub use wake::{Wake, as_record, remark_in, restamped, with_signal_data};
+pub use wake::{Wake, as_record, remark_in, restamped, with_open_parks, with_signal_data};
 
 #[cfg(test)]
 mod testing;

@@ -181,7 +181,8 @@ impl Observation {
         let start = output.floor_char_boundary(part.start.saturating_sub(CONTEXT_BYTES));
         let end = output.ceil_char_boundary(part.end + CONTEXT_BYTES);
         let evidence = secrets.hide_part(output.as_bytes(), start..end);
-        if self.cut && ![&self.output, &self.evidence].iter().any(|it| it.contains(evidence.trim())) {
+        if self.cut && ![&self.output, &self.evidence].iter().any(|it| it.contains(evidence.trim()))
+        {
             let mut ends = Capture::new(2 * CONTEXT_BYTES, 2 * CONTEXT_BYTES);
             ends.push(evidence.trim().as_bytes());
             self.evidence.extend((!self.evidence.is_empty()).then_some('\n'));

@@ -243,7 +243,8 @@ mod tests {
             (Ending::Unanswered("hung".into()), "body matches:^$", false, false),
             (Ending::Unworkable("gone".into()), "body matches:^$", false, true),
         ] {
-            let poll = Poll { success_when: [success_when].into_iter().collect(), ..poll("for_cmd") };
+            let poll =
+                Poll { success_when: [success_when].into_iter().collect(), ..poll("for_cmd") };
             let (conditions, answer) = (Conditions::of(&poll).unwrap(), ending.clone().into());
             assert_eq!(conditions.first_met_by(&answer).is_some(), matches, "{ending:?}");
             assert_eq!(answer.is_hopeless(&conditions, 0), is_hopeless, "{ending:?}");

@@ -17,6 +17,8 @@ pub fn tool_spec() -> ToolSpec {
             It runs now and repeatedly, so it must only check.\n\
             for_exit: a long job, such as a build or tests. Give cmd. park starts it, once.\n\
             for_signal: someone sending a named signal. Give name.\n\
+            cancel: end an earlier park, as when its plan has changed. Give token.\n\
+            Several parks in one reply all start, and the first to end wakes you.\n\
             Outcomes: elapsed (the time came), matched (success_when held), failed (fail_when \
             held), exited (see the exit code), timeout (the deadline passed), error, manual (the \
             user ended the wait)."
@@ -25,7 +27,7 @@ pub fn tool_spec() -> ToolSpec {
         parameters: json!({
             "type": "object",
             "properties": {
-                "mode": {"type": "string", "enum": ["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"]},
+                "mode": {"type": "string", "enum": ["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal", "cancel"]},
                 "duration": text("A number and its unit: s, m, h or d"),
                 "when": text("Local HH:MM[:SS], YYYY-MM-DD HH:MM, or RFC 3339"),
                 "url": text("The URL to poll"),
@@ -33,10 +35,13 @@ pub fn tool_spec() -> ToolSpec {
                 "name": text("The signal's name"),
                 "success_when": text(
                     "Optional; by default an HTTP or exit code of success. One of: \
-                     body contains:TEXT, body matches:REGEX, json:$.KEY=VALUE (or !=), \
-                     status=CODE, exit=CODE. body is also a command's output"
+                     body contains:TEXT, body matches:REGEX, body changed, \
+                     json:$.KEY=VALUE (or !=, >, >=, <, <=), json:$.KEY in A,B, json:$.KEY changed, \
+                     status=CODE, exit=CODE. body is also a command's output. Of a JSON list of \
+                     these, all must hold"
                 ),
-                "fail_when": text("Optional, same forms: a bad result that ends the wait"),
+                "fail_when": text("Optional, same forms: a bad result that ends the wait. Of a list, any"),
+                "token": text("Of the park to cancel"),
                 "interval": text("Optional: between checks; default 30s, at least 5s"),
                 "deadline": text(
                     "Optional: duration or time after which it is too late. for_url and for_cmd \

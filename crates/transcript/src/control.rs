@@ -77,12 +77,9 @@ impl Transcript {
 
     pub(crate) fn halt(&mut self, cause: Halt) {
         let spared = self.parks_spared_by(cause);
-        if let Some((call, token)) = self.parked_call()
-            && !spared.iter().any(|it| it == token)
-        {
-            let report = self.queued_wake(token).map_or(NO_LONGER_PARKED, |wake| &wake.report);
-            self.answer(&call.id.clone(), Output::ok(report));
-        }
+        self.answer_parks_but(&spared, |it, token| {
+            Output::ok(it.queued_wake(token).map_or(NO_LONGER_PARKED, |wake| &wake.report))
+        });
         self.parks.retain(|token, _| spared.contains(token));
         self.wakes.retain(|wake| spared.contains(&wake.token));
         self.deferrals.retain(|token, _| spared.contains(token));

@@ -50,6 +50,13 @@ pub enum Entry {
         token: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         by: Option<String>,
+        /// The later calls of the reply that are still taken. The others are not run.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        alongside: Vec<String>,
+    },
+    /// The model called off one of its parks, and is told of it only by that call's result.
+    CalledOff {
+        token: String,
     },
     /// The provider cannot answer now, so the request waits for this park.
     Deferred {

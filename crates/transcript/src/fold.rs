@@ -6,7 +6,7 @@ use crate::{
     Access, CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt,
     Reply, Round, Speaker, Terms, Transcript, Usage, Wake,
     caps::Check,
-    history::{NOT_RUN_AFTER_PARK, PARKED_ELSEWHERE},
+    history::{NOT_RUN, NOT_RUN_AFTER_PARK, NOT_RUN_AFTER_WAKE, PARKED_ELSEWHERE},
     setbacks::Setbacks,
     state::Task,
 };
@@ -50,17 +50,23 @@ impl Transcript {
                 if changed {
                     self.note_setback(Setbacks::note_changed_file);
                 } else if output.is_error {
-                    self.note_failure(&output.text);
+                    self.note_failure(&call, &output.text);
+                    // A park that could not start is heard of at once, and not when another ends.
+                    self.awaits_model |= self.has_parked_call();
                 }
                 Arc::make_mut(&mut self.seen).extend(seen);
                 self.answer(&call, output);
             }
-            Entry::Parked { call, token, .. } => self.park(&call, token),
+            Entry::Parked { call, token, alongside, .. } => self.park(&call, token, &alongside),
+            Entry::CalledOff { token } => self.call_off(&token),
             Entry::Deferred { token } => self.defer(token),
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
             Entry::Woke(wake) if wake.cancelled => self.cancel(wake),
             Entry::Woke(wake) => self.wakes.push_back(wake),
             Entry::Resumed { token, instructions, report } => {
+                if self.is_question_overtaken() {
+                    self.skip_pending(NOT_RUN_AFTER_WAKE, &[]);
+                }
                 let position = self.wakes.iter().position(|wake| wake.token == token);
                 if let Some(mut wake) = position.and_then(|at| self.wakes.remove(at)) {
                     let words = wake.words.take();
@@ -68,7 +74,11 @@ impl Transcript {
                         Wake { report: report.unwrap_or(wake.report), ..wake },
                         instructions,
                     );
-                    words.into_iter().for_each(|it| self.say(Speaker::User, it, String::new()));
+                    match words {
+                        Some(words) if self.open_call().is_some() => self.told.push(words),
+                        Some(words) => self.say(Speaker::User, words, String::new()),
+                        None => {}
+                    }
                 }
             }
             Entry::Notice(text) => self.notice(&text),
@@ -132,9 +142,7 @@ impl Transcript {
 
     pub(crate) fn end_turn(&mut self, cause: CutShort) {
         self.owes_timeout = false;
-        if self.parked_call().is_none() {
-            self.close_round();
-        }
+        self.skip_pending(NOT_RUN, &[]);
         (self.cut_short, self.awaits_model, self.check) = (Some(cause), false, None);
     }
 
@@ -144,8 +152,9 @@ impl Transcript {
         }
     }
 
-    fn note_failure(&mut self, error: &str) {
-        if let Some(call) = self.open_call().map(|(call, _)| call.clone()) {
+    fn note_failure(&mut self, id: &str, error: &str) {
+        let call = self.last_round().and_then(|it| it.reply.calls.iter().find(|it| it.id == id));
+        if let Some(call) = call.cloned() {
             self.note_setback(|setbacks| setbacks.note_failure(&call, error));
         }
     }
@@ -170,11 +179,8 @@ impl Transcript {
         (self.told, self.is_halted, self.owes_timeout) = (Vec::new(), false, false);
         self.parks.retain(|token, _| kept_parks.contains(token));
         self.wakes.retain(|wake| kept_parks.contains(&wake.token));
-        match self.parked_call() {
-            Some((_, token)) if self.parks.contains_key(token) => {}
-            Some((call, _)) => self.answer(&call.id.clone(), Output::ok(PARKED_ELSEWHERE)),
-            None => self.close_round(),
-        }
+        self.answer_parks_but(kept_parks, |_, _| Output::ok(PARKED_ELSEWHERE));
+        self.skip_pending(NOT_RUN, &[]);
         (self.awaits_model, self.cut_short, self.check) = (false, None, None);
     }
 
@@ -227,6 +233,7 @@ impl Transcript {
                 levels.filter(|it| **it == Access::Ask).for_each(|it| *it = Access::Project);
             }
             Decision::Refuse { message } => {
+                self.awaits_model |= message.is_some() && self.has_parked_call();
                 let said = message.map(|words| format!(" They said: {words}")).unwrap_or_default();
                 self.answer(call, Output::error(format!("not run: the user refused it.{said}")));
             }
@@ -235,19 +242,58 @@ impl Transcript {
 
     pub(crate) fn answer(&mut self, call: &str, output: Output) {
         if self.advance(call, CallState::Answered(output)) {
-            self.tell_notices();
+            self.settle_round();
         }
     }
 
-    fn park(&mut self, call: &str, token: String) {
+    /// Answers the last reply's parked calls, except those whose tokens are `spared`.
+    pub(crate) fn answer_parks_but(
+        &mut self,
+        spared: &[String],
+        output: impl Fn(&Self, &str) -> Output,
+    ) {
+        let ended = self.parked_calls().filter(|(_, token)| !spared.iter().any(|it| it == token));
+        let answers: Vec<_> =
+            ended.map(|(call, token)| (call.id.clone(), output(self, token))).collect();
+        self.awaits_model = false;
+        answers.into_iter().for_each(|(call, output)| self.answer(&call, output));
+    }
+
+    /// When the model is to hear of a reply's calls, its parks that go on are "still parked".
+    fn settle_round(&mut self) {
+        let all_are_taken = matches!(self.open_call(), Some((_, CallState::Parked { .. })));
+        if self.awaits_model && all_are_taken && self.wake_of_parked_call().is_none() {
+            self.close_round();
+        }
+        self.tell_notices();
+    }
+
+    fn skip_pending(&mut self, reason: &str, spared: &[String]) {
+        if let Some(round) = self.last_round() {
+            round.skip_pending(reason, spared);
+        }
+    }
+
+    fn park(&mut self, call: &str, token: String, alongside: &[String]) {
+        let is_first = !self.has_parked_call();
         if self.advance(call, CallState::Parked { token: token.clone() }) {
             self.park_rounds.insert(token.clone(), self.messages.len() - 1);
             self.parks.insert(token, self.active);
-            self.awaits_model = false;
-            if let Some(round) = self.last_round() {
-                round.skip_proposed(NOT_RUN_AFTER_PARK);
+            if is_first {
+                self.awaits_model = false;
+                self.skip_pending(NOT_RUN_AFTER_PARK, alongside);
             }
+            self.settle_round();
         }
+    }
+
+    /// Its wake may be in the log already, queued or as a cancellation.
+    fn call_off(&mut self, token: &str) {
+        self.parks.remove(token);
+        self.told.extend(self.queued_wake(token).and_then(|wake| wake.words.clone()));
+        self.wakes.retain(|wake| wake.token != token);
+        self.notices.retain(|notice| !notice.starts_with(&scheduler_heading(token)));
+        self.cut_short = None;
     }
 
     fn defer(&mut self, token: String) {
@@ -283,7 +329,7 @@ impl Transcript {
         }
         if let Some(call) = self.call_parked_as(token) {
             if let Some(failure) = &wake.failure {
-                self.note_failure(failure);
+                self.note_failure(&call, failure);
             }
             return self.answer(&call, Output::ok(wake.report));
         }
@@ -303,8 +349,12 @@ impl Transcript {
         self.tell_notices();
     }
 
+    fn has_parked_call(&self) -> bool {
+        self.parked_calls().next().is_some()
+    }
+
     fn call_parked_as(&self, token: &str) -> Option<String> {
-        self.parked_call().filter(|(_, parked)| *parked == token).map(|(call, _)| call.id.clone())
+        self.parked_calls().find(|(_, parked)| *parked == token).map(|(call, _)| call.id.clone())
     }
 
     pub(crate) fn tell_notices(&mut self) {
@@ -352,5 +402,9 @@ fn from_program(text: &str) -> String {
 }
 
 fn from_scheduler(wake: &Wake) -> String {
-    format!("[From the scheduler, not from the user: park {} ended]\n{}", wake.token, wake.report)
+    scheduler_heading(&wake.token) + &wake.report
+}
+
+fn scheduler_heading(token: &str) -> String {
+    format!("[From the scheduler, not from the user: park {token} ended]\n")
 }

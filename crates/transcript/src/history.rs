@@ -7,9 +7,12 @@ use crate::{Call, Mode, Output, Reply};
 
 // The model's answers for calls that the conversation moved past. They are part of the frozen
 // prefix, so rewording one costs every open conversation its cache and its reasoning.
-const NOT_RUN: &str = "not run: the conversation moved on. Call it again if it is still needed.";
+pub(crate) const NOT_RUN: &str =
+    "not run: the conversation moved on. Call it again if it is still needed.";
 pub(crate) const NOT_RUN_AFTER_PARK: &str =
     "not run: it came after a park in the same reply. Call it again if it is still needed.";
+pub(crate) const NOT_RUN_AFTER_WAKE: &str =
+    "not run: a park ended before the user had answered. Call it again if it is still needed.";
 pub(crate) const NOT_RUN_AFTER_WORDS: &str =
     "not run: the user spoke first. Call it again if it is still needed.";
 pub(crate) const INTERRUPTED: &str =
@@ -101,6 +104,9 @@ impl Message {
 }
 
 impl CallState {
+    pub(crate) fn is_pending(&self) -> bool {
+        matches!(self, Self::Proposed | Self::Approved | Self::Started)
+    }
     pub fn output(&self) -> Option<&Output> {
         match self {
             Self::Answered(output) => Some(output),
@@ -131,24 +137,39 @@ impl Round {
         self.reply.calls.iter().zip(&self.states)
     }
 
-    /// Calls are taken in order, so this is the only one that can change.
+    /// Calls are taken in order. Once all have been taken, the first that is parked.
     pub(crate) fn open_call(&self) -> Option<(&Call, &CallState)> {
-        self.calls().find(|(_, state)| state.output().is_none())
+        let parked = || self.calls().find(|(_, state)| state.output().is_none());
+        self.calls().find(|(_, state)| state.is_pending()).or_else(parked)
     }
 
-    /// Moves the open call to `next`, if that is the call named. Says whether it did.
+    /// With their tokens.
+    pub(crate) fn parked_calls(&self) -> impl Iterator<Item = (&Call, &str)> {
+        self.calls().filter_map(|(call, state)| match state {
+            CallState::Parked { token } => Some((call, token.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Moves the call named to `next`, if it is the open one or is parked. Says whether it did.
     pub(crate) fn advance(&mut self, id: &str, next: CallState) -> bool {
-        let mut calls = self.reply.calls.iter().zip(&mut self.states);
-        match calls.find(|(_, state)| state.output().is_none()) {
-            Some((call, state)) if call.id == id => *state = next,
-            _ => return false,
+        let is_open = self.open_call().is_some_and(|(call, _)| call.id == id);
+        match self.reply.calls.iter().zip(&mut self.states).find(|(call, _)| call.id == id) {
+            Some((_, state)) if is_open || matches!(state, CallState::Parked { .. }) => {
+                *state = next;
+                true
+            }
+            _ => false,
         }
-        true
     }
 
-    pub(crate) fn skip_proposed(&mut self, reason: &str) {
-        for state in self.states.iter_mut().filter(|state| **state == CallState::Proposed) {
-            *state = CallState::Answered(Output::error(reason));
+    /// Answers the calls that have yet to be taken, but for those in `spared`.
+    pub(crate) fn skip_pending(&mut self, reason: &str, spared: &[String]) {
+        for (call, state) in self.reply.calls.iter().zip(&mut self.states) {
+            if state.is_pending() && !spared.contains(&call.id) {
+                let reason = if *state == CallState::Started { INTERRUPTED } else { reason };
+                *state = CallState::Answered(Output::error(reason));
+            }
         }
     }
 

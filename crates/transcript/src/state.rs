@@ -9,8 +9,8 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Call, CallState, Message, Prefix, Question, Reason, Speaker, Terms, Unknown, Usage, Wake,
-    caps::Check, setbacks::Setbacks,
+    Call, CallState, Message, Prefix, Question, Reason, Round, Speaker, Terms, Unknown, Usage,
+    Wake, caps::Check, setbacks::Setbacks,
 };
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
@@ -132,6 +132,14 @@ impl Transcript {
 
     pub fn awaits_decision(&self, call: &str) -> bool {
         matches!(self.open_call(), Some((open, CallState::Proposed)) if open.id == call)
+            && !self.is_question_overtaken()
+    }
+
+    /// A park of the same reply has ended, and its wake does not wait for the user's answer.
+    pub fn is_question_overtaken(&self) -> bool {
+        let is_asked = |call: &Call| self.question_about(&call.id).is_some();
+        matches!(self.open_call(), Some((call, CallState::Proposed)) if is_asked(call))
+            && self.wake_of_parked_call().is_some()
     }
 
     /// Whether the user answered `project` to a question, and no later prompt had less access.
@@ -198,7 +206,7 @@ impl Transcript {
         self.wakes.len()
     }
 
-    /// The first call that has no result yet.
+    /// The next call to take, or else the first that is parked.
     pub fn open_call(&self) -> Option<(&Call, &CallState)> {
         match self.messages.last()? {
             Message::Round(round) => round.open_call(),
@@ -206,12 +214,28 @@ impl Transcript {
         }
     }
 
-    /// The open call and its token, if it is a park.
-    pub(crate) fn parked_call(&self) -> Option<(&Call, &str)> {
-        match self.open_call()? {
-            (call, CallState::Parked { token }) => Some((call, token)),
+    /// The calls of the last reply that are parked, with their tokens.
+    pub(crate) fn parked_calls(&self) -> impl Iterator<Item = (&Call, &str)> {
+        let round = match self.messages.last() {
+            Some(Message::Round(round)) => Some(round),
             _ => None,
-        }
+        };
+        round.into_iter().flat_map(Round::parked_calls)
+    }
+
+    /// The first of them to have ended. It goes before all else, or that call would be answered
+    /// "still parked".
+    pub(crate) fn wake_of_parked_call(&self) -> Option<&Wake> {
+        self.wakes.iter().find(|wake| self.parked_calls().any(|(_, token)| token == wake.token))
+    }
+
+    /// The calls of the last reply that come after the open one.
+    pub fn later_calls(&self) -> impl Iterator<Item = &Call> {
+        let calls = match self.messages.last() {
+            Some(Message::Round(round)) => Some(round.calls()),
+            _ => None,
+        };
+        calls.into_iter().flatten().filter(|(_, it)| it.is_pending()).skip(1).map(|(call, _)| call)
     }
 
     /// The length of the history as a session file counts it.

@@ -46,6 +46,7 @@ impl Transcript {
         let terms = &task.terms;
         match self.open_call() {
             _ if self.owes_timeout => Step::Fail(Reason::Timeout),
+            _ if self.is_question_overtaken() => self.step_at_rest(),
             Some((call, CallState::Proposed | CallState::Approved)) if self.has_unheard_words() => {
                 Step::Answer { call, output: Output::error(NOT_RUN_AFTER_WORDS) }
             }
@@ -55,7 +56,7 @@ impl Transcript {
             Some((call, CallState::Started)) => {
                 Step::Answer { call, output: Output::error(INTERRUPTED) }
             }
-            _ if self.has_unheard_words() && self.wake_of_open_call().is_none() => Step::Hear,
+            _ if self.has_unheard_words() && self.wake_of_parked_call().is_none() => Step::Hear,
             None if self.awaits_model => {
                 match task.setbacks.reason_to_fail().or(task.reached_cap()) {
                     Some(reason) => Step::Fail(reason),
@@ -72,13 +73,8 @@ impl Transcript {
         }
     }
 
-    /// It goes before all else, or that call would be answered "still parked".
-    fn wake_of_open_call(&self) -> Option<&Wake> {
-        self.parked_call().and_then(|(_, token)| self.queued_wake(token))
-    }
-
     fn step_at_rest(&self) -> Step<'_> {
-        let next = self.wake_of_open_call().or(self.wakes.front()).and_then(|wake| {
+        let next = self.wake_of_parked_call().or(self.wakes.front()).and_then(|wake| {
             let task = self.tasks.get(*self.parks.get(&wake.token)?)?;
             Some(Step::Resume { wake, terms: &task.terms })
         });

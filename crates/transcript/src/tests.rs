@@ -42,7 +42,7 @@ fn reply(text: &str, ids: &[&str]) -> Entry {
 }
 
 fn parked(id: &str) -> Entry {
-    Entry::Parked { call: id.into(), token: id.into(), by: None }
+    Entry::Parked { call: id.into(), token: id.into(), by: None, alongside: Vec::new() }
 }
 
 fn woke(token: &str, cancelled: bool) -> Entry {

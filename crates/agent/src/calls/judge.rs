@@ -39,6 +39,7 @@ pub(crate) enum Consent {
 pub(crate) enum Ruling {
     Run { tool: Box<dyn Tool>, context: Context, by: String },
     Park { wait: Box<Wait>, sandbox: Option<Scope>, by: String },
+    Cancel { token: String },
     Refuse(Output),
     Ask(Question),
 }
@@ -102,6 +103,7 @@ impl Judge {
     fn let_run(&self, request: Request, policy: Policy, is_confined: bool, by: String) -> Ruling {
         let tool = match request {
             Request::Tool(tool) => tool,
+            Request::Cancel(token) => return Ruling::Cancel { token },
             Request::Park(wait) => {
                 let sandbox = is_confined.then(|| self.bounds.terms.scope.clone());
                 return Ruling::Park { wait, sandbox, by };

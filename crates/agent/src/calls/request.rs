@@ -2,13 +2,15 @@
 
 use jiff::{Timestamp, ZonedDateTime};
 use policy::{Act, Pattern};
-use scheduler::{Wait, Work};
+use scheduler::{Wait, Work, token_to_cancel};
 use tools::{Change, Context, Tool};
 use transcript::{Call, Output, Question};
 
 pub enum Request {
     Tool(Box<dyn Tool>),
     Park(Box<Wait>),
+    /// Calls off the park with this token.
+    Cancel(String),
 }
 
 /// How a call is shown as it runs.
@@ -44,6 +46,9 @@ impl Request {
     ) -> Result<Self, Output> {
         let refuse = |error: &dyn ToString| Output::error(error.to_string());
         if is_park(call) {
+            if let Some(token) = token_to_cancel(&call.arguments).map_err(|error| refuse(&error))? {
+                return Ok(Self::Cancel(token));
+            }
             let wait = Wait::from_earlier_arguments(&call.arguments, made, now);
             wait.map(|wait| Self::Park(Box::new(wait))).map_err(|error| refuse(&error))
         } else {
@@ -55,6 +60,7 @@ impl Request {
         match self {
             Self::Tool(tool) => tool.acts(),
             Self::Park(wait) => vec![wait.act()],
+            Self::Cancel(_) => Vec::new(),
         }
     }
 
@@ -62,6 +68,7 @@ impl Request {
         match self {
             Self::Tool(tool) => tool.asks_for_outside(),
             Self::Park(wait) => wait.outside,
+            Self::Cancel(_) => false,
         }
     }
 
@@ -75,6 +82,7 @@ impl Request {
         let (tool, subject, shows_output) = match self {
             Self::Tool(tool) => (tool.name(), tool.subject(), tool.shows_output()),
             Self::Park(wait) => ("park", wait.mode(), false),
+            Self::Cancel(_) => ("park", "cancel", false),
         };
         Label { tool: tool.to_owned(), subject: subject.to_owned(), shows_output }
     }
@@ -88,7 +96,7 @@ impl Request {
     ) -> Question {
         let title = self.label().to_string();
         let (summary, details) = match self {
-            Self::Tool(_) => (title.clone(), Vec::new()),
+            Self::Tool(_) | Self::Cancel(_) => (title.clone(), Vec::new()),
             Self::Park(wait) => {
                 let fields = wait.details(now.time_zone()).into_iter();
                 let mut details: Vec<_> =

@@ -8,7 +8,7 @@ use store::{Park, Plan};
 use tools::{Context, Finished, Outcome, Tool};
 use transcript::{Call, CallState, Entry, Output, Scope, Terms};
 
-use super::{Conversation, put_back::undo_of};
+use super::{Conversation, open_parks, put_back::undo_of};
 use crate::{
     Result,
     calls::{Bounds, Consent, Judge, Ruling},
@@ -57,6 +57,7 @@ pub(super) async fn take_call(
         Ruling::Park { wait, sandbox, by } => {
             park(conversation, Some(call), *wait, terms, sandbox, &by).await?
         }
+        Ruling::Cancel { token } => open_parks::cancel(conversation, call, &token).await?,
         Ruling::Run { tool, context, by } => run(conversation, call, &*tool, context, by).await?,
     }
     Ok(true)
@@ -179,7 +180,9 @@ pub(super) async fn park(
     let token = park.token.clone();
     let entry = match call {
         Some(call) => {
-            Entry::Parked { call: call.id.clone(), token, by: Some(approved_by.to_owned()) }
+            let (by, alongside) =
+                (Some(approved_by.to_owned()), open_parks::alongside(conversation));
+            Entry::Parked { call: call.id.clone(), token, by, alongside }
         }
         None => Entry::Deferred { token },
     };

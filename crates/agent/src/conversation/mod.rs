@@ -10,6 +10,7 @@ mod checking;
 mod client;
 pub(crate) mod compaction;
 mod contexts;
+mod open_parks;
 mod prompting;
 mod put_back;
 mod question;

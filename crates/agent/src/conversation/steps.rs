@@ -6,7 +6,7 @@ use platform::process::unless_interrupted;
 use store::State;
 use transcript::{CutShort, Entry, Reason, Step};
 
-use super::{Conversation, asking, calling, checking};
+use super::{Conversation, asking, calling, checking, open_parks};
 use crate::{Error, Result, prompt};
 
 /// A host that dies writes nothing to the journal, so a follower looks this often at whether the
@@ -133,8 +133,7 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
         }
         Step::Resume { wake, terms } => {
             let instructions = prompt::instructions(terms.mode, &conversation.host.now());
-            let (token, report) =
-                (wake.token.clone(), conversation.host.parks().report_again(wake));
+            let (token, report) = (wake.token.clone(), open_parks::report_of(conversation, wake)?);
             conversation
                 .record_patiently(vec![Entry::Resumed { token, instructions, report }])
                 .await?;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use scheduler::{Observation, Outcome, Progress, Wake, Work};
-use store::{ConversationRow, Park, TrailLine, UnreadablePark};
+use store::{ConversationRow, Park, State, TrailLine, UnreadablePark};
 use transcript::Transcript;
 
 use crate::{Result, host::Host};
@@ -119,7 +119,26 @@ impl Parks<'_> {
             journal.log().read(None, head, |_, _| {})?;
         }
         let (words, now) = (words.map(str::to_owned), self.host.clock.now());
-        Ok(journal.parks().end(park, outcome, report, words, now)?)
+        journal.commit(|| {
+            let has_ended = journal.parks().end(park, outcome, report, words, now)?;
+            self.drop_overtaken_question(&park.conversation).map(|()| has_ended)
+        })
+    }
+
+    /// Lets a host take up a conversation whose question no longer holds up its wake.
+    fn drop_overtaken_question(&self, id: &str) -> Result<()> {
+        let conversations = self.host.journal.conversations();
+        let row = conversations.get(id)?;
+        if row.state == State::Blocked && self.transcript_of(&row)?.is_question_overtaken() {
+            conversations.record_state(id, row.head, State::Running)?;
+        }
+        Ok(())
+    }
+
+    fn transcript_of(&self, row: &ConversationRow) -> Result<Transcript> {
+        let mut transcript = Transcript::default();
+        self.host.journal.log().read(None, row.head, |_, entry| transcript.push(entry))?;
+        Ok(transcript)
     }
 
     /// Comes after the commit, because a park whose end is rolled back still needs its files.
@@ -198,9 +217,16 @@ impl Parks<'_> {
     /// Writes an open park's snapshot again if it is missing.
     pub fn mend_snapshot(&self, Listed { park, conversation, .. }: &Listed) -> Result<()> {
         if !self.host.snapshots().exists(park) {
-            let mut transcript = Transcript::default();
-            self.host.journal.log().read(None, conversation.head, |_, it| transcript.push(it))?;
-            self.host.snapshots().write(park, transcript.messages())?;
+            self.host.snapshots().write(park, self.transcript_of(conversation)?.messages())?;
+        }
+        Ok(())
+    }
+
+    /// For a park that has learnt its baseline since its snapshot was written.
+    pub(super) fn renew_snapshot(&self, token: &str) -> Result<()> {
+        let Listed { park, conversation, .. } = self.get(token)?;
+        if park.ended.is_none() && self.host.snapshots().exists(&park) {
+            self.host.snapshots().write(&park, self.transcript_of(&conversation)?.messages())?;
         }
         Ok(())
     }

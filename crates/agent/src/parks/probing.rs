@@ -31,7 +31,17 @@ pub(crate) async fn probe(
     let record_probe = |due| Ok(journal.queue().record_probe(token, &observation, due, now)?);
     match next {
         Next::ProbeAt(due) => {
-            host.retry_while_busy(|| record_probe(due)).await?;
+            let earlier = park.last_probe.as_ref().map(|last| last.baseline.clone());
+            if observation.baseline == earlier.unwrap_or_default() {
+                host.retry_while_busy(|| record_probe(due)).await?;
+            } else {
+                // Unlike other probes, a baseline cannot be had again, so it is synced to disk.
+                host.retry_while_busy(|| journal.commit(|| record_probe(due))).await?;
+                if let Err(error) = host.parks().renew_snapshot(token) {
+                    let line = format!("the snapshot lacks the baseline: {error}");
+                    let _ = journal.trail().add(token, &line, now);
+                }
+            }
             observation.warning(token).map_or(Ok(()), warn)
         }
         Next::End(outcome) => {

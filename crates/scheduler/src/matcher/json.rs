@@ -146,7 +146,9 @@ fn split(spec: &str) -> Result<(&str, &str), String> {
             '[' | '(' => depth += 1,
             ']' | ')' => depth = depth.saturating_sub(1),
             '=' | '!' | '<' | '>' if depth == 0 => return Ok(spec.split_at(at)),
-            ' ' if depth == 0 && ["in ", "changed"].iter().any(|it| spec[at + 1..].starts_with(it)) => {
+            ' ' if depth == 0
+                && ["in ", "changed"].iter().any(|it| spec[at + 1..].starts_with(it)) =>
+            {
                 return Ok((&spec[..at], &spec[at + 1..]));
             }
             _ => {}

@@ -46,8 +46,14 @@ pub(super) async fn read(
             let reason = format!("the reply is compressed with {packing}, which cannot be read");
             return Ending::Unworkable(reason).into();
         }
-        let answer =
-            Answer { output, digest, is_garbled, retry_at, refusal, ..Ending::Status(status).into() };
+        let answer = Answer {
+            output,
+            digest,
+            is_garbled,
+            retry_at,
+            refusal,
+            ..Ending::Status(status).into()
+        };
         if has_ended || next_test == cutoff || conditions.are_decided_by(&answer, is_event_stream) {
             return answer;
         }
@@ -71,7 +77,8 @@ impl Body {
                 return Some(self.digest.clone());
             };
             self.digest.update(&chunk);
-            self.start.extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - self.start.len())]);
+            self.start
+                .extend_from_slice(&chunk[..chunk.len().min(OUTPUT_BYTES - self.start.len())]);
         }
         None
     }

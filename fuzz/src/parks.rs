@@ -13,6 +13,10 @@ pub fn matcher(text: &str) {
     let (spec, output) = text.split_once('\n').unwrap_or((text, ""));
     match Matcher::parse(spec, COMMAND) {
         Ok(matcher @ Matcher::Code(_)) => assert!((0..=255).any(|code| matcher.holds(code, ""))),
+        Ok(Matcher::Changed(watch)) => {
+            let sight = |output: &str| watch.sight(output, Default::default(), &Default::default());
+            assert_eq!(sight(output), sight(&format!("{output}\r\n")));
+        }
         Ok(matcher) => {
             assert_eq!(matcher.holds(0, output), matcher.holds(1, &format!("{output}\r\n")));
         }

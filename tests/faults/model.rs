@@ -18,8 +18,10 @@ pub const NOT_RUN: &str = "not run";
 pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
 const WAKE: &str = "[@park completed]";
-const PARKS: [&str; 8] =
-    ["endless", "delay", "nap", "until", "for_url", "for_cmd", "for_exit", "overrun"];
+const PARKS: [&str; 10] = [
+    "race", "changed", "endless", "delay", "nap", "until", "for_url", "for_cmd", "for_exit",
+    "overrun",
+];
 
 pub fn start(site: &str) -> Mock {
     let (site, mut serial) = (site.to_owned(), 0);
@@ -78,6 +80,12 @@ fn answer(request: &Request, serial: u32, site: &str) -> Step {
     match steps.get(next) {
         None => says(format!("{job} finished: {SECRET} {serial}")),
         Some(&"overflow") if !request.mentions(SUMMARY) => refusal("prompt is too long"),
+        Some(&"cancel") => {
+            let wake = request.last_result();
+            let token = wake.split("(token ").nth(1).and_then(|it| it.split(')').next()).unwrap();
+            calls("park", json!({"mode": "cancel", "token": token}))
+                .with_id(&format!("{job}_{next}_{serial}"))
+        }
         Some(step) => {
             let mark = format!("{job}_{next}");
             call(step, &mark, site).with_id(&format!("{mark}_{serial}"))
@@ -103,6 +111,14 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
         "until" => park(json!({"mode": "until", "when": "30ms"})),
         "for_url" => park(json!({"mode": "for_url", "url": site})),
         "for_cmd" => park(json!({"mode": "for_cmd", "cmd": "true"})),
+        "race" => park(json!({"mode": "delay", "duration": "2h"}))
+            .with_id(&format!("{mark}_slow"))
+            .and_calls("park", json!({"mode": "delay", "duration": "30ms"})),
+        // It is probed at once and at its deadline, and never prints the same twice.
+        "changed" => park(json!({
+            "mode": "for_cmd", "cmd": "echo >> probes; wc -l < probes",
+            "success_when": "body changed", "deadline": "1s",
+        })),
         "for_exit" => park(json!({"mode": "for_exit", "cmd": once})),
         "endless" => park(json!({"mode": "for_exit", "cmd": endless})),
         "overrun" => park(json!({"mode": "for_exit", "cmd": endless, "deadline": "1s"})),

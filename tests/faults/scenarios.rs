@@ -21,7 +21,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 18] = [
+pub const ALL: [Scenario; 20] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -29,6 +29,8 @@ pub const ALL: [Scenario; 18] = [
     Scenario { name: "resume", play: |user| user.ask("job1 nap exec", &["--yes", "--no-wait"]) },
     Scenario { name: "approval", play: |user| user.ask("job1 exec for_cmd", &[]) },
     Scenario { name: "detach", play: |user| user.ask("job1 exec delay", &["--yes", "--detach"]) },
+    Scenario { name: "race", play: race },
+    Scenario { name: "changed", play: changed },
     Scenario { name: "stop", play: stop },
     Scenario { name: "tell", play: tell },
     Scenario { name: "timeout", play: timeout },
@@ -46,6 +48,18 @@ fn tools(user: &mut User) {
     user.ask("job1 exec hang read replace create", YES);
     assert_eq!(user.sandbox.read("new"), NEW);
     assert_no_drafts(user);
+}
+
+fn race(user: &mut User) {
+    user.ask("job1 race cancel exec", YES);
+    assert!(user.has_entry(|it| matches!(it, Entry::Reply(it) if it.text.contains("finished"))));
+    assert!(user.journal().parks().open().unwrap().is_empty(), "the slower park is still open");
+}
+
+fn changed(user: &mut User) {
+    user.ask("job1 changed", YES);
+    let wake = user.model.last_request().last_result();
+    assert!(wake.contains("\nbody before") || wake.contains("probes: 1\n"), "no baseline: {wake}");
 }
 
 /// Stops a task that is parked, one in a command and one in a `for_exit` job.

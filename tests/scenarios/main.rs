@@ -43,6 +43,7 @@ mod peak_memory;
 mod permissions;
 mod probes;
 mod providers;
+mod racing;
 mod random_runs;
 mod real_files;
 mod real_output;

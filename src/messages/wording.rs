@@ -10,6 +10,7 @@ use transcript::{Output, Size, Usage, Wake};
 
 pub const LOCKED: &str = "needs the CHATCLI_ENCRYPTION_KEY that it was written with";
 
+pub const QUESTION_OVERTAKEN: &str = "no longer asked, because another wait has ended";
 pub const DECIDED_ELSEWHERE: &str = "answered from another terminal, and that answer stands";
 const LONGEST_SUMMARY: usize = 160;
 const MOST_NAMED: usize = 10;

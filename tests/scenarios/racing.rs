@@ -26,7 +26,8 @@ fn two_timers(then: impl IntoIterator<Item = Step>) -> (Story, [String; 2]) {
 }
 
 fn conversation(s: &Story) -> String {
-    let rows: Value = serde_json::from_str(&s.run(&["status", "--json"]).stdout).unwrap();
+    let rows: Value =
+        serde_json::from_str(&s.run(&["status", "--json"]).exits(0).stdout).expect("a list");
     text(&rows[0]["conversation"]).to_owned()
 }
 
@@ -42,7 +43,7 @@ fn the_first_to_end_wakes_the_model_and_then_the_next() {
 
         host.wait_for_stdout("One");
         s.model.append([says("Two")]);
-        s.run(&["resume", &token]);
+        s.run(&["resume", &token]).exits(0);
         host.finish().exits(0);
         assert_has(&s.model.last_request().last_user_text(), "outcome: manual");
     });
@@ -93,14 +94,14 @@ fn parks_that_ended_together_are_heard_together() {
 
 #[test]
 fn a_question_on_the_second_holds_up_no_wake() {
-    for carry_on in [&["wait"][..], &["daemon", "--once"]] {
+    for is_by_daemon in [false, true] {
         let probe = json!({"mode": "for_cmd", "cmd": "touch ran"});
         let s = story([delay("1h").and_calls("park", probe), says("Done")]);
         s.task(&[]).exits(77);
         s.sql("UPDATE parks SET due_at = 0");
-        match carry_on {
-            ["wait"] => s.run(&["resume", &token_of(&s, "1h")]).exits(0),
-            daemon => s.run(daemon).exits(0),
+        match is_by_daemon {
+            false => s.run(&["resume", &token_of(&s, "1h")]).exits(0),
+            true => s.run(&["daemon", "--once"]).exits(0),
         };
         assert_has(&s.results()[0], "[@park completed]");
         assert_has(&s.results()[1], "not run: a park ended before the user had answered");
@@ -179,7 +180,7 @@ fn a_summary_keeps_their_tokens() {
     for _ in 0..2 {
         s.run(&["-c", "-p", "Any news?", "--no-wait"]).exits(75);
     }
-    s.run_with_input(&["-c"], "/compact\n");
+    s.run_with_input(&["-c"], "/compact\n").exits(0);
     s.run(&["resume", &tokens[1], "--no-wait"]).exits(75);
     assert!(s.model.last_request().mentions("The gist"));
     assert_has(&s.results()[0], &tokens[0]);

@@ -48,6 +48,8 @@ pub enum Event {
     Asked(Box<Approval>),
     /// The question has its answer, and this is not the one that the front end gave.
     DecidedElsewhere,
+    /// The question needs no answer, because a park of the same reply has ended.
+    QuestionOvertaken,
     Parked(Box<Park>),
     Woke(Wake),
     /// The model is being asked for a summary.

@@ -203,3 +203,26 @@ async fn a_body_that_breaks_off_is_judged_by_what_came() {
     let url = serve(|_| reply(200, "Content-Length: 99\r\n", "ready")).await;
     assert_eq!(post(&url, "ready").await.1, MATCHED);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_gate_compares_with_its_last_firing() {
+    let directory = tempfile::tempdir().unwrap();
+    let workplace = Workplace {
+        directory: directory.path().into(),
+        variables: [("PATH".to_owned(), "/usr/bin:/bin".to_owned())].into(),
+        secrets: platform::Secrets::default(),
+        sandbox: None,
+    };
+    let when = ["json:$ changed", "json:$>1"].into_iter().collect();
+    let gate = scheduler::Gate::new(scheduler::Probe::Command("cat n".into()), when).unwrap();
+    let mut baseline = scheduler::Baseline::default();
+    for (n, holds) in
+        [("2", false), ("?", false), ("1", false), ("2", false), ("3", true), ("3", false)]
+    {
+        std::fs::write(directory.path().join("n"), n).unwrap();
+        let check = gate.check(baseline, &workplace, &Clock::system()).await;
+        assert_eq!(check.holds, holds, "{n}");
+        baseline = check.baseline;
+    }
+}

@@ -177,6 +177,13 @@ fn any_entry() -> impl Strategy<Value = Entry> {
             }
         }),
         id().prop_map(parked),
+        (id(), id()).prop_map(|(id, next)| Entry::Parked {
+            call: id.into(),
+            token: id.into(),
+            by: None,
+            alongside: vec![next.into()],
+        }),
+        id().prop_map(|id| Entry::CalledOff { token: id.into() }),
         (id(), any::<bool>()).prop_map(|(id, cancelled)| woke(id, cancelled)),
         id().prop_map(resumed),
     ]

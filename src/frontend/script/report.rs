@@ -55,6 +55,7 @@ impl<'a> Report<'a> {
         }
         match event {
             Event::DecidedElsewhere
+            | Event::QuestionOvertaken
             | Event::Warning(_)
             | Event::LeftWorktree { .. }
             | Event::Retrying { .. }

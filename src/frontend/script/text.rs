@@ -54,6 +54,7 @@ impl<'a> TextPrinter<'a> {
             Event::Calling { label, .. } => {
                 console::note(&format!("> {}", wording::one_line(&label.to_string())))
             }
+            Event::QuestionOvertaken => console::note(wording::QUESTION_OVERTAKEN),
             Event::DecidedElsewhere => console::note(wording::DECIDED_ELSEWHERE),
             Event::Checking(command) => {
                 console::note(&format!("> check {}", wording::one_line(command)))

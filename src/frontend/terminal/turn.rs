@@ -72,7 +72,9 @@ pub async fn watch(
                 view.has_shown_diff = asked.change.is_some();
                 has_asked = ask(app, &mut turn, &asked, input, &mut view, kind).await?;
             }
-            Event::DecidedElsewhere if !has_asked => view.has_shown_diff = false,
+            Event::DecidedElsewhere | Event::QuestionOvertaken if !has_asked => {
+                view.has_shown_diff = false
+            }
             event => view.show(event),
         }
     };

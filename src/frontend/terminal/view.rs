@@ -81,6 +81,7 @@ impl<'a> View<'a> {
             }
             Event::Asked(_) | Event::Ended(_) => return,
             Event::Notifying => self.activity = "notifying",
+            Event::QuestionOvertaken => self.done.push(wording::QUESTION_OVERTAKEN.to_owned()),
             Event::DecidedElsewhere => self.done.push(wording::DECIDED_ELSEWHERE.to_owned()),
             Event::Requesting => {
                 (self.activity, self.has_shown_diff) = ("waiting for the model", false)

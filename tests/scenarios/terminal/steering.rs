@@ -58,3 +58,16 @@ fn commands_and_the_lines_behind_them_wait_for_the_end_of_the_turn() {
     assert!(s.exists("ran") && request.mentions("Two"));
     assert!(!request.mentions("touch ran") && !request.mentions("/clear"));
 }
+
+#[test]
+fn a_wake_takes_the_question_about_another_park_off_the_screen() {
+    let probe = json!({"mode": "for_cmd", "cmd": "touch ran"});
+    let s = story([delay("1h").and_calls("park", probe), says("Woken")]);
+    let t = open(&s, &[]);
+    t.send_line("/coder Go");
+    t.wait_for("The probe runs now");
+    s.sql("UPDATE parks SET due_at = 0");
+    t.wait_for("Woken");
+    assert_has(&t.screen(), "another wait has ended");
+    assert!(!s.exists("ran"));
+}

@@ -121,7 +121,10 @@ impl Parks<'_> {
         let (words, now) = (words.map(str::to_owned), self.host.clock.now());
         journal.commit(|| {
             let has_ended = journal.parks().end(park, outcome, report, words, now)?;
-            self.drop_overtaken_question(&park.conversation).map(|()| has_ended)
+            if outcome != Outcome::Cancelled {
+                self.drop_overtaken_question(&park.conversation)?;
+            }
+            Ok(has_ended)
         })
     }
 

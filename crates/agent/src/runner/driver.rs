@@ -287,7 +287,10 @@ impl Driver {
                 () = steps::changed(conversation) => drop(conversation.catch_up()?),
             }
         }
-        self.emit(Event::DecidedElsewhere);
+        self.emit(match conversation.transcript().is_question_overtaken() {
+            true => Event::QuestionOvertaken,
+            false => Event::DecidedElsewhere,
+        });
         Ok(None)
     }
 

@@ -55,7 +55,9 @@ impl Turn {
 
     /// Returns once the question of the last [`Event::Asked`] needs no answer any more.
     pub async fn question_closed(&mut self) {
-        let closes = |event: &Event| matches!(event, Event::DecidedElsewhere | Event::Ended(_));
+        let closes = |event: &Event| {
+            matches!(event, Event::DecidedElsewhere | Event::QuestionOvertaken | Event::Ended(_))
+        };
         while !self.held_back.iter().any(closes)
             && let Some(event) = self.events.recv().await
         {

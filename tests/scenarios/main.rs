@@ -58,6 +58,7 @@ mod servers;
 mod service;
 mod sessions;
 mod settings;
+mod signals;
 mod snapshots;
 mod stopping;
 mod story;

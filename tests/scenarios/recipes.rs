@@ -1,16 +1,48 @@
 //! The waits in `docs/recipes.md`, read from that page and played against stand-ins.
 
-use std::{env, fs, os::unix::fs::PermissionsExt};
+use std::{env, fs, os::unix::fs::PermissionsExt, path::Path};
 
-use crate::story::*;
+use crate::{sandbox::commit_project, story::*};
 
 const PAGE: &str = include_str!("../../docs/recipes.md");
 
-/// The arguments of the park under this heading.
-fn recipe(heading: &str) -> Value {
+/// The blocks in this language from this heading on.
+fn blocks(heading: &str, language: &str) -> Vec<&'static str> {
     let (_, section) = PAGE.split_once(&format!("## {heading}")).expect("the heading");
-    let (_, block) = section.split_once("```json").expect("a park");
-    serde_json::from_str(block.split("```").next().unwrap_or_default()).expect("JSON")
+    let opening = format!("{language}\n");
+    section.split("```").filter_map(|block| block.strip_prefix(&opening)).collect()
+}
+
+/// The arguments of the first park under this heading.
+fn recipe(heading: &str) -> Value {
+    serde_json::from_str(blocks(heading, "json")[0]).expect("JSON")
+}
+
+/// A story whose shell finds chatcli, and the scripts in `../bin`.
+fn at_a_shell(script: impl IntoIterator<Item = Step>) -> Story {
+    let mut s = story(script);
+    let own = Path::new(env!("CARGO_BIN_EXE_chatcli")).parent().expect("a folder").display();
+    let path =
+        format!("{}:{own}:{}", s.path("../bin").display(), env::var("PATH").expect("a PATH"));
+    s.set("PATH", path);
+    s
+}
+
+fn install(s: &Story, path: &str, script: &str) {
+    s.write(path, script);
+    fs::set_permissions(s.path(path), fs::Permissions::from_mode(0o755)).expect("a file");
+}
+
+#[track_caller]
+fn type_in(s: &Story, line: &str) -> Finished {
+    s.spawn_in_shell(line, &[]).finish()
+}
+
+/// Types the recipe's first command, and waits for its park.
+#[track_caller]
+fn begin(s: &Story, heading: &str) {
+    type_in(s, blocks(heading, "sh")[0]).exits(0);
+    wait_until("the park", || !s.parked().is_empty());
 }
 
 fn recipe_at(site: &Site, heading: &str) -> Step {
@@ -40,11 +72,8 @@ fn a_github_actions_run() {
 #[test]
 fn a_terraform_plan() {
     for (code, outcome) in [("0", "matched"), ("1", "failed")] {
-        let mut s = story([calls("park", recipe("Terraform")), says("Done")]);
-        s.write("../bin/terraform", "#!/bin/sh\nexit $(cat code)\n");
-        fs::set_permissions(s.path("../bin/terraform"), fs::Permissions::from_mode(0o755)).unwrap();
-        let path = format!("{}:{}", s.path("../bin").display(), env::var("PATH").unwrap());
-        s.set("PATH", path);
+        let s = at_a_shell([calls("park", recipe("Terraform")), says("Done")]);
+        install(&s, "../bin/terraform", "#!/bin/sh\nexit $(cat code)\n");
         s.write("code", "2");
         s.park(&["--allow", "terraform plan"]);
         s.probe().exits(75);
@@ -77,6 +106,33 @@ fn a_health_check_after_a_rollout() {
         s.probe().exits(0);
         s.assert_woke("for_url", outcome);
     }
+}
+
+#[test]
+fn a_git_hook() {
+    let park = || calls("park", recipe("A git hook"));
+    let s = at_a_shell([park(), park(), says("Pushed")]);
+    commit_project(&s);
+    install(&s, ".git/hooks/post-commit", blocks("A git hook", "sh")[1]);
+    begin(&s, "A git hook");
+    let commits = "git commit -q --allow-empty -m 'In the checkout' && git worktree add -q ../side \
+        && git -C ../side commit -q --allow-empty -m 'In a worktree'";
+    type_in(&s, commits).exits(0);
+    s.model.wait_for_requests(3);
+    s.assert_woke("for_signal", "signalled");
+    assert_has(&s.results()[0], "In the checkout");
+    assert_has(&s.results()[1], "In a worktree");
+}
+
+#[test]
+fn a_relayed_webhook() {
+    let s = at_a_shell([calls("park", recipe("A relayed webhook")), says("Smoked")]);
+    s.write("../body", r#"{"deployment_status": {"state": "success"}}"#);
+    begin(&s, "A relayed webhook");
+    let relay = format!("cd .. && cat body | {}", blocks("A relayed webhook", "sh")[1]);
+    assert_eq!(type_in(&s, &relay).exits(0).stdout, "reached 1 task\n");
+    s.model.wait_for_requests(2);
+    assert!(s.last_result().ends_with(&s.read("../body")));
 }
 
 #[test]

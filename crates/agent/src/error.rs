@@ -37,6 +37,13 @@ pub enum Error {
     NoProvider,
     #[error("there is no key for {0}")]
     NoKey(Provider),
+    #[error("conversation {0} has finished, so no signal can reach it")]
+    NobodyToSignal(String),
+    #[error(
+        "the signal was not sent: conversation {0} is encrypted, and the data needs the same key. \
+         Set CHATCLI_ENCRYPTION_KEY to it, or leave out --data"
+    )]
+    SignalNeedsKey(String),
     #[error("{0} has no default model")]
     NoModel(Provider),
     #[error("the prompt is over the limit of {}", platform::file::size(crate::PROMPT_LIMIT))]

@@ -61,3 +61,28 @@ WHEN new.state IN ('done', 'failed')
 BEGIN
     UPDATE schedules SET due_at = 0 WHERE run = new.id;
 END;
+
+-- A signal is kept for the tasks that have yet to park for it. `name` is a digest. It is for one
+-- conversation, for the project in `directory`, or with neither for all.
+CREATE TABLE signals (
+    id           INTEGER PRIMARY KEY,
+    name         TEXT NOT NULL,
+    directory    BLOB,
+    conversation TEXT,
+    sent_at      INTEGER NOT NULL,
+    data         BLOB
+) STRICT;
+CREATE INDEX signals_by_name ON signals (name);
+
+-- A conversation has had the signal, and this park of it ends with it.
+CREATE TABLE deliveries (
+    signal       INTEGER NOT NULL REFERENCES signals ON DELETE CASCADE,
+    conversation TEXT NOT NULL,
+    token        TEXT NOT NULL,
+    PRIMARY KEY (signal, conversation)
+) STRICT;
+CREATE INDEX deliveries_by_park ON deliveries (token);
+
+-- The digest of the name of the signal that it waits for.
+ALTER TABLE parks ADD COLUMN signal TEXT;
+CREATE INDEX parks_by_signal ON parks (signal) WHERE signal IS NOT NULL AND outcome IS NULL;

@@ -13,6 +13,7 @@ mod memory;
 mod parked;
 mod resume;
 pub mod session;
+mod signal;
 pub mod status;
 mod stop;
 mod table;
@@ -60,6 +61,8 @@ pub enum Shared {
     Stop(stop::Stop),
     /// Give a task your words, whatever it is doing
     Tell(tell::Tell),
+    /// Wake this project's tasks that wait for a signal of this name
+    Signal(signal::Signal),
     /// Show the audit trail of parks
     Jobs {
         #[command(subcommand)]
@@ -126,6 +129,7 @@ impl Shared {
             Self::Log(log) => log.run(app, caller.place(), keyboard).await?,
             Self::Tell(tell) => return tell.run(app).await.map(Some),
             Self::Stop(stop) => stop.run(app, caller.place()).await?,
+            Self::Signal(signal) => signal.run(app, caller.place())?,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

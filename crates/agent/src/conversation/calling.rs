@@ -192,7 +192,8 @@ pub(super) async fn park(
         }
         journal.parks().insert(&park, &host.lock)?;
         journal.trail().add(&park.token, &parked, now)?;
-        journal.trail().add(&park.token, &format!("approved by {approved_by}"), now)
+        journal.trail().add(&park.token, &format!("approved by {approved_by}"), now)?;
+        host.signals().catch_up(&park, terms.began_at)
     };
     conversation.record_patiently_with(vec![entry], schedule).await?;
     host.reschedule.notify_one();

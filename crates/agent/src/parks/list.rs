@@ -112,7 +112,10 @@ impl Parks<'_> {
         remark: Option<&str>,
         words: Option<&str>,
     ) -> Result<bool> {
-        let (journal, report) = (&self.host.journal, self.report(park, outcome, remark));
+        let (journal, mut report) = (&self.host.journal, self.report(park, outcome, remark));
+        if outcome == Outcome::Signalled {
+            report = scheduler::with_signal_data(report, &self.host.signals().data_for(park)?);
+        }
         if outcome != Outcome::Cancelled && self.host.snapshots().exists(park) {
             // If the log is damaged the park stays open, as its snapshot is the only sound copy.
             let head = journal.conversations().get(&park.conversation)?.head;
@@ -142,6 +145,18 @@ impl Parks<'_> {
         let mut transcript = Transcript::default();
         self.host.journal.log().read(None, row.head, |_, entry| transcript.push(entry))?;
         Ok(transcript)
+    }
+
+    /// Ends a timer or a wait for a signal that is due.
+    pub(crate) fn record_due(&self, park: &Park) -> Result<()> {
+        self.host.journal.commit(|| {
+            let outcome = if self.host.signals().has_come(park)? {
+                Outcome::Signalled
+            } else {
+                park.plan.wait.timer_outcome(self.host.clock.now())
+            };
+            self.record_end(park, outcome, None, None).map(drop)
+        })
     }
 
     /// Comes after the commit, because a park whose end is rolled back still needs its files.

@@ -3,6 +3,7 @@
 mod foreign;
 mod list;
 mod probing;
+mod signals;
 mod stops;
 mod supervisor;
 

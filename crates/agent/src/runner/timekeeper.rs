@@ -175,9 +175,7 @@ async fn attend_to(runner: &Runner<'_>, park: &Park) -> Result<()> {
 
 fn end_timers(host: &Host, timers: &[(Due, Park)]) -> Result<()> {
     let parks = host.parks();
-    let end = |park: &Park| {
-        parks.record_end(park, park.plan.wait.timer_outcome(host.clock.now()), None, None).map(drop)
-    };
+    let end = |park: &Park| parks.record_due(park);
     match host.journal.commit(|| timers.iter().try_for_each(|(_, park)| end(park))) {
         Ok(()) => timers.iter().for_each(|(_, park)| parks.tidy_after(park)),
         Err(Error::Store(error)) if error.is_passing() => return Err(error.into()),

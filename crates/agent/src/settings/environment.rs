@@ -162,6 +162,11 @@ impl Environment {
         lacking.map(|(name, _)| name.as_str()).filter(|it| !self.withholds(it, provider)).collect()
     }
 
+    pub(crate) fn has_every_secret(&self) -> bool {
+        let mut all = self.others.values().flat_map(|other| &other.secrets).chain(&self.secrets);
+        all.all(|(_, hash)| self.found.contains_key(hash))
+    }
+
     /// `own` is the conversation's directory.
     pub(crate) fn workplace(&self, settings: &Settings, own: &Path, provider: &str) -> Workplace {
         let (directory, mut variables) = (self.directory(own), self.variables(provider));

@@ -15,6 +15,7 @@ mod owners;
 mod parks;
 mod queue;
 mod search;
+mod signals;
 mod trail;
 mod transfer;
 mod trash;
@@ -23,6 +24,6 @@ mod wal;
 
 pub use self::{
     conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*,
-    notices::*, open::*, owners::*, parks::*, queue::*, search::*, trail::*, trash::*,
+    notices::*, open::*, owners::*, parks::*, queue::*, search::*, signals::*, trail::*, trash::*,
     unreadable_parks::*,
 };

@@ -11,7 +11,10 @@ use scheduler::Outcome;
 use serde::de::DeserializeOwned;
 use transcript::{Entry, Wake};
 
-use super::{Conversations, Database, Log, State, Trail, from_sql_time, the_one, to_sql_time};
+use super::{
+    Conversations, Database, Log, Signals, State, Trail, awaited_by, from_sql_time, the_one,
+    to_sql_time,
+};
 use crate::{Error, HostLock, Park, Result, Snapshots, Subject};
 
 pub struct Parks<'a>(pub(super) &'a Database);
@@ -21,8 +24,8 @@ impl Parks<'_> {
     pub fn insert(&self, park: &Park, owner: &HostLock) -> Result<()> {
         self.0.write(
             "INSERT INTO parks (token, job_id, conversation, owner, plan, created_at, due_at,
-                                outcome, ended_at, polls, planned_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?6)",
+                                outcome, ended_at, polls, planned_at, signal)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?6, ?11)",
             (
                 &park.token,
                 &park.job_id,
@@ -34,11 +37,13 @@ impl Parks<'_> {
                 park.ended.map(|(outcome, _)| outcome.to_string()),
                 park.ended.map(|(_, at)| to_sql_time(at)),
                 matches!(park.plan.wait.work(), scheduler::Work::Poll(_)),
+                awaited_by(park),
             ),
         )
     }
 
     pub fn move_to(&self, token: &str, conversation: &str) -> Result<()> {
+        Signals(self.0).follow_park(token, conversation)?;
         self.0.write("UPDATE parks SET conversation = ?2 WHERE token = ?1", (token, conversation))
     }
 

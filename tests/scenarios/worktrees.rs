@@ -83,3 +83,14 @@ fn it_needs_a_commit() {
     as_user(&s, "git init -q");
     assert_has(&s.task(&["--worktree"]).exits(2).stderr, "a commit to start from");
 }
+
+#[test]
+fn a_stop_with_no_owner_names_the_branch_or_tidies_up() {
+    for (line, words, branches) in [("touch new", "the work is on", 2), ("ls", "were removed", 1)] {
+        let s = story([exec(line), delay("1h")]);
+        commit_project(&s);
+        let token = s.park(&["--worktree", "--yes"]);
+        assert_has(&s.run(&["stop", &token]).exits(0).stderr, words);
+        assert_eq!(as_user(&s, "git branch").lines().count(), branches);
+    }
+}

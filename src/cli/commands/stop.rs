@@ -6,7 +6,7 @@ use crate::{
     app::App,
     messages::{
         failure::{Failure, Place},
-        wording::{count, short},
+        wording::{count, left_worktree, short},
     },
     tty::console,
 };
@@ -30,7 +30,7 @@ impl Stop {
         stops.clear_away(&row.id).await?;
         let (id, program) = (short(&row.id), place.program());
         if was_unfinished {
-            console::say(&format!("stopped {id}"));
+            announce(app, &row.id).await;
             // With autosave off it has left the disk.
             if !row.transient {
                 console::note(&format!("`{program}tell {id} TEXT` goes on from there"));
@@ -39,6 +39,13 @@ impl Stop {
             console::say(&format!("{id} had already ended"));
         }
         Ok(())
+    }
+}
+
+async fn announce(app: &App, id: &str) {
+    console::say(&format!("stopped {}", short(id)));
+    if let Some((worktree, is_kept)) = app.host.leave_worktree(id).await {
+        console::note(&left_worktree(&worktree, is_kept));
     }
 }
 
@@ -64,7 +71,7 @@ async fn stop_all(app: &App, place: Place) -> Result<(), Failure> {
     let mut failures = out_of_reach.len();
     for (id, outcome) in outcomes {
         match outcome {
-            Ok(_) => console::say(&format!("stopped {}", short(id))),
+            Ok(_) => announce(app, id).await,
             Err(error) => {
                 failures += 1;
                 console::report(&error.into(), place);

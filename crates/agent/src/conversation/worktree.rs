@@ -9,7 +9,11 @@ use std::{
 use platform::{Workplace, Worktree, off_thread, path};
 
 use super::{Conversation, Orders};
-use crate::{Error, Event, Result};
+use crate::{
+    Error, Event, Result,
+    host::Host,
+    settings::{Environment, is_own_key},
+};
 
 /// As many characters of a conversation's id as people are shown.
 const SHORT_ID: usize = 8;
@@ -63,20 +67,50 @@ impl Conversation<'_> {
     /// Once its tasks have ended: removes the worktree if it holds no work, and tells the front end.
     pub(crate) async fn leave_worktree(&self) {
         let Some(worktree) = self.worktree() else { return };
-        if self.is_owned {
-            let (worktree, workplace) = (worktree.clone(), self.workplace_for_git());
-            // Whatever git cannot vouch for, or will not remove, is kept.
-            let _ = off_thread(move |_| remove_if_unchanged(&worktree, &workplace)).await;
-        }
-        let is_kept = worktree.root.exists();
+        let is_kept = leave(&worktree, self.workplace_for_git(), self.is_owned).await;
         self.emit(Event::LeftWorktree { worktree, is_kept });
     }
 
     fn workplace_for_git(&self) -> Workplace {
-        let mut workplace = self.environment.workplace(&self.host.settings, &self.directory, "");
-        workplace.variables.retain(|name, _| !crate::settings::is_own_key(name));
-        workplace
+        workplace_for_git(self.host, &self.environment, &self.directory)
     }
+}
+
+impl Host {
+    /// After a stop, which may have found no owner to do this. Gives the conversation's worktree, if
+    /// it had one, and whether that is kept.
+    pub async fn leave_worktree(&self, id: &str) -> Option<(Worktree, bool)> {
+        // A task that cannot be read has been stopped all the same.
+        let directory = self.journal_of(id).conversations().get(id).ok()?.directory;
+        let environment = self.environment(id, &directory).ok()?;
+        let worktree = environment.worktree(&self.settings).filter(|it| it.root.exists())?;
+        let is_owned = self.ownership().claim(id).is_ok();
+        let is_kept =
+            leave(&worktree, workplace_for_git(self, &environment, &directory), is_owned).await;
+        if is_owned {
+            // If this fails, the claim ends with this process.
+            let _ = self.ownership().release(id);
+        }
+        Some((worktree, is_kept))
+    }
+}
+
+/// Whether the worktree is kept, which it is if git cannot vouch that it holds no work. Only the
+/// conversation's owner removes it.
+async fn leave(worktree: &Worktree, workplace: Workplace, is_owner: bool) -> bool {
+    let worktree = worktree.clone();
+    off_thread(move |_| {
+        let goes = is_unchanged(&worktree, &workplace).unwrap_or(false)
+            && (!is_owner || remove(&worktree, &workplace).is_ok());
+        !goes && worktree.root.exists()
+    })
+    .await
+}
+
+fn workplace_for_git(host: &Host, environment: &Environment, directory: &Path) -> Workplace {
+    let mut workplace = environment.workplace(&host.settings, directory, "");
+    workplace.variables.retain(|name, _| !is_own_key(name));
+    workplace
 }
 
 fn add(worktree: &Worktree, workplace: &Workplace) -> Result<()> {
@@ -89,10 +123,9 @@ fn add(worktree: &Worktree, workplace: &Workplace) -> Result<()> {
     in_checkout(&["worktree", "add", "--force", &root, &branch]).map(drop)
 }
 
-fn remove_if_unchanged(worktree: &Worktree, workplace: &Workplace) -> Result<()> {
-    let (branch, root) = (worktree.branch(), worktree.root.to_string_lossy());
-    let in_checkout = |arguments: &[&str]| git(workplace, &worktree.checkout, arguments);
-    in_checkout(&["merge-base", "--is-ancestor", &branch, "HEAD"])?;
+fn is_unchanged(worktree: &Worktree, workplace: &Workplace) -> Result<bool> {
+    let branch = worktree.branch();
+    git(workplace, &worktree.checkout, &["merge-base", "--is-ancestor", &branch, "HEAD"])?;
     // To look into a repository that the task made would run what its configuration names. Git
     // removes no worktree that has one.
     let status = [
@@ -103,11 +136,13 @@ fn remove_if_unchanged(worktree: &Worktree, workplace: &Workplace) -> Result<()>
         "--untracked-files=normal",
         "--ignore-submodules=dirty",
     ];
-    if git(workplace, &worktree.root, &status)?.trim_end() == format!("## {branch}") {
-        in_checkout(&["worktree", "remove", &root])?;
-        in_checkout(&["branch", "-D", &branch])?;
-    }
-    Ok(())
+    Ok(git(workplace, &worktree.root, &status)?.trim_end() == format!("## {branch}"))
+}
+
+fn remove(worktree: &Worktree, workplace: &Workplace) -> Result<()> {
+    let in_checkout = |arguments: &[&str]| git(workplace, &worktree.checkout, arguments);
+    in_checkout(&["worktree", "remove", &worktree.root.to_string_lossy()])?;
+    in_checkout(&["branch", "-D", &worktree.branch()]).map(drop)
 }
 
 fn git(workplace: &Workplace, directory: &Path, arguments: &[&str]) -> Result<String> {

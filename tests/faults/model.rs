@@ -18,9 +18,18 @@ pub const NOT_RUN: &str = "not run";
 pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
 const WAKE: &str = "[@park completed]";
-const PARKS: [&str; 10] = [
-    "race", "changed", "endless", "delay", "nap", "until", "for_url", "for_cmd", "for_exit",
+const PARKS: [&str; 11] = [
+    "race",
+    "changed",
+    "endless",
+    "delay",
+    "nap",
+    "until",
+    "for_url",
+    "for_cmd",
+    "for_exit",
     "overrun",
+    "for_signal",
 ];
 
 pub fn start(site: &str) -> Mock {
@@ -120,6 +129,7 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
             "success_when": "body changed", "deadline": "1s",
         })),
         "for_exit" => park(json!({"mode": "for_exit", "cmd": once})),
+        "for_signal" => park(json!({"mode": "for_signal", "name": "go"})),
         "endless" => park(json!({"mode": "for_exit", "cmd": endless})),
         "overrun" => park(json!({"mode": "for_exit", "cmd": endless, "deadline": "1s"})),
         _ => panic!("no such step: {step}"),

@@ -21,7 +21,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 20] = [
+pub const ALL: [Scenario; 21] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -33,6 +33,7 @@ pub const ALL: [Scenario; 20] = [
     Scenario { name: "changed", play: changed },
     Scenario { name: "stop", play: stop },
     Scenario { name: "tell", play: tell },
+    Scenario { name: "signals", play: signals },
     Scenario { name: "timeout", play: timeout },
     Scenario { name: "compaction", play: compaction },
     Scenario { name: "save", play: save },
@@ -95,6 +96,29 @@ fn tell(user: &mut User) {
     user.finish_all();
     let request = user.model.last_request().json.to_string();
     assert_eq!(request.matches(WORDS).count(), 1, "the words were not heard exactly once");
+}
+
+/// The first signal finds the task parked, and the second comes before its park.
+fn signals(user: &mut User) {
+    user.ask("job0", YES);
+    park_for_an_hour(user, "job1 for_signal exec for_signal");
+    let sent = |user: &User| -> usize {
+        let journal = rusqlite::Connection::open(user.sandbox.home().join("state.db")).unwrap();
+        let count =
+            journal.query_row("SELECT count(*) FROM signals", (), |row| row.get::<_, u32>(0));
+        count.unwrap() as usize
+    };
+    let words = ["the first", "the second"];
+    while let Some(data) = words.get(sent(user)) {
+        let before = sent(user);
+        let has_died = user.run(&["signal", "go", "--data", data]).code.is_none();
+        assert!(has_died || sent(user) > before, "a signal was confirmed and not saved");
+    }
+    user.finish_all();
+    let results = user.model.last_request().tool_results();
+    let heard: Vec<_> =
+        results.iter().filter_map(|it| it.output.split_once("consent):\n")).collect();
+    assert_eq!(heard.iter().map(|(_, data)| *data).collect::<Vec<_>>(), words);
 }
 
 fn timeout(user: &mut User) {

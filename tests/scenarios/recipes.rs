@@ -70,6 +70,63 @@ fn a_github_actions_run() {
 }
 
 #[test]
+fn a_pull_request_through_review_and_ci() {
+    const HEADING: &str = "A pull request";
+    let [ready, reviewed] =
+        [0, 1].map(|at| serde_json::from_str::<Value>(blocks(HEADING, "json")[at]).unwrap());
+    let s = at_a_shell([calls("park", ready.clone()).and_calls("park", reviewed.clone())]);
+    let gh = "#!/bin/sh\ncase $2,$5 in\nmerge,) touch merged;;\nview,reviews) cat reviews;;\n\
+        view,state,*) cat status;;\n*) exit 1;;\nesac\n";
+    install(&s, "../bin/gh", gh);
+    let set_status = |decision: &str, merge_state: &str, conclusion: &str| {
+        let checks = json!([{"conclusion": "SUCCESS"}, {"conclusion": conclusion}]);
+        let status = json!({
+            "state": "OPEN", "reviewDecision": decision, "mergeStateStatus": merge_state,
+            "statusCheckRollup": checks,
+        });
+        s.write("status", status.to_string());
+    };
+    let count = |condition: &str| -> u32 {
+        let sql = format!("SELECT count(*) FROM parks WHERE {condition}");
+        s.database().query_row(&sql, (), |row| row.get(0)).unwrap()
+    };
+    let both_wait = |ended: u32| {
+        wait_until("both parks to have probed", || {
+            count("outcome IS NULL AND probes > 0 AND NOT probing") == 2
+                && count("outcome IS NOT NULL") == ended
+        })
+    };
+    let a_minute_passes = || s.sql("UPDATE parks SET due_at = 0");
+    s.write("reviews", r#"{"reviews": []}"#);
+    set_status("REVIEW_REQUIRED", "BLOCKED", "");
+    begin(&s, HEADING);
+    both_wait(0);
+
+    s.model.append([calls("park", reviewed)]);
+    s.write("reviews", r#"{"reviews": [{"body": "Rename it"}]}"#);
+    a_minute_passes();
+    both_wait(1);
+    assert!(s.model.last_request().mentions("Rename it"));
+
+    let fixing = Gate::default();
+    s.model.append([calls("park", ready).starts_after(&fixing)]);
+    set_status("APPROVED", "UNSTABLE", "FAILURE");
+    a_minute_passes();
+    fixing.wait_until_reached();
+    assert!(s.model.last_request().mentions("outcome: failed"));
+    set_status("APPROVED", "BLOCKED", "");
+    fixing.open();
+    both_wait(2);
+
+    let cancel = json!({"mode": "cancel", "token": s.parked()[0]["token"]});
+    s.model.append([exec("gh pr merge 42 --squash"), calls("park", cancel), says("Merged")]);
+    set_status("APPROVED", "CLEAN", "SUCCESS");
+    a_minute_passes();
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Merged\n");
+    assert!(s.exists("merged") && s.parked().is_empty());
+}
+
+#[test]
 fn a_terraform_plan() {
     for (code, outcome) in [("0", "matched"), ("1", "failed")] {
         let s = at_a_shell([calls("park", recipe("Terraform")), says("Done")]);

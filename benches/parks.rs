@@ -15,13 +15,15 @@ use jiff::{SignedDuration, Timestamp};
 use measure::Targets;
 use scheduler::Kind;
 use serde_json::{Value, json};
-use store::{Append, Journal, NewConversation, Park, Role, State};
+use store::{Append, Journal, NewConversation, Park, Role, ScheduleRow, State};
 use testkit::{Mock, Sandbox, Step, calls, says};
 use transcript::{Entry, Transcript};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const PARKS: i32 = 10_000;
+const HELD_PARKS: i32 = 100_000;
+const HELD_SCHEDULES: usize = 1_000;
 const SPREAD: SignedDuration = SignedDuration::from_mins(1);
 const SETTLE: Duration = Duration::from_secs(2);
 const WATCH: Duration = Duration::from_secs(20);
@@ -74,15 +76,27 @@ fn only_host(sandbox: &Sandbox) -> Result<u32> {
     Ok(status[0]["host"]["pid"].as_u64().ok_or("no host")?.try_into()?)
 }
 
-/// Gives the time that the parks took to make.
+/// Gives the time that [`PARKS`] parks take to make.
 fn many_held(targets: &mut Targets) -> Result<Duration> {
     let model = Mock::new([parks_for_a_day()]);
     let (sandbox, started) = (measure::sandbox(&model), Instant::now());
-    seed(&sandbox, Timestamp::now() + SignedDuration::from_hours(24))?;
-    let seeding = started.elapsed();
+    let tomorrow = Timestamp::now() + SignedDuration::from_hours(24);
+    let journal = seed(&sandbox, HELD_PARKS, tomorrow)?;
+    let seeding = started.elapsed() / (HELD_PARKS / PARKS).cast_unsigned();
+
+    sandbox.run(&[&["schedule", "add", "0", "--every", "1d"], &TASK[..]].concat()).exits(0);
+    let mut body: Value = journal.schedules().get("0")?;
+    let mut copy = |name: String| {
+        body["name"] = name.as_str().into();
+        let row = ScheduleRow { name: &name, due_at: Some(tomorrow), run: None, body: &body };
+        journal.schedules().insert(row)
+    };
+    journal.commit(|| (1..HELD_SCHEDULES).try_for_each(|number| copy(number.to_string())))?;
+
     let daemon = sandbox.spawn(&["daemon"]);
-    daemon.wait_for_stderr(&format!("took over {PARKS}"));
-    at_rest(targets, &format!("a daemon with {PARKS} parks"), daemon.id(), 50.0)?;
+    daemon.wait_for_stderr(&format!("took over {HELD_PARKS}"));
+    let what = format!("a daemon with {HELD_PARKS} parks and {HELD_SCHEDULES} schedules");
+    at_rest(targets, &what, daemon.id(), 30.0)?;
     Ok(seeding)
 }
 
@@ -98,7 +112,7 @@ fn many_due(targets: &mut Targets, seeding: Duration) -> Result<()> {
     model.append([parks_for_a_day()]);
     let sandbox = measure::sandbox(&model);
     let first = Timestamp::now() + SignedDuration::try_from(seeding * 2 + SETTLE)?;
-    let journal = seed(&sandbox, first)?;
+    let journal = seed(&sandbox, PARKS, first)?;
     let daemon = sandbox.spawn(&["daemon"]);
     daemon.wait_for_stderr(&format!("took over {PARKS}"));
     let head_start = Duration::try_from(Timestamp::now().duration_until(first))
@@ -129,8 +143,8 @@ fn judge_lateness(targets: &mut Targets, what: &str, mut lateness: Vec<SignedDur
     targets.at_most("  p99, ms", at(99), 50.0);
 }
 
-/// Runs one task to its park, and copies it into [`PARKS`] conversations that are due from `first`.
-fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
+/// Runs one task to its park, and copies it into `count` conversations that are due from `first`.
+fn seed(sandbox: &Sandbox, count: i32, first: Timestamp) -> Result<Journal> {
     let token = sandbox.run(&[&TASK[..], &["--no-wait"]].concat()).exits(75).stdout;
     let journal = Journal::open(&sandbox.home(), None)?;
     let original = journal.parks().find(token.trim())?;
@@ -166,7 +180,7 @@ fn seed(sandbox: &Sandbox, first: Timestamp) -> Result<Journal> {
         journal.parks().insert(&park, &owner)?;
         journal.files().snapshots(&snapshots, u64::MAX).write(&park, transcript.messages())
     };
-    journal.commit(|| (0..PARKS).try_for_each(|number| copy(first + SPREAD * number / PARKS)))?;
+    journal.commit(|| (0..count).try_for_each(|number| copy(first + SPREAD * number / count)))?;
     Ok(journal)
 }
 

@@ -89,6 +89,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
 }
 
 async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Result<Exit, Failure> {
+    command.prompt().map_or(Ok(()), terminal::slash::refuse_command)?;
     let mut keyboard = command.may_ask().then(Keyboard::open).flatten();
     let next = command.run(app, Caller::Shell(arguments), keyboard.as_mut()).await?;
     drop(keyboard);

@@ -15,19 +15,26 @@ pub fn to_json(notice: &Notice) -> String {
         NoticeKind::Refused(warning) => {
             ("warning", "parked", "may wait in vain", warning.to_owned())
         }
+        NoticeKind::Paused { cause, .. } => {
+            ("schedule_paused", "paused", "keeps failing, and is paused", cause.to_owned())
+        }
         NoticeKind::Failed(error) => ("error", "failed", "failed", error.to_string()),
         NoticeKind::Asked(question) => {
             ("approval_needed", "needs_approval", "needs approval", one_line(&question.summary))
         }
     };
     let title = first_words(&notice.title);
+    let subject = match notice.kind {
+        NoticeKind::Paused { schedule, .. } => &format!("schedule {schedule}"),
+        _ => short(notice.conversation),
+    };
     let mut event = json!({
         "type": kind,
         "status": status,
         "conversation": notice.conversation,
         "directory": notice.directory.to_string_lossy(),
         "title": title,
-        "summary": format!("chatcli {} {what}: {title}", short(notice.conversation)),
+        "summary": format!("chatcli {subject} {what}: {title}"),
         "text": text[..text.floor_char_boundary(LONGEST_TEXT)],
         "time": notice.time,
     });
@@ -36,6 +43,9 @@ pub fn to_json(notice: &Notice) -> String {
     }
     if let NoticeKind::Failed(error) = notice.kind {
         event["reason"] = error.reason().into();
+    }
+    if let NoticeKind::Paused { schedule, .. } = notice.kind {
+        event["schedule"] = schedule.into();
     }
     name_worktree(&mut event, notice.worktree.as_ref());
     event.to_string()

@@ -2,6 +2,8 @@
 
 use std::{fs, time::Duration};
 
+use jiff::Timestamp;
+use serde_json::Value;
 use testkit::wait_until;
 
 use transcript::Entry;
@@ -21,7 +23,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 21] = [
+pub const ALL: [Scenario; 22] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -35,6 +37,7 @@ pub const ALL: [Scenario; 21] = [
     Scenario { name: "tell", play: tell },
     Scenario { name: "signals", play: signals },
     Scenario { name: "timeout", play: timeout },
+    Scenario { name: "schedule", play: schedule },
     Scenario { name: "compaction", play: compaction },
     Scenario { name: "save", play: save },
     Scenario { name: "scripted session", play: scripted_session },
@@ -128,6 +131,28 @@ fn timeout(user: &mut User) {
     }
     user.run_to_its_end(&["wait"]);
     assert!(user.has_entry(|entry| matches!(entry, Entry::Halted(_))) && !user.sandbox.exists(RAN));
+}
+
+/// One slot, behind a gate, begins one conversation.
+fn schedule(user: &mut User) {
+    let (job, timing) = (prompt("job1 exec"), ["--at", "1s", "--if-cmd", "true", "--yes"]);
+    let list = |user: &mut User| loop {
+        if let Ok(list) =
+            serde_json::from_str::<Value>(&user.run(&["schedule", "list", "--json"]).stdout)
+        {
+            return list;
+        }
+    };
+    while list(user)[0].is_null() {
+        drop(user.run(&[&["schedule", "add", "a", "-p", &job], &timing[..]].concat()));
+    }
+    let slot: Timestamp = list(user)[0]["next_run"].as_str().unwrap().parse().unwrap();
+    wait_until("the slot", || Timestamp::now() > slot);
+    for _ in 0..2 {
+        user.run_to_its_end(&["daemon", "--once"]);
+        assert_eq!(user.logs().len(), 1, "the slot did not fire exactly once");
+    }
+    assert_eq!(list(user)[0]["last_result"], "done");
 }
 
 /// Gives the conversation's id.

@@ -53,6 +53,7 @@ mod records;
 mod released;
 mod rewind;
 mod sandbox;
+mod schedules;
 mod secrets;
 mod servers;
 mod service;

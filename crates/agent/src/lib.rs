@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those above it here, and `error`:
 //! `repository`, `settings`, `sandbox`, `model`, `host`, `prompt`, `calls`, `parks`, `event`, `conversation`, `sessions`,
-//! `runner`.
+//! `schedules`, `runner`.
 
 mod calls;
 mod conversation;
@@ -15,13 +15,14 @@ mod prompt;
 mod repository;
 mod runner;
 mod sandbox;
+mod schedules;
 mod sessions;
 mod settings;
 
 pub use calls::{Approval, Label, Request};
 pub use conversation::{
     Account, ChangedFile, Conversation, Conversations, Dated, Orders, Overview, Point, Record,
-    Rewound, Standing,
+    Rewound, Standing, Template,
 };
 pub use error::{Error, Result};
 pub use event::{End, Event};
@@ -31,5 +32,6 @@ pub use parks::{Found, Listed, SUPERVISE, supervise};
 pub use prompt::{Gathered, PROMPT_LIMIT, Protocol, Skip, as_typed, attach_files, gather};
 pub use runner::{Command, News, Notice, NoticeKind, Options, Runner, Stay, Turn, Work};
 pub use sandbox::{Confinement, check_sandbox};
+pub use schedules::{Schedule, Slot, SlotResult, Timing};
 pub use sessions::{Deleted, Expired, Restored, Trashed};
 pub use settings::{Offer, Settings, Trust};

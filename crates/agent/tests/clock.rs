@@ -1,25 +1,49 @@
 //! Long waits and changes of the clocks, through the runner on a clock that the test moves.
 
-use agent::{End, Event, Host, Options, Orders, Runner, Settings, Stay, Turn, Work};
-use jiff::{SignedDuration, Timestamp, tz::TimeZone};
+use std::path::Path;
+
+use agent::{
+    End, Event, Host, News, Options, Orders, Runner, Schedule, Settings, Stay, Template, Timing,
+    Turn, Work,
+};
+use jiff::{SignedDuration, Timestamp, civil::date, tz::TimeZone};
 use platform::Clock;
 use serde_json::{Value, json};
 use store::Role;
 use testkit::{MODEL, Mock, calls, says};
 use transcript::Mode;
 
-/// Parks at `start` in New York, moves the clock to a second before `end` and then to `end`, and
-/// gives the wake that the model got.
-fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::error::Error>> {
-    let (model, folder) = (Mock::new([calls("park", park), says("Done")]), tempfile::tempdir()?);
-    let (directory, end) = (folder.path(), end.parse::<Timestamp>()?);
+fn settings(model: &Mock, directory: &Path) -> agent::Result<Settings> {
     let variables = [
         ("CHATCLI_HOME", "home"),
         ("CHATCLI_PROVIDER", "anthropic"),
         ("ANTHROPIC_BASE_URL", model.url()),
     ];
     let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
-    let settings = Settings::load(variables.into(), directory)?;
+    Settings::load(variables.into(), directory)
+}
+
+async fn orders(host: &Host, directory: &Path) -> agent::Result<Orders> {
+    Ok(Orders {
+        directory: directory.into(),
+        mode: Mode::Agent,
+        choice: host.settings.choose_model(None, Some(MODEL), directory).await?,
+        yes: false,
+        allow: Vec::new(),
+        scope: transcript::Scope::default(),
+        max_turns: 2,
+        caps: transcript::Caps::default(),
+        protocol: None,
+        worktree: false,
+    })
+}
+
+/// Parks at `start` in New York, moves the clock to a second before `end` and then to `end`, and
+/// gives the wake that the model got.
+fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::error::Error>> {
+    let (model, folder) = (Mock::new([calls("park", park), says("Done")]), tempfile::tempdir()?);
+    let (directory, end) = (folder.path(), end.parse::<Timestamp>()?);
+    let settings = settings(&model, directory)?;
     let (zone, clock) =
         (TimeZone::posix("EST5EDT,M3.2.0,M11.1.0")?, Clock::stopped_at(start.parse()?));
     let host = Host::start(Role::Run, settings, zone, clock.clone())?;
@@ -38,20 +62,7 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
         }
     };
     let task = async {
-        let choice = host.settings.choose_model(None, Some(MODEL), directory).await?;
-        let (mode, allow) = (Mode::Agent, Vec::new());
-        let orders = Orders {
-            directory: directory.into(),
-            mode,
-            choice,
-            yes: false,
-            allow,
-            scope: transcript::Scope::default(),
-            max_turns: 2,
-            caps: transcript::Caps::default(),
-            protocol: None,
-            worktree: false,
-        };
+        let orders = orders(&host, directory).await?;
         let options = Options { stay: Stay::UntilDone, format_notice: |_| String::new() };
         let (runner, work) = (Runner::new(&host, options), Work::Prompt("Wait".into(), &orders));
         let mut conversation = host.conversations().begin(directory)?;
@@ -78,5 +89,85 @@ fn a_time_of_day_holds_across_a_change_of_the_clocks() {
     ] {
         let wake = wake_of(json!({"mode": "until", "when": when}), start, end).unwrap();
         assert!(wake.contains(&format!("waited: {waited}\nnow: {end}")), "{wake}");
+    }
+}
+
+/// Has a daemon live through 2026 with one schedule, and gives the times at which it fired. The
+/// clock stops a second before each slot that the schedule announces, and then on it.
+fn firings(zone: &str, cron: &str) -> Result<Vec<Timestamp>, Box<dyn std::error::Error>> {
+    let (model, folder) = (Mock::answering(|_| says("Done")), tempfile::tempdir()?);
+    let (directory, zone) = (folder.path(), TimeZone::posix(zone)?);
+    let [start, end] = [2026, 2027].map(|year| zone.to_timestamp(date(year, 1, 1).at(0, 0, 0, 0)));
+    let (clock, end) = (Clock::stopped_at(start?), end?);
+    let start_in =
+        |role, zone| Host::start(role, settings(&model, directory)?, zone, clock.clone());
+    let (user, daemon) = (start_in(Role::Run, zone)?, start_in(Role::Daemon, TimeZone::UTC)?);
+    let options = Options { stay: Stay::UntilPause, format_notice: |_| String::new() };
+    let runner = Runner::new(&daemon, options);
+    runner.fire_schedules_until(Timestamp::MAX);
+
+    let live_through_the_year = async {
+        let task = Template::new(&user, "Report", &orders(&user, directory).await?)?;
+        user.schedules().add(&Schedule::new(&user, "a", Timing::cron(cron)?, None, task)).await?;
+        let (mut fired, mut updates) = (Vec::new(), runner.updates());
+        while let Some(slot) = user.schedules().get("a")?.next_run().filter(|&slot| slot < end) {
+            clock.set(slot - SignedDuration::from_secs(1));
+            tokio::task::yield_now().await;
+            assert_eq!(user.schedules().get("a")?.next_run(), Some(slot), "it fired early");
+            clock.set(slot);
+            let mut turn = loop {
+                match runner.take_news() {
+                    Some(News::Turn(turn)) => break turn,
+                    Some(News::Warning(_)) => {}
+                    None => _ = updates.changed().await,
+                }
+            };
+            while !matches!(turn.next().await, Event::Ended(_)) {}
+            fired.push(daemon.conversations().find(&turn.conversation)?.updated_at);
+        }
+        Ok::<_, agent::Error>(fired)
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let fired = runtime.block_on(runner.run(live_through_the_year))??;
+    assert_eq!(model.request_count(), fired.len());
+    Ok(fired)
+}
+
+/// The expectations are plain arithmetic on each zone's offsets, with no cron or zone rules.
+#[test]
+fn a_year_of_schedules_fires_exactly_the_right_slots() {
+    // A zone's rule, its offsets in minutes in January and in July, and when it changes in 2026.
+    for (zone, [january, july], changes) in [
+        ("EST5EDT,M3.2.0,M11.1.0", [-300, -240], ["2026-03-08T07:00Z", "2026-11-01T06:00Z"]),
+        ("CET-1CEST,M3.5.0,M10.5.0/3", [60, 120], ["2026-03-29T01:00Z", "2026-10-25T01:00Z"]),
+        // Lord Howe Island moves its clocks by half an hour.
+        (
+            "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0",
+            [660, 630],
+            ["2026-04-04T15:00Z", "2026-10-03T15:30Z"],
+        ),
+    ] {
+        let [first, second] = changes.map(|time| time.parse::<Timestamp>().unwrap());
+        let offset = |time| if (first..second).contains(&time) { july } else { january };
+        let minutes = SignedDuration::from_mins;
+        // The first moment at which the wall clock shows `wall` or later.
+        let moment = |wall: Timestamp| {
+            let earliest = wall - minutes(january.max(july));
+            (0..).map(|it| earliest + minutes(it)).find(|&it| it + minutes(offset(it)) >= wall)
+        };
+        // Each day is counted from Thursday, 1 January, so 3 is a Sunday.
+        let new_year: Timestamp = "2026-01-01T00:00Z".parse().unwrap();
+        for (cron, weekdays, times) in [
+            ("15 2 * * *", &[0, 1, 2, 3, 4, 5, 6][..], &[135][..]),
+            ("45 1,9 * * SUN", &[3], &[105, 585]),
+        ] {
+            let days = (0..365).filter(|day| weekdays.contains(&(day % 7)));
+            let walls = days.flat_map(|day| times.iter().map(move |time| day * 1440 + time));
+            let expected: Vec<_> = walls.filter_map(|it| moment(new_year + minutes(it))).collect();
+            let fired = firings(zone, cron).unwrap();
+            let seconds =
+                |times: &[Timestamp]| times.iter().map(|it| it.as_second()).collect::<Vec<_>>();
+            assert_eq!(seconds(&fired), seconds(&expected), "{cron} in {zone}");
+        }
     }
 }

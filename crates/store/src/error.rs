@@ -40,6 +40,10 @@ pub enum Error {
     Ambiguous { kind: Subject, name: String, candidates: Vec<String> },
     #[error("park {token} is damaged, and cannot be read: {cause}")]
     DamagedPark { token: String, cause: String },
+    #[error("schedule {name} is damaged, and cannot be read: {cause}")]
+    DamagedSchedule { name: String, cause: serde_json::Error },
+    #[error("there is already a schedule called {0}")]
+    ScheduleExists(String),
     #[error("there is already a context called {0}")]
     ContextExists(String),
     #[error("{} is in the way", .0.display())]
@@ -100,6 +104,7 @@ pub enum Subject {
     Park,
     Note,
     Context,
+    Schedule,
     #[strum(to_string = "expired session or conversation")]
     Expired,
 }
@@ -168,6 +173,9 @@ impl Error {
             Self::DamagedPark { token, .. } => {
                 return Some(format!("`{program}cancel-park {token}` removes it"));
             }
+            Self::DamagedSchedule { name, .. } | Self::ScheduleExists(name) => {
+                return Some(format!("`{program}schedule remove {name}` removes it"));
+            }
             _ if self.damage().is_some() => {
                 "the journal is damaged, perhaps only in this conversation; `chatcli check-journal` \
                  shows the way out"
@@ -200,6 +208,7 @@ impl Error {
                     Subject::Park => ("parked", "lists the open parks"),
                     Subject::Note => ("memory list", "numbers the notes"),
                     Subject::Context => ("context list", "lists the contexts"),
+                    Subject::Schedule => ("schedule list", "lists the schedules"),
                     Subject::Expired => ("session restore", "lists the trash"),
                 };
                 return Some(format!("`{program}{command}` {effect}"));

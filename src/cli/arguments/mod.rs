@@ -22,7 +22,7 @@ pub use self::{
     task::TaskFlags,
 };
 use crate::{
-    cli::commands::{Shared, context::Contexts, damage::CheckJournal, session},
+    cli::commands::{Shared, context::Contexts, damage::CheckJournal, schedule::Schedule, session},
     messages::failure::Failure,
     service::Service,
 };
@@ -133,7 +133,11 @@ impl Arguments {
             Some(
                 Command::Wait { .. }
                 | Command::Shared(
-                    Shared::Resume(_) | Shared::Approve(_) | Shared::Deny { .. } | Shared::Tell(_),
+                    Shared::Resume(_)
+                    | Shared::Approve(_)
+                    | Shared::Deny { .. }
+                    | Shared::Tell(_)
+                    | Shared::Schedule(Schedule::Run { .. }),
                 ),
             ) => true,
             Some(_) => false,
@@ -141,12 +145,12 @@ impl Arguments {
         };
         if !runs_a_task && self.run.any_given() {
             return Err(Failure::usage(
-                "--no-wait, --detach and --output go with -p, wait, resume, approve, deny or tell",
+                "--no-wait, --detach and --output go with -p, wait, resume, approve, deny, tell or schedule run",
             )
             .hint("lists take --json"));
         }
         let for_a_task = match self.command {
-            Some(Command::Shared(Shared::Resume(_))) => None,
+            Some(Command::Shared(Shared::Resume(_) | Shared::Schedule(Schedule::Add(_)))) => None,
             Some(Command::Wait { .. }) => self.task.first_besides_caps(),
             _ => self.task.first_given(),
         };
@@ -161,14 +165,7 @@ impl Arguments {
     /// Refuses a prompt that would go to the model as mere chat, against what the user meant.
     pub fn check_has_mode(&self, prompt: &str) -> Result<(), Failure> {
         let has_mode = split_mode(prompt).0.or(self.mode).is_some() || self.continued.is_some();
-        let grants = [("--yes", self.task.yes), ("--allow", !self.task.allow.is_empty())];
-        match first_given(grants).or(self.task.scope.first_given()).filter(|_| !has_mode) {
-            Some(flag) => {
-                Err(Failure::usage(format!("{flag} is for tools, and the default mode has none"))
-                    .hint("begin the prompt with /coder or /agent, or give --mode"))
-            }
-            None => Ok(()),
-        }
+        if has_mode { Ok(()) } else { self.task.check_needs_no_tools() }
     }
 
     pub fn role(&self) -> Role {
@@ -190,7 +187,7 @@ fn after_help() -> String {
     format!("Examples:\n{}\nExit codes: {EXIT_CODES}", examples.concat())
 }
 
-fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+pub fn mode_parser() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(Mode::ALL.map(Mode::name))
         .map(|name| Mode::named(&name).unwrap_or_default())
 }

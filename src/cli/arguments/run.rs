@@ -40,6 +40,10 @@ impl RunFlags {
             return command;
         }
         let flags = Self::augment_args(Command::default());
+        let command = match command.get_name() {
+            "schedule" => command.mut_subcommand("run", |run| run.args(flags.get_arguments())),
+            _ => command,
+        };
         command.args(flags.get_arguments().map(|flag| flag.clone().hide(true)))
     }
 }

@@ -10,7 +10,7 @@ use providers::Provider;
 use transcript::Mode;
 
 use super::{caps::CapFlags, first_given, scope::ScopeFlags};
-use crate::app::App;
+use crate::{app::App, messages::failure::Failure};
 
 const DEFAULT_MAX_TURNS: u32 = 100;
 
@@ -62,6 +62,18 @@ impl TaskFlags {
             max_turns: self.caps.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             caps: self.caps.caps(),
             protocol: self.tool_protocol,
+        }
+    }
+
+    /// For a prompt that names no mode.
+    pub fn check_needs_no_tools(&self) -> Result<(), Failure> {
+        let grants = [("--yes", self.yes), ("--allow", !self.allow.is_empty())];
+        match first_given(grants).or(self.scope.first_given()) {
+            Some(flag) => {
+                Err(Failure::usage(format!("{flag} is for tools, and the default mode has none"))
+                    .hint("begin the prompt with /coder or /agent, or give --mode"))
+            }
+            None => Ok(()),
         }
     }
 

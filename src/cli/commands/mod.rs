@@ -12,6 +12,7 @@ mod log;
 mod memory;
 mod parked;
 mod resume;
+pub mod schedule;
 pub mod session;
 mod signal;
 pub mod status;
@@ -63,6 +64,9 @@ pub enum Shared {
     Tell(tell::Tell),
     /// Wake this project's tasks that wait for a signal of this name
     Signal(signal::Signal),
+    /// Begin tasks at set times, if a gate holds
+    #[command(subcommand)]
+    Schedule(schedule::Schedule),
     /// Show the audit trail of parks
     Jobs {
         #[command(subcommand)]
@@ -102,6 +106,14 @@ pub struct ToContinue {
 }
 
 impl Shared {
+    /// The prompt that it keeps for later.
+    pub fn prompt(&self) -> Option<&str> {
+        match self {
+            Self::Schedule(schedule::Schedule::Add(add)) => Some(&add.prompt),
+            _ => None,
+        }
+    }
+
     /// Whether it has a use for the keyboard.
     pub fn may_ask(&self) -> bool {
         matches!(
@@ -130,6 +142,7 @@ impl Shared {
             Self::Tell(tell) => return tell.run(app).await.map(Some),
             Self::Stop(stop) => stop.run(app, caller.place()).await?,
             Self::Signal(signal) => signal.run(app, caller.place())?,
+            Self::Schedule(schedule) => return schedule.run(app, caller).await,
             Self::Parked(parked) => parked.run(app)?,
             Self::CancelPark { token } => resume::cancel(app, token)?,
             Self::Jobs { action } => action.as_ref().unwrap_or(&jobs::Action::List).run(app)?,

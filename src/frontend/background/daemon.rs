@@ -8,6 +8,7 @@ use std::{
 };
 
 use agent::{Runner, Stay};
+use jiff::Timestamp;
 
 use super::log::{log, serve};
 use crate::{
@@ -22,6 +23,7 @@ const ROUND: Duration = Duration::from_millis(500);
 pub async fn run(app: &App) -> Result<(), Failure> {
     log(app, &format!("daemon {} serves {}", process::id(), app.host.settings.home.display()));
     let (runner, mut program) = (app.runner(Stay::UntilPause), Program::running().ok());
+    runner.fire_schedules_until(Timestamp::MAX);
     let mut next_round = Instant::now();
     let goes_on = |is_idle| {
         if Instant::now() >= next_round {
@@ -41,8 +43,12 @@ pub async fn run(app: &App) -> Result<(), Failure> {
 pub async fn run_once(app: &App) -> Result<(), Failure> {
     let (runner, start) = (app.runner(Stay::UntilPause), app.host.now().timestamp());
     adopt(app, &runner)?;
-    serve(app, &runner, |is_idle| Ok(!is_idle || app.host.ownership().has_park_due_by(start)?))
-        .await
+    runner.fire_schedules_until(start);
+    let goes_on = |is_idle: bool| {
+        let (parks, schedules) = (app.host.ownership(), app.host.schedules());
+        Ok(!is_idle || parks.has_park_due_by(start)? || schedules.has_due_by(start)?)
+    };
+    serve(app, &runner, goes_on).await
 }
 
 fn adopt(app: &App, runner: &Runner) -> agent::Result<()> {

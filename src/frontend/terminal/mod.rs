@@ -130,6 +130,7 @@ impl Terminal<'_, '_> {
     async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
         match command {
             Slash::Shared(shared) => {
+                shared.prompt().map_or(Ok(()), slash::refuse_command)?;
                 let caller = Caller::Terminal(&self.orders);
                 if let Some(next) = shared.run(self.app, caller, self.input.keyboard()).await?
                     && next.needs_this_host

@@ -37,9 +37,13 @@ pub(super) async fn take_call(
         Some(question) if question.is_unconfined => Consent::Unconfined,
         _ => Consent::Call,
     };
+    let mut context = conversation.context_for_tools(terms);
+    if approved {
+        crate::settings::mark_as_users(Arc::make_mut(&mut context.workplace));
+    }
     let judge = Judge {
         bounds: conversation.bounds(terms),
-        context: conversation.context_for_tools(terms),
+        context,
         steps_were_lost: row.lost_after.is_some(),
         now: conversation.host.now(),
         read_at: conversation.transcript.calls_read_at().and_then(|time| time.parse().ok()),

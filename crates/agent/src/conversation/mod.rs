@@ -20,6 +20,7 @@ mod saving;
 mod state;
 pub(crate) mod steps;
 mod telling;
+mod template;
 mod user_command;
 mod worktree;
 
@@ -30,8 +31,10 @@ pub use self::{
     put_back::ChangedFile,
     rewind::{Point, Rewound},
     state::Conversation,
+    template::Template,
 };
 pub(crate) use self::{
     prompting::{move_to, prompt},
     recording::Listener,
+    template::Draft,
 };

@@ -44,15 +44,12 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
         conversation.catch_up_with_clock()?;
     }
     take_up_shell(conversation, orders)?;
-    let (prefix, warnings) = prefix_for(conversation, orders);
+    let (prefix, warnings) = prefix_for(conversation, orders.protocol);
     warnings.into_iter().for_each(|warning| conversation.emit(Event::Warning(warning)));
     // It may hold attached files, or a log that was piped in.
     let text = conversation.secrets().hide(&text).into_owned();
     let instructions = prompt::instructions(orders.mode, &conversation.host.now());
-    let terms = terms_for(conversation, orders)?;
-    if let Some(check) = &terms.caps.check {
-        conversation.bounds(&terms).judge_check(check, &conversation.workplace(&terms))?;
-    }
+    let terms = checked_terms(conversation, orders)?;
     let prompt = Entry::Prompt(Prompt { text, instructions, terms });
     let stopped = notice_of_stop(conversation);
     let entries =
@@ -70,7 +67,8 @@ pub(super) fn notice_of_stop(Conversation { transcript, .. }: &Conversation) -> 
 
 /// A prompt runs where it was typed, with that shell's variables. Parked tasks keep their own.
 pub(super) fn take_up_shell(conversation: &mut Conversation, orders: &Orders) -> Result<()> {
-    let (directory, worktree) = (&*orders.directory, conversation.directory_in_worktree(orders)?);
+    let directory = &*orders.directory;
+    let worktree = conversation.directory_in_worktree(directory, orders.worktree)?;
     let needed: Vec<_> = conversation.transcript.awaiting_terms().map(|it| it.shell).collect();
     let former = Some(conversation.directory.clone()).filter(|former| former != directory);
     if let (Some(former), Some(session)) = (&former, session_left_behind(conversation, directory)) {
@@ -138,10 +136,10 @@ fn store_shell(conversation: &mut Conversation, directory: &Path) -> Result<()> 
 /// The prefix of a new task if that differs from the present one, and what had to be left out.
 pub(super) fn prefix_for(
     conversation: &Conversation,
-    orders: &Orders,
+    protocol: Option<Protocol>,
 ) -> (Option<Prefix>, Vec<String>) {
     let (current, directory) = (conversation.transcript.prefix(), &conversation.directory);
-    let protocol = orders.protocol.unwrap_or_else(|| Protocol::of(current));
+    let protocol = protocol.unwrap_or_else(|| Protocol::of(current));
     let Briefing { mut text, warnings } =
         Briefing::read(conversation.host, directory, conversation.attached_contexts());
     if !text.is_empty() {
@@ -152,6 +150,15 @@ pub(super) fn prefix_for(
             .filter(|new| new != current),
         warnings,
     )
+}
+
+/// Refuses a check that could not run.
+pub(super) fn checked_terms(conversation: &Conversation, orders: &Orders) -> Result<Terms> {
+    let terms = terms_for(conversation, orders)?;
+    if let Some(check) = &terms.caps.check {
+        conversation.bounds(&terms).judge_check(check, &conversation.workplace(&terms))?;
+    }
+    Ok(terms)
 }
 
 pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<Terms> {

@@ -6,7 +6,10 @@ use platform::process::{Exit, Printout, Shell};
 use transcript::{Entry, Output};
 
 use super::{Conversation, Orders};
-use crate::{Result, settings::Environment};
+use crate::{
+    Result,
+    settings::{self, Environment},
+};
 
 /// This much is kept of the output's start, and as much of its end.
 const KEPT_BYTES: usize = 16 * 1024;
@@ -25,8 +28,9 @@ impl Conversation<'_> {
     ) -> Result<Output> {
         self.claim()?;
         let (settings, provider) = (&self.host.settings, orders.choice.endpoint.provider.name());
-        let workplace =
+        let mut workplace =
             Environment::capture(settings)?.workplace(settings, &orders.directory, provider);
+        settings::mark_as_users(&mut workplace);
         let mut printout = Printout::new(KEPT_BYTES, KEPT_BYTES);
         let mut keep = |_, bytes: &[u8]| {
             printout.push(bytes);

@@ -8,7 +8,7 @@ use std::{
 
 use platform::{Workplace, Worktree, off_thread, path};
 
-use super::{Conversation, Orders};
+use super::Conversation;
 use crate::{
     Error, Event, Result,
     host::Host,
@@ -20,20 +20,17 @@ const SHORT_ID: usize = 8;
 
 impl Conversation<'_> {
     /// Where a prompt's task runs, if that is in a worktree. A conversation keeps the one it has.
-    pub(super) fn directory_in_worktree(&self, orders: &Orders) -> Result<Option<PathBuf>> {
-        let (settings, directory) = (&self.host.settings, &orders.directory);
+    pub(super) fn directory_in_worktree(
+        &self,
+        directory: &Path,
+        is_wanted: bool,
+    ) -> Result<Option<PathBuf>> {
+        let settings = &self.host.settings;
         let kept = self.worktree().and_then(|it| it.counterpart_of(directory));
-        if kept.is_some() || !orders.worktree {
+        if kept.is_some() || !is_wanted {
             return Ok(kept);
         }
-        let Some(checkout) = path::repository_of(directory) else {
-            return Err(Error::setting(
-                "--worktree needs a git repository, and there is none here",
-            ));
-        };
-        if git(&self.workplace_for_git(), checkout, &["rev-parse", "--verify", "HEAD"]).is_err() {
-            return Err(Error::setting("--worktree needs git, and a commit to start from"));
-        }
+        let checkout = self.checkout_for_worktree(directory)?;
         let home = path::real(&settings.home).unwrap_or(settings.home.clone());
         let places =
             settings.data_folder().into_iter().chain(checkout.parent().map(Path::to_owned));
@@ -43,6 +40,18 @@ impl Conversation<'_> {
         let id = self.id.get(..SHORT_ID).unwrap_or(&self.id);
         let worktree = Worktree::reserve(&home, &parent, checkout, id).map_err(failure)?;
         Ok(worktree.counterpart_of(directory))
+    }
+
+    pub(super) fn checkout_for_worktree<'d>(&self, directory: &'d Path) -> Result<&'d Path> {
+        let Some(checkout) = path::repository_of(directory) else {
+            return Err(Error::setting(
+                "--worktree needs a git repository, and there is none here",
+            ));
+        };
+        if git(&self.workplace_for_git(), checkout, &["rev-parse", "--verify", "HEAD"]).is_err() {
+            return Err(Error::setting("--worktree needs git, and a commit to start from"));
+        }
+        Ok(checkout)
     }
 
     pub fn worktree(&self) -> Option<Worktree> {

@@ -5,17 +5,19 @@
 
 mod driver;
 mod notices;
+mod schedules;
 mod timekeeper;
 mod turn;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{HashSet, VecDeque},
     convert::Infallible,
     path::Path,
 };
 
 use futures_util::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
+use jiff::Timestamp;
 use store::{ConversationRow, Park};
 use tokio::sync::watch;
 
@@ -49,6 +51,8 @@ pub struct Runner<'h> {
     starting: RefCell<Vec<LocalBoxFuture<'h, String>>>,
     news: RefCell<VecDeque<News>>,
     updates: watch::Sender<()>,
+    /// It fires the schedules' slots up to this time. Only a daemon has one.
+    fires_until: Cell<Option<Timestamp>>,
 }
 
 /// What a lent conversation is to do.
@@ -69,7 +73,17 @@ pub enum News {
 impl<'h> Runner<'h> {
     pub fn new(host: &'h Host, options: Options) -> Self {
         let (shown, lent, driven, starting, news, updates) = Default::default();
-        Self { host, options, shown, lent, driven, starting, news, updates }
+        Self {
+            host,
+            options,
+            shown,
+            lent,
+            driven,
+            starting,
+            news,
+            updates,
+            fires_until: Cell::new(None),
+        }
     }
 
     /// Keeps time and drives conversations until `front_end` returns. A turn that is still running
@@ -162,6 +176,11 @@ impl<'h> Runner<'h> {
         host.ownership().adopt_ownerless()
     }
 
+    /// What a daemon does too. It leaves the slots that are later than `time`.
+    pub fn fire_schedules_until(&self, time: Timestamp) {
+        self.fires_until.set(Some(time));
+    }
+
     /// Sends a notice that belongs to no turn. A background host logs how that went.
     fn send_notice(
         &self,
@@ -220,7 +239,11 @@ impl<'h> Runner<'h> {
             turns.extend(self.starting.take());
             self.updates.send_replace(());
             tokio::select! {
-                Some(id) = turns.next() => drop(self.driven.borrow_mut().remove(&id)),
+                Some(id) = turns.next() => {
+                    self.driven.borrow_mut().remove(&id);
+                    // It may have been a schedule's run, whose result is now due to be counted.
+                    self.fires_until.get().inspect(|_| self.host.reschedule.notify_one());
+                }
                 _ = changes.changed() => {}
             }
         }

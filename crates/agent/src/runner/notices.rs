@@ -41,6 +41,11 @@ pub enum NoticeKind<'a> {
     Asked(&'a Question),
     /// A wait goes on, and may be in vain.
     Refused(&'a str),
+    /// It has failed too often, last for this cause.
+    Paused {
+        schedule: &'a str,
+        cause: &'a str,
+    },
 }
 
 /// A notice on its way.
@@ -73,6 +78,20 @@ impl Delivery {
         Some(Self { notifier, text: owed.text, owed: Some(owed.id) })
     }
 
+    /// The schedule itself records that it is owed.
+    pub(super) fn of_schedule(
+        host: &Host,
+        environment: Environment,
+        directory: &Path,
+        text: String,
+    ) -> Option<Self> {
+        Some(Self {
+            notifier: Notifier::within(host, Some(environment), directory)?,
+            text,
+            owed: None,
+        })
+    }
+
     pub(super) async fn send(self, host: &Host) -> Result<()> {
         let sent = self.notifier.run(self.text).await;
         self.owed.map_or(Ok(()), |id| host.journal.notices().remove(id))?;
@@ -89,7 +108,10 @@ struct Notifier {
 impl Notifier {
     /// The command that the conversation began with, in its environment; else this host's.
     fn of(host: &Host, conversation: &str, directory: &Path) -> Option<Self> {
-        let own = host.environment(conversation, directory).ok();
+        Self::within(host, host.environment(conversation, directory).ok(), directory)
+    }
+
+    fn within(host: &Host, own: Option<Environment>, directory: &Path) -> Option<Self> {
         let is_stored = own.is_some();
         let environment = own.or_else(|| Environment::capture(&host.settings).ok())?;
         let own = Some(environment.variables("")).filter(|_| is_stored);

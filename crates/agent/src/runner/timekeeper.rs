@@ -9,7 +9,7 @@ use scheduler::Work;
 use store::{Due, Park, Queue};
 use tokio::sync::oneshot;
 
-use super::Runner;
+use super::{Runner, schedules::DueSchedules};
 use crate::{Error, Result, host::Host, parks};
 
 /// The longest sleep. Each round reads the wall clock and the journal's version, which covers a
@@ -29,13 +29,14 @@ struct Timekeeper<'r, 'h> {
     tasks: FuturesUnordered<LocalBoxFuture<'r, Option<String>>>,
     /// To drop a sender stops its task.
     running: HashMap<String, (Queue, oneshot::Sender<Infallible>)>,
+    schedules: DueSchedules<'r>,
 }
 
 /// Dropping it stops the running probes. It fails only once a later build has migrated the journal.
 pub(super) async fn keep_time(runner: &Runner<'_>) -> Result<Infallible> {
     let host = runner.host;
-    let (tasks, running, mut failures) = <(_, _, u32)>::default();
-    let mut keeper = Timekeeper { runner, host, version: None, tasks, running };
+    let (tasks, running, schedules, mut failures) = <(_, _, _, u32)>::default();
+    let mut keeper = Timekeeper { runner, host, version: None, tasks, running, schedules };
     let mut wakeups = wakeup::Listener::start();
     loop {
         let round = host.journal.without_waiting(|| keeper.round());
@@ -59,6 +60,7 @@ pub(super) async fn keep_time(runner: &Runner<'_>) -> Result<Infallible> {
                 }
                 host.changes.send_replace(());
             }
+            Some(()) = keeper.schedules.next() => host.changes.send_replace(()),
             () = tokio::task::yield_now(), if sleep.is_zero() => {}
             () = host.reschedule.notified() => {}
             () = wakeups.next() => {}
@@ -87,7 +89,7 @@ impl Timekeeper<'_, '_> {
             // One a round, since to start a process takes a while and a timer may fall due.
             self.serve(Queue::Polls, 1)?;
         }
-        let mut next = deadline.min(clock.now() + TICK);
+        let mut next = self.schedules.serve(self.runner, deadline.min(clock.now() + TICK))?;
         for queue in [Queue::Timers].into_iter().chain(self.has_place().then_some(Queue::Polls)) {
             next = queues.due_by(lock, queue, next, 1)?.first().map_or(next, |due| due.at);
         }

@@ -18,6 +18,9 @@ use super::{
 };
 use crate::Result;
 
+/// Tells a chatcli that is started by a task's command that it does not speak for the user.
+pub(crate) const IN_TASK: &str = "CHATCLI_IN_TASK";
+
 /// They name something of one login, which may be gone by the time that a task wakes.
 const OF_ONE_LOGIN: [&str; 7] =
     ["SSH_AUTH_SOCK", "TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR", "XAUTHORITY", "GPG_TTY"];
@@ -112,6 +115,10 @@ impl Environment {
         Worktree::around(&settings.home, &path::from_bytes(self.directory.clone()?))
     }
 
+    pub(crate) fn work_in(&mut self, worktree: &Path) {
+        self.directory = Some(path::to_bytes(worktree).to_vec());
+    }
+
     /// From now on every task runs in the conversation's own directory.
     pub(crate) fn forget_directories(&mut self) {
         self.directory = None;
@@ -182,6 +189,7 @@ impl Environment {
                 variables.extend(live.map(|value| (name.to_owned(), value.clone())));
             }
         }
+        variables.insert(IN_TASK.to_owned(), "1".to_owned());
         Workplace {
             secrets: self.to_hide(settings, &directory),
             directory,
@@ -257,6 +265,11 @@ impl Environment {
                 .is_ok_and(|known: Provider| known.secret_variables().any(|it| it == name));
         is_own_key && !self.passed.contains(name)
     }
+}
+
+/// For a command that the user has typed, or has seen and approved.
+pub(crate) fn mark_as_users(workplace: &mut Workplace) {
+    workplace.variables.remove(IN_TASK);
 }
 
 /// The encryption key, or any provider's.

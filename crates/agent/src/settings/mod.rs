@@ -15,7 +15,7 @@ use jiff::SignedDuration;
 use platform::{Variables, set_in};
 use store::Key;
 
-pub(crate) use self::environment::{Environment, is_own_key};
+pub(crate) use self::environment::{Environment, IN_TASK, is_own_key, mark_as_users};
 pub use self::trust::{Offer, Trust};
 use crate::{Error, Result};
 

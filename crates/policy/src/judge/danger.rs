@@ -20,6 +20,12 @@ pub(super) fn of(words: &[impl AsRef<str>]) -> Option<&'static str> {
         name if name.starts_with("mkfs") => "formats a disk",
         "shutdown" | "reboot" | "halt" | "poweroff" => "stops the machine",
         "hash" if has(&["-p"]) => "changes which program a name runs",
+        "chatcli"
+            if any(|word| word == "schedule")
+                && any(|word| matches!(word, "add" | "resume" | "run")) =>
+        {
+            "starts tasks that outlive this one"
+        }
         "git" => return of_git(arguments),
         _ => return None,
     })

@@ -72,11 +72,10 @@ impl Hosts {
         let folder = &self.0;
         platform::file::create_private_folder(folder).map_err(Error::file("create", folder))?;
         let _turn = platform::file::take_turn(folder).map_err(Error::file("lock", folder))?;
-        let is_daemon = |id: &&String| host_of(id).1 == Role::Daemon;
         if role == Role::Daemon
-            && let Some(daemon) = self.live_hosts()?.iter().find(is_daemon)
+            && let Some(process) = self.daemon()?
         {
-            return Err(Error::DaemonRuns(host_of(daemon).0));
+            return Err(Error::DaemonRuns(process));
         }
         let id = format!("{}-{}-{}", process::id(), role.name(), random_id(6)?);
         let path = folder.join(&id);
@@ -84,6 +83,12 @@ impl Hosts {
         let file = file.map_err(Error::file("create", &path))?;
         file.lock().map_err(Error::file("lock", &path))?;
         Ok(HostLock { id, role, path, _file: file })
+    }
+
+    /// The process id of the daemon, if one runs.
+    pub fn daemon(&self) -> Result<Option<u32>> {
+        let mut hosts = self.live_hosts()?.into_iter().map(|id| host_of(&id));
+        Ok(hosts.find(|(_, role)| *role == Role::Daemon).map(|(process, _)| process))
     }
 
     /// Refused while another host lives. New ones wait until the handle is dropped.

@@ -14,11 +14,12 @@ const OF_ENTRY: &str = "(WITH RECURSIVE later (entry) AS (
     VALUES (?1) UNION SELECT id FROM entries JOIN later ON parent = entry
 ) SELECT 'conversation ' || id FROM conversations WHERE head IN later)";
 
-const OTHER_RECORDS: [(&str, &str, &str); 5] = [
+const OTHER_RECORDS: [(&str, &str, &str); 6] = [
     ("conversations", "title", "'conversation ' || id"),
     ("conversations", "failure", "'conversation ' || id"),
     ("environments", "body", "'conversation ' || conversation"),
     ("file_copies", "body", OF_ENTRY),
+    ("schedules", "body", "'schedule ' || name"),
     ("trail", "line", "'the trail of park ' || token"),
 ];
 

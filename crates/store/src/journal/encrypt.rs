@@ -86,6 +86,7 @@ impl Journal {
             }
             self.db
                 .write("UPDATE conversations SET key_id = ?1 WHERE key_id IS NULL", [key.id()])?;
+            self.db.write("UPDATE schedules SET key_id = ?1 WHERE key_id = ''", [key.id()])?;
             Ok((encrypted, left))
         })
     }

@@ -14,6 +14,7 @@ mod open;
 mod owners;
 mod parks;
 mod queue;
+mod schedules;
 mod search;
 mod signals;
 mod trail;
@@ -24,6 +25,6 @@ mod wal;
 
 pub use self::{
     conversations::*, database::*, encrypt::*, file_copies::*, links::*, lock::*, log::*,
-    notices::*, open::*, owners::*, parks::*, queue::*, search::*, signals::*, trail::*, trash::*,
-    unreadable_parks::*,
+    notices::*, open::*, owners::*, parks::*, queue::*, schedules::*, search::*, signals::*,
+    trail::*, trash::*, unreadable_parks::*,
 };

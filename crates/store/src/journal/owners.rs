@@ -1,6 +1,7 @@
 //! How conversations change hands. `state != 'done'` is spelled out so that SQLite sees its index.
 
 use jiff::{SignedDuration, Timestamp};
+use rusqlite::Params;
 
 use super::{ConversationRow, Conversations, Database, State, to_sql_time};
 use crate::{Error, HostLock, Result, host_of};
@@ -9,6 +10,8 @@ const HAS_OPEN_PARK: &str =
     "EXISTS (SELECT 1 FROM parks WHERE conversation = conversations.id AND outcome IS NULL)";
 /// Long enough for a host to notice that it has lost a park, and to stop its probe with grace.
 const PROBE_HANDOVER: SignedDuration = SignedDuration::from_secs(12);
+
+const BATCH: usize = 256;
 
 pub struct Owners<'a>(pub(super) &'a Database);
 
@@ -51,8 +54,7 @@ self.0.write(sql, (id, to_sql_time(now + PROBE_HANDOVER)))?;
     /// Takes over what is parked or was cut off, and has no live owner. Says how many.
     pub fn claim_ownerless(&self, host: &HostLock) -> Result<usize> {
         for dead in self.other_owners(host)?.iter().filter(|id| !self.0.hosts().is_alive(id)) {
-            let sql = "UPDATE conversations SET owner = NULL WHERE owner = ?1 AND state != 'done'";
-            self.0.write_unsynced(sql, [dead])?;
+            self.update_in_batches("owner = NULL", "owner = ?1 AND state != 'done'", [dead])?;
         }
         let ownerless = format!(
             "owner IS NULL AND state != 'done' AND NOT on_hold AND trashed_at IS NULL
@@ -63,10 +65,30 @@ self.0.write(sql, (id, to_sql_time(now + PROBE_HANDOVER)))?;
         if !self.0.exists(&any, [self.0.cipher.key_id()])? {
             return Ok(0);
         }
+        let change = "owner = ?2, unseen = 1, key_id = nullif(?1, '')";
+        self.update_in_batches(change, &ownerless, (self.0.cipher.key_id(), host.id()))
+    }
+
+    /// SQLite keeps in memory each page that one statement changes, and the process would never
+    /// give that memory back. `change` must end `condition`. Says how many it changed.
+    fn update_in_batches(
+        &self,
+        change: &str,
+        condition: &str,
+        params: impl Params + Copy,
+    ) -> Result<usize> {
         let sql = format!(
-            "UPDATE conversations SET owner = ?2, unseen = 1, key_id = nullif(?1, '') WHERE {ownerless}"
+            "UPDATE conversations SET {change}
+             WHERE rowid IN (SELECT rowid FROM conversations WHERE {condition} LIMIT {BATCH})"
         );
-        self.0.commit_unsynced(|| self.0.execute(&sql, (self.0.cipher.key_id(), host.id())))
+        let mut total = 0;
+        loop {
+            let changed = self.0.commit_unsynced(|| self.0.execute(&sql, params))?;
+            total += changed;
+            if changed < BATCH {
+                return Ok(total);
+            }
+        }
     }
 
     /// Gives a conversation to a background host. A pending call counts as a step, so that the

@@ -28,6 +28,7 @@ async fn orders(host: &Host, directory: &Path) -> agent::Result<Orders> {
         directory: directory.into(),
         mode: Mode::Agent,
         choice: host.settings.choose_model(None, Some(MODEL), directory).await?,
+        effort: None,
         yes: false,
         allow: Vec::new(),
         scope: transcript::Scope::default(),
@@ -64,7 +65,8 @@ fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::e
     let task = async {
         let orders = orders(&host, directory).await?;
         let options = Options { stay: Stay::UntilDone, format_notice: |_| String::new() };
-        let (runner, work) = (Runner::new(&host, options), Work::Prompt("Wait".into(), &orders));
+        let (runner, work) =
+            (Runner::new(&host, options), Work::Prompt("Wait".into(), Vec::new(), &orders));
         let mut conversation = host.conversations().begin(directory)?;
         runner.run(runner.lend(&mut conversation, work, move_the_clock)).await??
     };

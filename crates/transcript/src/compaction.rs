@@ -5,7 +5,7 @@ use std::mem;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Message, Note, Speaker, Transcript, Usage};
+use crate::{Image, Message, Note, Speaker, Transcript, Usage};
 
 /// Low for most text, so a size that is worked out from it errs on the small side.
 const BYTES_PER_TOKEN: usize = 4;
@@ -129,13 +129,7 @@ impl Transcript {
         self.spend(usage);
         let Some(last) = (0..self.messages.len()).rfind(|&index| cut.covers(index)) else { return };
         let of = Size::of(self.covered_by(&cut)).messages;
-        let summary = Note {
-            speaker: Speaker::Summary { of },
-            text: summary,
-            instructions: String::new(),
-            mode: self.mode(),
-            unknown: None,
-        };
+        let summary = Note::new(Speaker::Summary { of }, summary, self.mode());
         self.messages[last] = Message::Note(summary);
         let mut places = Vec::with_capacity(self.messages.len());
         for (index, message) in mem::take(&mut self.messages).into_iter().enumerate() {
@@ -157,7 +151,12 @@ fn is_from(message: &Message, speaker: Speaker) -> bool {
     matches!(message, Message::Note(note) if note.speaker == speaker)
 }
 
+/// An image counts as the text that would take as many tokens.
 fn bytes_in(message: &Message) -> usize {
+    text_bytes_in(message) + message.images().map(Image::tokens).sum::<usize>() * BYTES_PER_TOKEN
+}
+
+fn text_bytes_in(message: &Message) -> usize {
     match message {
         Message::Note(note) => note.text.len() + note.instructions.len(),
         Message::Round(round) => {

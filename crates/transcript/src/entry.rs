@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Call, Caps, Compaction, Dollars, Message, Output, Reply, Scope, ToolSpec, Unknown, Usage,
+    Call, Caps, Compaction, Dollars, Effort, Image, Message, Output, Reply, Scope, ToolSpec,
+    Unknown, Usage,
 };
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
@@ -79,6 +80,12 @@ pub enum Entry {
     Warning(String),
     /// The provider refused the reasoning so far, so it is no longer sent.
     ReasoningDropped,
+    /// A model refused these images, so it is no longer sent them.
+    ImagesRefused {
+        /// As in [`crate::Native`].
+        origin: String,
+        digests: Vec<String>,
+    },
     /// A server refused optional parts of a request, so they are no longer sent to it.
     FeaturesDropped {
         /// Names the address and the model.
@@ -177,6 +184,8 @@ impl Prefix {
 #[serde(deny_unknown_fields)]
 pub struct Prompt {
     pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     /// The mode's instructions and the time of day, sent after the text.
     pub instructions: String,
     pub terms: Terms,
@@ -188,6 +197,9 @@ pub struct Prompt {
 pub struct Terms {
     pub mode: Mode,
     pub model: Model,
+    /// `None` leaves it to the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
     pub yes: bool,
     pub allow: Vec<String>,
     #[serde(default)]

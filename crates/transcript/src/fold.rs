@@ -32,9 +32,10 @@ impl Transcript {
                 }
                 self.prefix = prefix;
             }
-            Entry::Prompt(Prompt { text, instructions, terms }) => {
+            Entry::Prompt(Prompt { text, images, instructions, terms }) => {
                 self.begin_task(terms);
-                self.say(Speaker::User, text, instructions);
+                let note = Note::new(Speaker::User, text, self.mode());
+                self.messages.push(Message::Note(Note { instructions, images, ..note }));
                 self.note_request();
             }
             Entry::Reply(reply) => self.begin_round(reply),
@@ -87,6 +88,9 @@ impl Transcript {
                 self.warning = Some(text);
             }
             Entry::ReasoningDropped => self.signed_from = self.messages.len(),
+            Entry::ImagesRefused { origin, digests } => {
+                self.refused_images.entry(origin).or_default().extend(digests);
+            }
             Entry::FeaturesDropped { server, features } => {
                 self.dropped_features.insert(server, features);
             }
@@ -366,13 +370,8 @@ impl Transcript {
     }
 
     pub(crate) fn say(&mut self, speaker: Speaker, text: String, instructions: String) {
-        self.messages.push(Message::Note(Note {
-            speaker,
-            text,
-            instructions,
-            mode: self.mode(),
-            unknown: None,
-        }));
+        let note = Note::new(speaker, text, self.mode());
+        self.messages.push(Message::Note(Note { instructions, ..note }));
     }
 
     fn advance(&mut self, call: &str, next: CallState) -> bool {

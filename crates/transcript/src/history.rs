@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Call, Mode, Output, Reply};
+use crate::{Call, Image, Mode, Output, Reply};
 
 // The model's answers for calls that the conversation moved past. They are part of the frozen
 // prefix, so rewording one costs every open conversation its cache and its reasoning.
@@ -39,6 +39,8 @@ pub struct Note {
     /// Sent to the model after the text.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub instructions: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unknown: Unknown,
@@ -81,7 +83,21 @@ pub enum CallState {
     Answered(Output),
 }
 
+impl Note {
+    pub fn new(speaker: Speaker, text: String, mode: Mode) -> Self {
+        Self { speaker, text, instructions: String::new(), images: Vec::new(), mode, unknown: None }
+    }
+}
+
 impl Message {
+    pub fn images(&self) -> impl DoubleEndedIterator<Item = &Image> {
+        let (attached, states): (&[_], &[_]) = match self {
+            Self::Note(note) => (&note.images, &[]),
+            Self::Round(round) => (&[], &round.states),
+        };
+        let outputs = states.iter().filter_map(CallState::output);
+        attached.iter().chain(outputs.flat_map(|output| &output.images))
+    }
     /// Its text, if the user said it.
     pub fn words_of_user(&self) -> Option<&str> {
         match self {

@@ -8,10 +8,12 @@ mod caps;
 mod compaction;
 mod control;
 mod dollars;
+mod effort;
 mod entry;
 pub mod envelope;
 mod fold;
 mod history;
+mod image;
 mod message;
 pub mod nesting;
 mod scope;
@@ -24,10 +26,12 @@ pub use botch::{is_blank_reply, is_botched_call};
 pub use caps::Caps;
 pub use compaction::{Compaction, Cut, Reach, Size};
 pub use dollars::Dollars;
+pub use effort::Effort;
 pub use entry::{
     Decision, Entry, Halt, Mode, Model, Prefix, Prompt, Question, Reason, Terms, Wake,
 };
 pub use history::{CallState, Message, Note, Round, Speaker, Unknown};
+pub use image::{Image, ImageError};
 pub use message::{Call, Ending, Native, Output, Reply, ToolSpec, Usage};
 pub use scope::{Access, Scope};
 pub use state::{CutShort, Transcript};

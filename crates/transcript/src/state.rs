@@ -39,6 +39,8 @@ pub struct Transcript {
     pub(crate) warning: Option<String>,
     /// By the server that refused them.
     pub(crate) dropped_features: HashMap<String, Value>,
+    /// Their digests, by the origin that refused them.
+    pub(crate) refused_images: HashMap<String, HashSet<String>>,
     pub(crate) wakes: VecDeque<Wake>,
     /// The user's words that the model has yet to hear.
     pub(crate) told: Vec<String>,

@@ -19,6 +19,7 @@ fn prompt(mode: Mode, max_turns: u32) -> Entry {
     let model = Model { provider: "p".into(), id: "m".into(), endpoint: json!({}), key_hash: None };
     let terms = Terms {
         began_at: None,
+        effort: None,
         mode,
         model,
         yes: false,
@@ -28,7 +29,12 @@ fn prompt(mode: Mode, max_turns: u32) -> Entry {
         caps: Caps::default(),
         shell: 0,
     };
-    Entry::Prompt(Prompt { text: "go".into(), instructions: String::new(), terms })
+    Entry::Prompt(Prompt {
+        text: "go".into(),
+        images: Vec::new(),
+        instructions: String::new(),
+        terms,
+    })
 }
 
 fn reply(text: &str, ids: &[&str]) -> Entry {

@@ -7,7 +7,7 @@ use clap::{
 };
 use policy::Pattern;
 use providers::Provider;
-use transcript::Mode;
+use transcript::{Effort, Mode};
 
 use super::{caps::CapFlags, first_given, scope::ScopeFlags};
 use crate::{app::App, messages::failure::Failure};
@@ -25,6 +25,10 @@ pub struct TaskFlags {
     /// The provider's name for the model
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     pub model: Option<String>,
+
+    /// How hard the model thinks
+    #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = effort_parser())]
+    pub effort: Option<Effort>,
 
     /// Answer yes wherever the policy would ask. Deny rules still hold
     #[arg(short, long, alias = "agent-auto-exec")]
@@ -55,6 +59,7 @@ impl TaskFlags {
             directory: app.directory.clone(),
             mode,
             choice,
+            effort: self.effort,
             yes: self.yes,
             allow: self.allow.clone(),
             scope: self.scope.scope(),
@@ -85,6 +90,7 @@ impl TaskFlags {
         first_given([
             ("--provider", self.provider.is_some()),
             ("--model", self.model.is_some()),
+            ("--effort", self.effort.is_some()),
             ("--yes", self.yes),
             ("--allow", !self.allow.is_empty()),
             ("--tool-protocol", self.tool_protocol.is_some()),
@@ -97,6 +103,7 @@ impl TaskFlags {
         Self {
             provider: self.provider.or(before.provider),
             model: self.model.clone().or_else(|| before.model.clone()),
+            effort: self.effort.or(before.effort),
             yes: self.yes || before.yes,
             allow: [&before.allow[..], &self.allow].concat(),
             scope: self.scope.over(&before.scope),
@@ -104,6 +111,11 @@ impl TaskFlags {
             tool_protocol: self.tool_protocol.or(before.tool_protocol),
         }
     }
+}
+
+fn effort_parser() -> impl TypedValueParser<Value = Effort> {
+    PossibleValuesParser::new(Effort::ALL.map(Effort::name))
+        .try_map(|name| Effort::named(&name).ok_or("not a level"))
 }
 
 fn protocol_parser() -> impl TypedValueParser<Value = Protocol> {

@@ -32,7 +32,8 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     let choice = arguments.task.choose_model(app).await?;
     let orders = arguments.orders(app, choice, named_mode, &conversation);
     let report = Report::new(&app.host, arguments.run.output);
-    task::run(app, &arguments.run, report, conversation, Work::Prompt(text, &orders)).await
+    task::run(app, &arguments.run, report, conversation, Work::Prompt(text, Vec::new(), &orders))
+        .await
 }
 
 /// `chatcli wait [ID]`

@@ -140,6 +140,7 @@ impl Terminal<'_, '_> {
             }
             Slash::Context(action) => self.context(action)?,
             Slash::Model { id } => self.model(id).await?,
+            Slash::Effort { level } => self.effort(level.as_deref()),
             Slash::Provider { name } => self.provider(name).await?,
             Slash::Session(command) => self.session(command).await?,
             Slash::Access { level } => self.access(level)?,
@@ -174,7 +175,7 @@ impl Terminal<'_, '_> {
         let mut orders = self.orders.clone();
         orders.scope.access = self.access_level();
         self.has_named_access = false;
-        self.take_turn(Work::Prompt(text, &orders)).await
+        self.take_turn(Work::Prompt(text, Vec::new(), &orders)).await
     }
 
     fn again_as_coder(&mut self) -> Result<(), Failure> {

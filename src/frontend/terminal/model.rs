@@ -1,11 +1,27 @@
-//! `/model` and `/provider`.
+//! `/model`, `/provider` and `/effort`.
 
 use providers::Provider;
+use transcript::Effort;
 
 use super::{Terminal, setup, turn};
 use crate::{messages::failure::Failure, tty::console};
 
+/// The level that leaves the effort to the model.
+const DEFAULT_EFFORT: &str = "default";
+
+pub(super) fn effort_levels() -> Vec<&'static str> {
+    [DEFAULT_EFFORT].into_iter().chain(Effort::ALL.map(Effort::name)).collect()
+}
+
 impl Terminal<'_, '_> {
+    pub(super) fn effort(&mut self, level: Option<&str>) {
+        let name = |effort: Option<Effort>| effort.map_or(DEFAULT_EFFORT, Effort::name);
+        let Some(level) = level else {
+            return list(&effort_levels(), name(self.orders.effort), "/effort LEVEL");
+        };
+        self.orders.effort = Effort::named(level);
+        console::say(&format!("from the next prompt on, effort is {}", name(self.orders.effort)));
+    }
     pub(super) async fn model(&mut self, id: Option<String>) -> Result<(), Failure> {
         let Some(id) = id.filter(|id| !id.is_empty()) else { return self.list_models().await };
         let provider = self.orders.choice.endpoint.provider;

@@ -60,6 +60,11 @@ pub enum Slash {
         #[arg(value_name = "MODEL")]
         id: Option<String>,
     },
+    /// Show how hard the model thinks, or change it
+    Effort {
+        #[arg(value_name = "LEVEL", ignore_case = true, value_parser = super::model::effort_levels())]
+        level: Option<String>,
+    },
     /// List the providers, or switch to one
     Provider {
         #[arg(value_name = "PROVIDER")]

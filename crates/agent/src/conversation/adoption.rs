@@ -42,16 +42,9 @@ impl Conversations<'_> {
         let undelivered = answer_pending_call(&mut history, &park.plan.call, report);
         let mut entries: Vec<_> = history.into_iter().map(Entry::Imported).collect();
         entries.extend(undelivered.map(Entry::Notice));
-        let said = directives.into_iter().chain(words.map(str::to_owned)).map(|text| {
-            let (speaker, instructions) = (Speaker::User, String::new());
-            Entry::Imported(Message::Note(Note {
-                speaker,
-                text,
-                instructions,
-                mode,
-                unknown: None,
-            }))
-        });
+        let said = directives.into_iter().chain(words.map(str::to_owned));
+        let said =
+            said.map(|text| Entry::Imported(Message::Note(Note::new(Speaker::User, text, mode))));
         if let Some(orders) = orders {
             let orders = Orders { mode, ..orders.clone() };
             take_up_shell(&mut conversation, &orders)?;

@@ -58,5 +58,5 @@ async fn run(conversation: &Conversation<'_>, command: &str, terms: &Terms) -> i
         Exit::TimedOut => "killed, because it ran for an hour".to_owned(),
     };
     let text = format!("{status}\n{}", printout.into_text(&workplace.secrets));
-    Ok(Output { text: text.trim_end().to_owned(), is_error: exit != Exit::Code(0) })
+    Ok(Output::new(text.trim_end(), exit != Exit::Code(0)))
 }

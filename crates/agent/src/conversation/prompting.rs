@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use policy::Pattern;
 use store::SessionName;
-use transcript::{Caps, CutShort, Entry, Mode, Prefix, Prompt, Scope, Step, Terms, Usage};
+use transcript::{
+    Caps, CutShort, Effort, Entry, Image, Mode, Prefix, Prompt, Scope, Step, Terms, Usage,
+};
 
 use super::Conversation;
 use crate::{
@@ -24,6 +26,7 @@ pub struct Orders {
     pub directory: PathBuf,
     pub mode: Mode,
     pub choice: Choice,
+    pub effort: Option<Effort>,
     pub yes: bool,
     pub allow: Vec<Pattern>,
     pub scope: Scope,
@@ -35,7 +38,12 @@ pub struct Orders {
     pub protocol: Option<Protocol>,
 }
 
-pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Orders) -> Result<()> {
+pub(crate) fn prompt(
+    conversation: &mut Conversation,
+    text: String,
+    images: Vec<Image>,
+    orders: &Orders,
+) -> Result<()> {
     if text.len() as u64 > PROMPT_LIMIT {
         return Err(Error::PromptTooLarge);
     }
@@ -50,7 +58,7 @@ pub(crate) fn prompt(conversation: &mut Conversation, text: String, orders: &Ord
     let text = conversation.secrets().hide(&text).into_owned();
     let instructions = prompt::instructions(orders.mode, &conversation.host.now());
     let terms = checked_terms(conversation, orders)?;
-    let prompt = Entry::Prompt(Prompt { text, instructions, terms });
+    let prompt = Entry::Prompt(Prompt { text, images, instructions, terms });
     let stopped = notice_of_stop(conversation);
     let entries =
         [stopped, prefix.map(Entry::Prefix), Some(prompt)].into_iter().flatten().collect();
@@ -165,6 +173,7 @@ pub(super) fn terms_for(conversation: &Conversation, orders: &Orders) -> Result<
     let terms = Terms {
         mode: orders.mode,
         model: orders.choice.stored(&conversation.environment)?,
+        effort: orders.effort,
         yes: orders.yes,
         allow: orders.allow.iter().map(Pattern::to_string).collect(),
         scope: orders.scope.clone(),

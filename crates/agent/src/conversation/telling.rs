@@ -80,6 +80,7 @@ impl Conversation<'_> {
         let terms = self.transcript.latest_terms().ok_or_else(|| Error::NoTask(self.id.clone()))?;
         let prompt = Prompt {
             text,
+            images: Vec::new(),
             instructions: prompt::instructions(terms.mode, &self.host.now()),
             terms: Terms { began_at: Some(self.host.clock.now()), ..terms.clone() },
         };

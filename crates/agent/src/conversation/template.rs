@@ -83,6 +83,7 @@ impl Template {
         let (prefix, _) = prefix_for(&conversation, protocol);
         let prompt = Entry::Prompt(Prompt {
             text: self.text.clone(),
+            images: Vec::new(),
             instructions: prompt::instructions(self.terms.mode, &now),
             terms: Terms { began_at: Some(now.timestamp()), ..self.terms.clone() },
         });

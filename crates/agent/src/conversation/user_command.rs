@@ -54,6 +54,6 @@ impl Conversation<'_> {
         let notice = self.secrets().hide(&workplace.secrets.hide(&notice)).into_owned();
         self.record(vec![Entry::Notice(notice)])?;
         self.record_state()?;
-        Ok(Output { text, is_error: !matches!(exit, Ok(Exit::Code(0))) })
+        Ok(Output::new(text, !matches!(exit, Ok(Exit::Code(0)))))
     }
 }

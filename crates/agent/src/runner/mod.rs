@@ -60,7 +60,7 @@ pub enum Work<'a> {
     CarryOn,
     /// Carry on, from now on in this directory.
     MoveTo(&'a Path),
-    Prompt(String, &'a Orders),
+    Prompt(String, Vec<transcript::Image>, &'a Orders),
     Compact(&'a Choice, &'a str),
 }
 
@@ -124,10 +124,10 @@ impl<'h> Runner<'h> {
             Work::CarryOn => (None, Ok(())),
             Work::MoveTo(directory) => (None, conversation::move_to(conversation, directory)),
             Work::Compact(choice, instruction) => (Some((choice, instruction)), Ok(())),
-            Work::Prompt(text, orders) => {
+            Work::Prompt(text, images, orders) => {
                 // The user who has just spoken at the terminal is still there.
                 driver.sends_notices = self.options.stay != Stay::UntilPause;
-                (None, conversation::prompt(conversation, text, orders))
+                (None, conversation::prompt(conversation, text, images, orders))
             }
         };
         prompted.inspect_err(|_| conversation.listener = None)?;

@@ -99,7 +99,7 @@ impl<F: FnMut(Timed)> Reader<F> {
         };
         record.fields.take_value("tool_call_id");
         let is_error = record.fields.take("is_error")?;
-        open.results[position] = Some(Output { text: record.text, is_error });
+        open.results[position] = Some(Output::new(record.text, is_error));
         open.kept.calls[position].1 = kept(record.fields, record.meta);
         Ok(())
     }
@@ -132,7 +132,7 @@ impl Record {
     fn into_note(self, speaker: Speaker) -> Timed {
         let Self { text, mode, time, extras: Extras { instructions, .. }, fields, meta } = self;
         let unknown = kept(fields, meta).pack();
-        (time, Message::Note(Note { speaker, text, instructions, mode, unknown }))
+        (time, Message::Note(Note { instructions, unknown, ..Note::new(speaker, text, mode) }))
     }
 }
 

@@ -116,5 +116,5 @@ async fn exec(
         status += &format!("\n{advice}");
     }
     let text = if output.is_empty() { status } else { format!("{status}\n{output}") };
-    Ok(Output { text, is_error: exit != Exit::Code(0) })
+    Ok(Output::new(text, exit != Exit::Code(0)))
 }

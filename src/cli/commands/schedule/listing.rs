@@ -141,13 +141,17 @@ fn gate_flags(Gate { probe, when }: &Gate) -> String {
 }
 
 /// What each run is granted and held to, as the flags that say so.
-fn flags(Terms { yes, allow, scope, max_turns, caps, .. }: &Terms, worktree: bool) -> String {
+fn flags(
+    Terms { effort, yes, allow, scope, max_turns, caps, .. }: &Terms,
+    worktree: bool,
+) -> String {
     let mut flags = vec![format!("--access {}", scope.access)];
     flags.extend(yes.then(|| "--yes".to_owned()));
     flags.extend(worktree.then(|| "--worktree".to_owned()));
     flags.extend(allow.iter().map(|pattern| format!("--allow '{pattern}'")));
     flags.extend(scope.deny.iter().map(|pattern| format!("--deny '{pattern}'")));
     flags.extend(scope.writable.iter().map(|folder| format!("--writable '{}'", folder.display())));
+    flags.extend(effort.map(|level| format!("--effort {level}")));
     flags.push(format!("--max-turns {max_turns}"));
     flags.extend(caps.max_cost.map(|cap| format!("--max-cost {}", f64::from(cap))));
     flags.extend(caps.max_tokens.map(|cap| format!("--max-tokens {cap}")));

@@ -11,6 +11,11 @@ pub enum Act<'a> {
     Write(&'a str),
     Edit(&'a str),
     Park(Park<'a>),
+    /// A call of a server's tool. With no tool, it starts the server and lists its tools.
+    Mcp {
+        server: &'a str,
+        tool: Option<&'a str>,
+    },
 }
 
 impl<'a> Act<'a> {
@@ -34,6 +39,7 @@ pub enum Park<'a> {
     ForCmd(&'a str),
     ForExit(&'a str),
     ForSignal,
+    ForMcp { server: &'a str, tool: &'a str },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use platform::Variables;
 use transcript::Access;
 
-use crate::{Act, Pattern, Policy, path::Protection};
+use crate::{Act, Park, Pattern, Policy, path::Protection};
 
 #[derive(Clone, Debug, Default)]
 pub struct Grant {
@@ -28,6 +28,7 @@ impl Policy {
             let (path, writes) = match *act {
                 Act::Read(path) | Act::Search(path) => (path, false),
                 Act::Write(path) | Act::Edit(path) => (path, true),
+                Act::Mcp { .. } | Act::Park(Park::ForMcp { .. }) => return false,
                 Act::Exec(_) | Act::Park(_) => {
                     return !act.command().is_some_and(|it| self.as_judge().prints_hidden_file(it));
                 }

@@ -13,4 +13,6 @@ pub(crate) enum Operation {
     ForCmd,
     ForExit,
     ForSignal,
+    ForMcp,
+    Mcp,
 }

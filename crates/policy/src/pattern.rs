@@ -24,7 +24,7 @@ use crate::operation::Operation;
 #[serde(try_from = "String")]
 pub struct Pattern {
     text: String,
-    /// `@coder` or `@park`.
+    /// `@coder`, `@park` or `@mcp`.
     family: String,
     /// `exec`, `read`, `delay` and so on. Empty for the whole family.
     tool: String,
@@ -37,6 +37,8 @@ pub(crate) enum Subject {
     Command(Vec<String>),
     Path(PathBuf),
     Url(Url),
+    /// An MCP server's name, and perhaps that of one of its tools.
+    Names(Vec<String>),
     /// An argument that rules do not look at, such as `--term`.
     Other(String),
 }
@@ -55,6 +57,8 @@ fn spelling_of(operation: Operation) -> [&'static str; 3] {
         Operation::ForCmd => ["@park", "for_cmd", "--cmd"],
         Operation::ForExit => ["@park", "for_exit", "--cmd"],
         Operation::ForSignal => ["@park", "for_signal", ""],
+        Operation::ForMcp => ["@park", "for_mcp", ""],
+        Operation::Mcp => ["@mcp", "", ""],
     }
 }
 
@@ -67,7 +71,8 @@ impl Pattern {
             return None;
         }
         let words = shlex::try_join(words.iter().copied()).ok()?;
-        format!("{family} {tool} {option} {words}").parse().ok()
+        let parts = [family, tool, option, &words].into_iter().filter(|part| !part.is_empty());
+        parts.collect::<Vec<_>>().join(" ").parse().ok()
     }
 
     pub(crate) fn is_about(&self, operation: Operation) -> bool {
@@ -85,7 +90,7 @@ impl Pattern {
         let subject = match &self.subject {
             Subject::Any => 0,
             Subject::Other(_) => 1,
-            Subject::Command(words) => words.len(),
+            Subject::Command(words) | Subject::Names(words) => words.len(),
             Subject::Path(path) => 1 + path.components().count(),
             Subject::Url(url) => 1 + segments(url).count() + url.query_pairs().count(),
         };
@@ -103,6 +108,13 @@ impl FromStr for Pattern {
             short => format!("@coder exec --cmd {short}"),
         };
         let (family, rest) = first_word(&text);
+        if family.eq_ignore_ascii_case("@mcp") {
+            if text != given {
+                return text.parse();
+            }
+            let subject = if rest.is_empty() { Subject::Any } else { Subject::Names(split(rest)) };
+            return Ok(Pattern { text, family: "@mcp".to_owned(), tool: String::new(), subject });
+        }
         let (tool, argument) = first_word(rest);
         let (family, tool) = (family.to_ascii_lowercase(), tool.to_ascii_lowercase());
         let tool = match (family.as_str(), tool.as_str()) {

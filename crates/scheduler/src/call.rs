@@ -20,7 +20,7 @@ use self::{
     mode::Mode,
 };
 use crate::{
-    Background, Defaulted, Kind, Listener, Poll, Probe, Specs, Wait, headers,
+    Background, Defaulted, Kind, Listener, Poll, Probe, Specs, ToolCall, Wait, headers,
     matcher::Matcher,
     parse_time,
     probe::web_url,
@@ -54,6 +54,9 @@ const METHOD: Field = Field::new("method", r#""<HTTP method>""#);
 const HEADERS: Field = Field::new("headers", r#"{"<name>":"<value>"}"#);
 const COMMAND: Field = Field::new("cmd", r#""<shell command>""#).or("command");
 const NAME: Field = Field::new("name", r#""<the signal's name>""#);
+const SERVER: Field = Field::new("server", r#""<the MCP server's name>""#);
+const TOOL: Field = Field::new("tool", r#""<the tool's name>""#);
+const ARGUMENTS: Field = Field::new("arguments", r#"{"<name>":<value>}"#);
 const INTERVAL: Field = Field::new("interval", LENGTH_FORM);
 const DEADLINE: Field =
     Field::new("deadline", r#""<number><s, m, h or d>" or "<YYYY-MM-DD HH:MM:SS>""#).or("timeout");
@@ -90,7 +93,9 @@ impl Wait {
     pub fn from_arguments(arguments: &Value, now: &ZonedDateTime) -> Result<Self, CallError> {
         let mut fields = Fields::new(arguments)?;
         let outside = fields.take_flag(OUTSIDE)?;
-        fields.check_known(&FIELDS)?;
+        let is_for_mcp = matches!(mode(&fields), Ok(Mode::ForMcp));
+        let for_mcp: &[_] = if is_for_mcp { &[SERVER, TOOL, ARGUMENTS] } else { &[] };
+        fields.check_known(&[&FIELDS[..], for_mcp].concat())?;
         let mode = mode(&fields)?;
         let kind = match mode {
             Mode::Delay => {
@@ -104,6 +109,7 @@ impl Wait {
             }
             Mode::ForUrl => poll(url_probe(&fields)?, &fields, now)?,
             Mode::ForCmd => poll(Probe::Command(subject(mode, &fields, command)?), &fields, now)?,
+            Mode::ForMcp => poll(mcp_probe(&fields)?, &fields, now)?,
             Mode::ForExit => {
                 let command = subject(mode, &fields, command)?;
                 let (deadline, is_default) = deadline(&fields, LONGEST_WAIT, now)?;
@@ -251,6 +257,16 @@ fn url_probe(fields: &Fields) -> Result<Probe, CallError> {
         method: fields.optional(METHOD, method)?.unwrap_or(Method::GET).to_string(),
         headers: headers.map_err(|problem| HEADERS.error(problem))?.unwrap_or_default(),
     })
+}
+
+fn mcp_probe(fields: &Fields) -> Result<Probe, CallError> {
+    let no_tool = || TOOL.error_with("this mode needs it", format!("Call park again with {TOOL}"));
+    let object = |value| fields::object(value).ok_or_else(|| ARGUMENTS.error("must be an object"));
+    Ok(Probe::Mcp(ToolCall {
+        server: subject(Mode::ForMcp, fields, verbatim)?,
+        tool: fields.optional(TOOL, verbatim)?.ok_or_else(no_tool)?,
+        arguments: fields.get(ARGUMENTS).map(object).transpose()?.unwrap_or_default(),
+    }))
 }
 
 fn header_table(value: &Value) -> Result<BTreeMap<String, String>, String> {

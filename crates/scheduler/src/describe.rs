@@ -5,7 +5,7 @@ use platform::{format_duration, text::reveal_controls};
 use reqwest::Url;
 
 use crate::{
-    Kind, Poll, Probe, Wait,
+    Kind, Poll, Probe, ToolCall, Wait,
     headers::{self, MASK},
     matcher::Matcher,
 };
@@ -21,6 +21,7 @@ impl Wait {
                 let action = match &poll.probe {
                     Probe::Url { url, method, .. } => format!("{method} {}", without_password(url)),
                     Probe::Command(command) => format!("run `{command}`"),
+                    Probe::Mcp(call) => format!("call {call}"),
                 };
                 let interval = marked(&format_duration(poll.interval), poll.defaulted.interval);
                 let condition = poll.condition();
@@ -88,6 +89,7 @@ impl Probe {
     fn details(&self) -> Vec<(&'static str, String)> {
         match self {
             Self::Command(command) => vec![("command", command.clone())],
+            Self::Mcp(call) => vec![("call", call.to_string())],
             Self::Url { url, method, headers } => {
                 let header = |(name, value): (_, &String)| {
                     ("header", format!("{name}: {}", headers::masked(value)))
@@ -96,6 +98,13 @@ impl Probe {
                 request.into_iter().chain(headers.iter().map(header)).collect()
             }
         }
+    }
+}
+
+impl std::fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let arguments = serde_json::Value::Object(self.arguments.clone());
+        write!(f, "{} {} {arguments}", self.server, self.tool)
     }
 }
 

@@ -25,11 +25,11 @@ pub use matcher::Matcher;
 pub use matcher::{Baseline, Specs};
 pub use observation::Observation;
 pub use outcome::Outcome;
-pub use probe::Next;
+pub use probe::{Next, ToolAnswer};
 pub use signal::{LONGEST_SIGNAL_DATA, signal_name};
 pub use time::{TimeError, parse_time};
-pub use tool::tool_spec;
-pub use wait::{Background, Defaulted, Kind, Listener, Poll, Probe, Unused, Wait, Work};
+pub use tool::{offer_for_mcp, tool_spec};
+pub use wait::{Background, Defaulted, Kind, Listener, Poll, Probe, ToolCall, Unused, Wait, Work};
 pub use wake::{Wake, as_record, remark_in, restamped, with_open_parks, with_signal_data};
 
 #[cfg(test)]

@@ -32,6 +32,8 @@ pub enum MatcherError {
     ExitOfUrl,
     #[error("a command has no HTTP status")]
     StatusOfCommand,
+    #[error("a tool has no HTTP status; for a field of its result, write json:$.status=<value>")]
+    StatusOfTool,
     #[error("the code must be a number or a rising range, within {0:?}")]
     Code(RangeInclusive<i32>),
     #[error("the regex is invalid: {0}")]
@@ -66,8 +68,9 @@ impl Matcher {
         let (key, codes) = spec.split_once('=').unwrap_or_default();
         match (key.trim().to_ascii_lowercase().as_str(), probe) {
             ("status", Probe::Url { .. }) => Self::code(codes, 100..=999),
-            ("exit", Probe::Command(_)) => Self::code(codes, 0..=255),
+            ("exit", Probe::Command(_) | Probe::Mcp(_)) => Self::code(codes, 0..=255),
             ("status", Probe::Command(_)) => Err(MatcherError::StatusOfCommand),
+            ("status", Probe::Mcp(_)) => Err(MatcherError::StatusOfTool),
             ("exit", Probe::Url { .. }) => Err(MatcherError::ExitOfUrl),
             _ => Ok(Self::Contains(spec.to_owned())),
         }
@@ -77,7 +80,7 @@ impl Matcher {
     pub fn default_for(probe: &Probe) -> &'static str {
         match probe {
             Probe::Url { .. } => "status=200..299",
-            Probe::Command(_) => "exit=0",
+            Probe::Command(_) | Probe::Mcp(_) => "exit=0",
         }
     }
 

@@ -3,6 +3,7 @@
 mod command;
 mod conditions;
 mod reply;
+mod tool;
 mod url;
 
 use std::{pin::pin, time::Duration};
@@ -12,9 +13,11 @@ use platform::{Clock, Workplace};
 use sha2::Sha256;
 
 use self::conditions::Conditions;
+pub use self::tool::ToolAnswer;
 pub(crate) use self::{command::GRACE, url::web_url};
 use crate::{
-    Observation, Outcome, Poll, Probe, matcher::Matcher, observation::Ending, time::later_by,
+    Observation, Outcome, Poll, Probe, ToolCall, matcher::Matcher, observation::Ending,
+    time::later_by,
 };
 
 const OUTPUT_BYTES: usize = 8 * 1024 * 1024;
@@ -125,6 +128,20 @@ impl Poll {
         workplace: &Workplace,
         clock: &Clock,
     ) -> (Observation, Next) {
+        let no_servers = async |_: &ToolCall, _| {
+            ToolAnswer::Unworkable("there is no MCP server here".to_owned())
+        };
+        self.probe_with(last, workplace, clock, no_servers).await
+    }
+
+    /// Like [`Self::probe`], for a caller that can call an MCP tool within a time limit.
+    pub async fn probe_with(
+        &self,
+        last: Option<&Observation>,
+        workplace: &Workplace,
+        clock: &Clock,
+        call_tool: impl AsyncFnOnce(&ToolCall, Duration) -> ToolAnswer,
+    ) -> (Observation, Next) {
         let conditions = match Conditions::of(self) {
             Ok(conditions) => conditions,
             // Calls are checked, but a snapshot from elsewhere may hold anything.
@@ -147,6 +164,7 @@ impl Poll {
                     }
                 }
                 Probe::Command(line) => command::run(line, workplace, limit).await,
+                Probe::Mcp(call) => call_tool(call, limit.unsigned_abs()).await.into(),
             }
         })
         .await;
@@ -179,7 +197,7 @@ impl Poll {
     fn time_limit(&self, started: Timestamp) -> SignedDuration {
         let usual = match self.probe {
             Probe::Url { .. } => URL_TIME,
-            Probe::Command(_) => COMMAND_TIME,
+            Probe::Command(_) | Probe::Mcp(_) => COMMAND_TIME,
         };
         usual.min(
             self.deadline.duration_since(started).max(SignedDuration::ZERO) + TIME_PAST_DEADLINE,

@@ -56,6 +56,19 @@ pub fn tool_spec() -> ToolSpec {
     }
 }
 
+/// Adds `for_mcp` to the [`tool_spec`] of a model that has an MCP server.
+pub fn offer_for_mcp(park: &mut ToolSpec) {
+    park.description += "\nfor_mcp: an mcp tool's result. Give server, tool, arguments and \
+        success_when. It is called now and repeatedly, so it must only check.";
+    let fields = &mut park.parameters["properties"];
+    if let Some(modes) = fields["mode"]["enum"].as_array_mut() {
+        modes.push("for_mcp".into());
+    }
+    fields["server"] = json!({"type": "string"});
+    fields["tool"] = json!({"type": "string"});
+    fields["arguments"] = json!({"type": "object", "additionalProperties": true});
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use policy::{Act, Park};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::{Outcome, Specs, headers};
 
@@ -105,6 +106,16 @@ pub enum Probe {
         headers: BTreeMap<String, String>,
     },
     Command(String),
+    Mcp(ToolCall),
+}
+
+/// A call of an MCP server's tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolCall {
+    pub server: String,
+    pub tool: String,
+    pub arguments: Map<String, Value>,
 }
 
 /// What a host must do for a wait.
@@ -141,8 +152,7 @@ impl Wait {
         match &self.kind {
             Kind::Delay { .. } => Park::Delay,
             Kind::Until { .. } => Park::Until,
-            Kind::Poll(Poll { probe: Probe::Url { url, .. }, .. }) => Park::ForUrl(url),
-            Kind::Poll(Poll { probe: Probe::Command(line), .. }) => Park::ForCmd(line),
+            Kind::Poll(poll) => poll.probe.as_park(),
             Kind::Exit(background) => Park::ForExit(&background.command),
             Kind::Signal(_) => Park::ForSignal,
         }
@@ -195,12 +205,19 @@ impl Wait {
 }
 
 impl Probe {
+    pub fn as_park(&self) -> Park<'_> {
+        match self {
+            Self::Url { url, .. } => Park::ForUrl(url),
+            Self::Command(line) => Park::ForCmd(line),
+            Self::Mcp(ToolCall { server, tool, .. }) => Park::ForMcp { server, tool },
+        }
+    }
     pub(crate) fn secret_variables(&self) -> BTreeSet<&str> {
         match self {
             Self::Url { headers, .. } => {
                 headers.values().flat_map(|value| headers::variables_in(value)).collect()
             }
-            Self::Command(_) => BTreeSet::new(),
+            Self::Command(_) | Self::Mcp(_) => BTreeSet::new(),
         }
     }
 }
@@ -244,6 +261,14 @@ mod tests {
                     "probe": {"url": {"url": "http://localhost", "method": "GET", "headers": {"A": "${B}"}}},
                     "interval": "PT30S", "deadline": "2026-05-04T15:33:00Z", "success_when": "",
                     "defaulted": {"interval": true, "deadline": false},
+                }}}),
+            ),
+            (
+                json!({"mode": "for_mcp", "server": "a", "tool": "b", "arguments": {"Id": 7}}),
+                json!({"kind": {"poll": {
+                    "probe": {"mcp": {"server": "a", "tool": "b", "arguments": {"Id": 7}}},
+                    "interval": "PT30S", "deadline": "2026-05-04T16:32:00Z", "success_when": "",
+                    "defaulted": {"interval": true, "deadline": true},
                 }}}),
             ),
             (

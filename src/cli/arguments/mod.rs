@@ -22,7 +22,9 @@ pub use self::{
     task::TaskFlags,
 };
 use crate::{
-    cli::commands::{Shared, context::Contexts, damage::CheckJournal, schedule::Schedule, session},
+    cli::commands::{
+        Shared, context::Contexts, damage::CheckJournal, mcp::Mcp, schedule::Schedule, session,
+    },
     messages::failure::Failure,
     service::Service,
 };
@@ -110,6 +112,9 @@ pub enum Command {
     CheckJournal(CheckJournal),
     /// Check the home, the settings, the provider, the rules and the service
     Doctor,
+    /// Use other programs' tools over the Model Context Protocol
+    #[command(subcommand)]
+    Mcp(Mcp),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page

@@ -9,6 +9,7 @@ mod encrypt;
 pub mod expiry;
 mod jobs;
 mod log;
+pub mod mcp;
 mod memory;
 mod parked;
 mod resume;

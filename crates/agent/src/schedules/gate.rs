@@ -1,7 +1,7 @@
 //! A schedule's gate: the rules that it is held to, and what the model is told of it.
 
 use platform::{Workplace, off_thread};
-use policy::{Act, Grant, Park, Policy, Verdict};
+use policy::{Act, Grant, Policy, Verdict};
 use scheduler::{Baseline, Gate, GateCheck, Probe};
 
 use crate::{Error, Result, conversation::Template, host::Host};
@@ -48,6 +48,7 @@ fn target(gate: &Gate) -> &str {
     match &gate.probe {
         Probe::Url { url, .. } => url,
         Probe::Command(line) => line,
+        Probe::Mcp(call) => &call.tool,
     }
 }
 
@@ -63,10 +64,7 @@ async fn check_rules(
     let (home, directory, probe) =
         (host.settings.home.clone(), workplace.directory.clone(), gate.probe.clone());
     let verdict = off_thread(move |_| {
-        let act = Act::Park(match &probe {
-            Probe::Url { url, .. } => Park::ForUrl(url),
-            Probe::Command(line) => Park::ForCmd(line),
-        });
+        let act = Act::Park(probe.as_park());
         Policy::load(&home, &directory, &grant).map(|policy| policy.judge_unasked(&[act]))
     });
     match verdict.await? {

@@ -5,6 +5,7 @@ mod always;
 mod danger;
 mod line;
 mod looking;
+mod mcp;
 mod named_files;
 mod non_posix;
 mod reading;
@@ -68,6 +69,8 @@ impl<'a> Judge<'a> {
             Act::Park(Park::ForUrl(url)) => self.url(url),
             Act::Park(Park::ForCmd(line)) => self.exec(line, Some(Operation::ForCmd)),
             Act::Park(Park::ForExit(line)) => self.exec(line, Some(Operation::ForExit)),
+            Act::Park(Park::ForMcp { server, tool }) => self.mcp_poll(server, tool),
+            Act::Mcp { server, tool } => self.mcp(server, tool),
         }
     }
 

@@ -3,7 +3,8 @@
 use super::{Pattern, Subject, spelling::is_curly};
 
 const CODER_TOOLS: &[&str] = &["exec", "read", "search", "write", "patch"];
-const PARK_MODES: &[&str] = &["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal"];
+const PARK_MODES: &[&str] =
+    &["delay", "until", "for_url", "for_cmd", "for_exit", "for_signal", "for_mcp"];
 /// The Go program shares the rules file, and has these tools too, besides its `git-…` ones.
 const GO_TOOLS: &[&str] = &["clean", "delegate", "multipatch", "rollback", "test", "tree"];
 
@@ -14,13 +15,17 @@ pub enum Flaw {
     )]
     Empty,
     #[error(
-        "it names no tool; write a command such as `git push`, `@coder` with one of {}, or `@park` with one of {}",
+        "it names no tool; write a command such as `git push`, `@coder` with one of {}, `@park` with one of {}, or `@mcp SERVER`",
         CODER_TOOLS.join(", "),
         PARK_MODES.join(", ")
     )]
     Tool,
     #[error("rules look only at a command (--cmd), a path (--file) or a valid URL (--url)")]
     Argument,
+    #[error(
+        "write `@mcp SERVER` for all of a server's tools, or `@mcp SERVER TOOL` for one, with no wildcard"
+    )]
+    Names,
     #[error("its quotes do not pair up; write it as `{0}`")]
     Quotes(String),
     #[error("`{0}` starts with a typographic dash; type `-` or `--`")]
@@ -45,6 +50,7 @@ impl Pattern {
         let tools = match self.family.as_str() {
             "@coder" => CODER_TOOLS,
             "@park" => PARK_MODES,
+            "@mcp" => &[],
             _ => return Some(Flaw::Tool),
         };
         if !self.tool.is_empty() && !tools.contains(&self.tool.as_str()) {
@@ -53,6 +59,15 @@ impl Pattern {
         match &self.subject {
             Subject::Any => None,
             Subject::Other(_) => Some(Flaw::Argument),
+            Subject::Names(names) => {
+                let is_odd = |name: &String| {
+                    name.is_empty()
+                        || name.starts_with("--")
+                        || name.contains(['*', ','])
+                        || name.contains(is_quote)
+                };
+                (names.len() > 2 || names.iter().any(is_odd)).then_some(Flaw::Names)
+            }
             Subject::Command(words) => (self.flaw_in_quotes())
                 .or_else(|| flaw_in_command(words))
                 .or_else(|| flaw_in_restriction(words).filter(|_| restricts)),
@@ -72,6 +87,7 @@ impl Pattern {
         match self.family.as_str() {
             "@coder" if self.tool.starts_with("git") || GO_TOOLS.contains(&&*self.tool) => true,
             "@coder" | "@park" => is_ours(&self.tool) && matches!(self.subject, Subject::Other(_)),
+            "@mcp" => false,
             // Its plugins may have a `read` or a `search` too, but take no command.
             family => {
                 !matches!(self.subject, Subject::Command(_))

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    COMMAND, CallError, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, NAME, SUCCESS_WHEN, URL, WHEN,
+    COMMAND, CallError, DURATION, FAIL_WHEN, Field, Fields, INTERVAL, NAME, SERVER, SUCCESS_WHEN,
+    URL, WHEN,
 };
 use crate::Unused;
 
@@ -15,9 +16,11 @@ pub enum Mode {
     ForCmd,
     ForExit,
     ForSignal,
+    ForMcp,
 }
 
 impl Mode {
+    /// Those that every model is told of. `for_mcp` needs a server.
     pub const ALL: [Self; 6] =
         [Self::Delay, Self::Until, Self::ForUrl, Self::ForCmd, Self::ForExit, Self::ForSignal];
 
@@ -29,6 +32,7 @@ impl Mode {
             "for_cmd" | "cmd" | "shell" | "poll_cmd" => Self::ForCmd,
             "for_exit" => Self::ForExit,
             "for_signal" => Self::ForSignal,
+            "for_mcp" => Self::ForMcp,
             _ => return None,
         })
     }
@@ -38,7 +42,7 @@ impl Mode {
     pub fn suggested_by(fields: &Fields) -> Vec<Self> {
         let repeats = fields.has(INTERVAL) || has_condition(fields);
         let fits = |mode: &Self| fields.has(mode.subject()) && !(repeats && *mode == Self::ForExit);
-        Self::ALL.into_iter().filter(fits).collect()
+        Self::ALL.into_iter().chain([Self::ForMcp]).filter(fits).collect()
     }
 
     /// The field that says what is waited for.
@@ -49,6 +53,7 @@ impl Mode {
             Self::ForUrl => URL,
             Self::ForCmd | Self::ForExit => COMMAND,
             Self::ForSignal => NAME,
+            Self::ForMcp => SERVER,
         }
     }
 
@@ -74,7 +79,7 @@ impl Mode {
 
     pub fn unused(self, fields: &Fields) -> Vec<Unused> {
         let runs = matches!(self, Self::ForCmd | Self::ForExit);
-        let polls = matches!(self, Self::ForCmd | Self::ForUrl);
+        let polls = matches!(self, Self::ForCmd | Self::ForUrl | Self::ForMcp);
         [
             (Unused::Command, fields.has(COMMAND) && !runs),
             (Unused::Url, fields.has(URL) && self != Self::ForUrl),
@@ -100,6 +105,7 @@ impl fmt::Display for Mode {
             Self::ForCmd => ("for_cmd", "repeats a quick check"),
             Self::ForExit => ("for_exit", "starts a long job once"),
             Self::ForSignal => ("for_signal", "waits for `chatcli signal`"),
+            Self::ForMcp => ("for_mcp", "polls its `tool` with `arguments`"),
         };
         write!(f, r#"{{"mode":"{name}",{}}} {purpose}"#, self.subject())
     }

@@ -1,7 +1,7 @@
 //! Reads a snapshot, which may be the Go program's or another machine's.
 
 use jiff::{SignedDuration, Timestamp};
-use scheduler::{Background, Defaulted, Kind, Listener, Observation, Poll, Probe, Wait};
+use scheduler::{Background, Defaulted, Kind, Listener, Observation, Poll, Probe, ToolCall, Wait};
 use transcript::{Message, Mode};
 
 use super::{document::Document, fields::Fields, write_snapshot::VERSION};
@@ -90,6 +90,14 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             deadline: time(&mut request, "deadline")?.unwrap_or(created_at),
             defaulted: Defaulted::default(),
         }),
+        "for_mcp" => {
+            let call = ToolCall {
+                server: request.take("server")?,
+                tool: request.take("tool")?,
+                arguments: request.take("arguments")?,
+            };
+            poll(Probe::Mcp(call), &mut request, created_at)?
+        }
         "for_url" => {
             let probe = Probe::Url {
                 url: request.take("url")?,
@@ -98,7 +106,9 @@ fn wait(mut request: Fields, created_at: Timestamp) -> Result<Wait, String> {
             };
             poll(probe, &mut request, created_at)?
         }
-        _ => Err("its `park.mode` must be delay, until, for_url, for_cmd, for_exit or for_signal")?,
+        _ => Err(
+            "its `park.mode` must be delay, until, for_url, for_cmd, for_exit, for_signal or for_mcp",
+        )?,
     };
     Ok(Wait { kind, note: request.take("note")?, unused: request.take("unused")?, outside: false })
 }

@@ -65,6 +65,7 @@ fn request(park: &Park) -> Value {
         Kind::Poll(poll) => vec![
             match &poll.probe {
                 Probe::Command(command) => json!({"command": command}),
+                Probe::Mcp(call) => json!(call),
                 Probe::Url { url, method, headers } => {
                     json!({"url": url, "http_method": method, "http_headers": headers})
                 }

@@ -136,6 +136,7 @@ fn gate_flags(Gate { probe, when }: &Gate) -> String {
     let probe = match probe {
         Probe::Url { url, .. } => format!("--if-url '{url}'"),
         Probe::Command(line) => format!("--if-cmd '{line}'"),
+        Probe::Mcp(call) => call.to_string(),
     };
     when.as_slice().iter().fold(probe, |flags, matcher| format!("{flags} --when '{matcher}'"))
 }

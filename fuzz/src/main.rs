@@ -5,6 +5,7 @@
 mod envelopes;
 mod parks;
 mod policy;
+mod servers;
 mod sessions;
 mod streams;
 mod times;
@@ -29,6 +30,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "streams-responses" => streams::check(Provider::OpenAi, bytes),
         "streams-chat" => streams::check(Provider::DeepSeek, bytes),
         "sessions" => sessions::check(bytes),
+        "servers" => servers::check(text),
         "policy" => policy::check(text),
         other => panic!("FUZZ_TARGET is `{other}`, and must name a folder in fuzz/seeds"),
     }

@@ -1,1 +1,7 @@
 //! The Model Context Protocol.
+
+mod client;
+mod config;
+
+pub use client::{Clients, Failure, Launch, Reply};
+pub use config::{Config, Definition, Flaw, Transport};

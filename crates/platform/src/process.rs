@@ -1,6 +1,7 @@
 //! Shell commands that cannot hang on a prompt, overrun their time or outlive this process.
 
 mod capture;
+mod helper;
 mod interruption;
 mod leftovers;
 mod printout;
@@ -30,6 +31,7 @@ use self::unix as system;
 use self::windows as system;
 pub use self::{
     capture::Capture,
+    helper::Helper,
     interruption::unless_interrupted,
     leftovers::stop_leftovers,
     printout::{NOT_UTF8, Printout},

@@ -21,6 +21,7 @@ use transcript::{Call, ToolSpec};
 pub use crate::{
     arguments::ArgumentError,
     change::{Plan, fingerprint, fingerprint_of, read_if_present, swap},
+    limits::OUTPUT_LIMIT,
     tool::{Change, Context, Finished, Outcome, Running, Tool},
 };
 use crate::{arguments::Arguments, tool::Definition, toolbox::TOOLS};

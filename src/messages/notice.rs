@@ -12,6 +12,9 @@ const LONGEST_TEXT: usize = 2000;
 pub fn to_json(notice: &Notice) -> String {
     let (kind, status, what, text) = match notice.kind {
         NoticeKind::Finished { answer } => ("done", "done", "finished", answer.to_owned()),
+        NoticeKind::WaitEnded { wait, .. } => {
+            ("wait_ended", "done", "ended", wait.report.clone().unwrap_or_default())
+        }
         NoticeKind::Refused(warning) => {
             ("warning", "parked", "may wait in vain", warning.to_owned())
         }
@@ -46,6 +49,12 @@ pub fn to_json(notice: &Notice) -> String {
     }
     if let NoticeKind::Paused { schedule, .. } = notice.kind {
         event["schedule"] = schedule.into();
+    }
+    if let NoticeKind::WaitEnded { wait, client } = notice.kind {
+        event["token"] = wait.park.token.as_str().into();
+        event["outcome"] = wait.park.ended.map(|(outcome, _)| outcome.to_string()).into();
+        event["client"] = client.name.as_str().into();
+        event["thread"] = client.thread.as_deref().into();
     }
     name_worktree(&mut event, notice.worktree.as_ref());
     event.to_string()

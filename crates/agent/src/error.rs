@@ -63,6 +63,13 @@ pub enum Error {
     StillAtWork(u32),
     #[error("the conversation has no task to tell")]
     NoTask(String),
+    #[error("conversation {0} is another agent's wait, and has no model")]
+    Served(String),
+    /// Why another agent's wait did not start.
+    #[error("{0}")]
+    NotServed(String),
+    #[error("no wait has the token `{0}`; wait_list shows those that there are")]
+    NoServedWait(String),
     #[error("the task's park was cancelled, so the task did not finish")]
     Cancelled,
     #[error("the task was interrupted where it ran, and is held")]
@@ -164,6 +171,9 @@ impl Error {
             Self::Store(error) => error.hint(program)?,
             Self::StillAtWork(process) => {
                 format!("it may be suspended; `kill -CONT {process}` lets it finish")
+            }
+            Self::Served(_) => {
+                format!("`{program}resume TOKEN -m TEXT` ends the wait, with words for that agent")
             }
             Self::NoTask(id) => format!("give it one with `chatcli --continue={id} -p PROMPT`"),
             Self::Detach(_) => "the task is saved; `chatcli wait` carries it on".to_owned(),

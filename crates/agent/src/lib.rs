@@ -22,7 +22,7 @@ mod settings;
 pub use calls::{Approval, Label, Request};
 pub use conversation::{
     Account, ChangedFile, Conversation, Conversations, Dated, Orders, Overview, Point, Record,
-    Rewound, Standing, Template,
+    Rewound, ServedWait, Standing, Template,
 };
 pub use error::{Error, Result};
 pub use event::{End, Event};

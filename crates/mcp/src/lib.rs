@@ -2,6 +2,7 @@
 
 mod client;
 mod config;
+pub mod server;
 
 pub use client::{Clients, Failure, Launch, Reply};
 pub use config::{Config, Definition, Flaw, Transport};

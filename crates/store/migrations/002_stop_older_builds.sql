@@ -86,3 +86,7 @@ CREATE INDEX deliveries_by_park ON deliveries (token);
 -- The digest of the name of the signal that it waits for.
 ALTER TABLE parks ADD COLUMN signal TEXT;
 CREATE INDEX parks_by_signal ON parks (signal) WHERE signal IS NOT NULL AND outcome IS NULL;
+
+-- It is a wait that another agent asked for, and has no model.
+ALTER TABLE conversations ADD COLUMN served INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX served_conversations ON conversations (state, updated_at) WHERE served;

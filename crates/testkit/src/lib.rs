@@ -3,6 +3,7 @@
 //!
 //! The API is synchronous. Every wait has a deadline, and panics with what it saw instead.
 
+mod borrower;
 mod mock;
 mod process;
 mod request;
@@ -15,6 +16,7 @@ mod terminal;
 mod wait;
 mod wire;
 
+pub use borrower::Borrower;
 pub use mock::Mock;
 pub use process::{Finished, Output, Process};
 pub use request::{Request, ToolResult};

@@ -65,6 +65,12 @@ impl Process {
         thread::spawn(move || stdin.write_all(&input));
     }
 
+    /// Writes one line to a piped stdin. The program may have died.
+    pub fn send(&mut self, message: &Value) {
+        let stdin = self.child.stdin.as_mut().expect("a piped stdin");
+        let _ = stdin.write_all(format!("{message}\n").as_bytes());
+    }
+
     /// Returns the first whole line of stdout that holds `text`.
     #[track_caller]
     pub fn wait_for_stdout(&self, text: &str) -> String {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Call, Caps, Compaction, Dollars, Effort, Image, Message, Output, Reply, Scope, ToolSpec,
-    Unknown, Usage,
+    Call, Caps, Client, Compaction, Dollars, Effort, Image, Message, Output, Reply, Scope,
+    ToolSpec, Unknown, Usage,
 };
 
 /// One thing that happened in a conversation. Calls are named by id and parks by token.
@@ -19,6 +19,12 @@ pub enum Entry {
     Prefix(Prefix),
     Prompt(Prompt),
     Reply(Reply),
+    /// Another agent makes this call, in place of a prompt and a reply. No model hears its result.
+    Served {
+        call: Call,
+        terms: Terms,
+        client: Client,
+    },
     /// A call may run only if the user says so.
     Asked(Question),
     /// The user answered a question about a call. The first answer counts.
@@ -215,7 +221,8 @@ pub struct Terms {
     pub began_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The default stands for none, in a served wait.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
     pub provider: String,

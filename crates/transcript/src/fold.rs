@@ -39,6 +39,7 @@ impl Transcript {
                 self.note_request();
             }
             Entry::Reply(reply) => self.begin_round(reply),
+            Entry::Served { call, terms, client } => self.serve(call, terms, client),
             Entry::Asked(question) => {
                 self.questions_asked += 1;
                 self.question = Some(question);
@@ -62,8 +63,12 @@ impl Transcript {
             Entry::CalledOff { token } => self.call_off(&token),
             Entry::Deferred { token } => self.defer(token),
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
-            Entry::Woke(wake) if wake.cancelled => self.cancel(wake),
-            Entry::Woke(wake) => self.wakes.push_back(wake),
+            Entry::Woke(wake) => {
+                if let Some(served) = &mut self.served {
+                    served.wake = Some(wake.clone());
+                }
+                if wake.cancelled { self.cancel(wake) } else { self.wakes.push_back(wake) }
+            }
             Entry::Resumed { token, instructions, report } => {
                 if self.is_question_overtaken() {
                     self.skip_pending(NOT_RUN_AFTER_WAKE, &[]);
@@ -123,7 +128,7 @@ impl Transcript {
         }
     }
 
-    fn begin_task(&mut self, terms: Terms) {
+    pub(crate) fn begin_task(&mut self, terms: Terms) {
         self.has_project_grant &= terms.scope.access == Access::Project;
         self.place_words();
         (self.is_halted, self.owes_timeout) = (false, false);
@@ -197,7 +202,7 @@ impl Transcript {
         }
     }
 
-    fn begin_round(&mut self, mut reply: Reply) {
+    pub(crate) fn begin_round(&mut self, mut reply: Reply) {
         self.close_round();
         self.cut_short = None;
         self.spend(reply.usage);
@@ -281,6 +286,9 @@ impl Transcript {
     fn park(&mut self, call: &str, token: String, alongside: &[String]) {
         let is_first = !self.has_parked_call();
         if self.advance(call, CallState::Parked { token: token.clone() }) {
+            if let Some(served) = &mut self.served {
+                served.token = Some(token.clone());
+            }
             self.park_rounds.insert(token.clone(), self.messages.len() - 1);
             self.parks.insert(token, self.active);
             if is_first {

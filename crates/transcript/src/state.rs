@@ -9,8 +9,8 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Call, CallState, Message, Prefix, Question, Reason, Round, Speaker, Terms, Unknown, Usage,
-    Wake, caps::Check, setbacks::Setbacks,
+    Call, CallState, Message, Prefix, Question, Reason, Round, Served, Speaker, Terms, Unknown,
+    Usage, Wake, caps::Check, setbacks::Setbacks,
 };
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
@@ -56,6 +56,7 @@ pub struct Transcript {
     pub(crate) question: Option<Question>,
     pub(crate) questions_asked: usize,
     pub(crate) has_project_grant: bool,
+    pub(crate) served: Option<Served>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -181,8 +182,11 @@ impl Transcript {
         self.cut_short
     }
 
-    /// The model's last words, if nothing came after them.
+    /// The model's last words, if nothing came after them. For a served wait, its report.
     pub fn answer_text(&self) -> Option<&str> {
+        if let Some(served) = &self.served {
+            return served.wake.as_ref().map(|wake| wake.report.as_str());
+        }
         match self.messages.last()? {
             Message::Round(round) if round.reply.calls.is_empty() => Some(&round.reply.text),
             _ => None,

@@ -57,7 +57,7 @@ impl Transcript {
                 Step::Answer { call, output: Output::error(INTERRUPTED) }
             }
             _ if self.has_unheard_words() && self.wake_of_parked_call().is_none() => Step::Hear,
-            None if self.awaits_model => {
+            None if self.awaits_model && self.served.is_none() => {
                 match task.setbacks.reason_to_fail().or(task.reached_cap()) {
                     Some(reason) => Step::Fail(reason),
                     None if task.setbacks.needs_reminder() => Step::Remind,

@@ -138,6 +138,9 @@ fn describe(app: &App, listed: &Listed, now: &ZonedDateTime) -> String {
     if conversation.directory != app.directory {
         facts.push(format!("in {}", conversation.directory.display()));
     }
+    if conversation.served {
+        facts.push("served to another agent".to_owned());
+    }
     if !has_host {
         facts.push(format!("nothing carries it on: run `chatcli wait {token}`"));
     }
@@ -161,6 +164,7 @@ fn block(park: &Park, facts: &[String], now: &ZonedDateTime) -> String {
 fn to_json(listed: &Listed, now: &ZonedDateTime) -> Value {
     let mut json = park_to_json(&listed.park, listed.status(), now);
     json["directory"] = listed.conversation.directory.to_string_lossy().into();
+    json["served"] = listed.conversation.served.into();
     json
 }
 

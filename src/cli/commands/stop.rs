@@ -32,7 +32,7 @@ impl Stop {
         if was_unfinished {
             announce(app, &row.id).await;
             // With autosave off it has left the disk.
-            if !row.transient {
+            if !row.transient && !row.served {
                 console::note(&format!("`{program}tell {id} TEXT` goes on from there"));
             }
         } else {

@@ -17,6 +17,8 @@ pub(crate) struct Bounds {
     pub home: PathBuf,
     pub conversation: String,
     pub terms: Terms,
+    /// Another agent made the call, and had its own user approve it.
+    pub is_served: bool,
 }
 
 /// Where a call runs.

@@ -76,6 +76,7 @@ impl Judge {
             }
             (Verdict::Allow { by }, _) => by,
             (Verdict::Ask { .. }, _) if approved => "the user".to_owned(),
+            (Verdict::Ask { .. }, _) if yes && self.bounds.is_served => "the MCP client".to_owned(),
             (Verdict::Ask { .. }, _) if yes => "--yes".to_owned(),
             (Verdict::Ask { mut reason, rules }, _) => {
                 match request.preview(&self.context) {

@@ -187,6 +187,7 @@ impl Account<'_> {
             Entry::Checked(output) => {
                 Record::Check { output: output.text.clone(), is_error: output.is_error }
             }
+            Entry::Served { client, .. } => note(&format!("{} asked for a wait", client.name)),
             Entry::Raised { .. } => note("the user gave the task new caps"),
             Entry::Warning(text) => note(text),
             Entry::Compacted(_) => note("earlier messages were replaced by a summary"),

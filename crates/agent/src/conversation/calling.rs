@@ -73,6 +73,7 @@ impl Conversation<'_> {
             home: self.host.settings.home.clone(),
             conversation: self.id.clone(),
             terms: terms.clone(),
+            is_served: self.transcript.served().is_some(),
         }
     }
     /// It lets a search show nothing, until the rules have been read.

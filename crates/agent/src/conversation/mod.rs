@@ -17,6 +17,7 @@ mod question;
 mod recording;
 mod rewind;
 mod saving;
+mod serving;
 mod state;
 pub(crate) mod steps;
 mod telling;
@@ -30,6 +31,7 @@ pub use self::{
     prompting::Orders,
     put_back::ChangedFile,
     rewind::{Point, Rewound},
+    serving::ServedWait,
     state::Conversation,
     template::Template,
 };

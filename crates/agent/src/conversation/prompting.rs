@@ -47,6 +47,7 @@ pub(crate) fn prompt(
     if text.len() as u64 > PROMPT_LIMIT {
         return Err(Error::PromptTooLarge);
     }
+    conversation.refuse_if_served()?;
     conversation.claim()?;
     if conversation.head.is_some() {
         conversation.catch_up_with_clock()?;

@@ -147,6 +147,7 @@ impl Conversation<'_> {
 
     /// A new conversation that shares this one's log up to `at`, and takes over these parks.
     pub(super) fn branch(&self, at: Option<EntryId>, kept_parks: Vec<String>) -> Result<Self> {
+        self.refuse_if_served()?;
         let (id, environment) = (store::random_id(8)?, self.environment.clone());
         let mut branch = Self::empty(self.host, self.journal, id, &self.directory, environment);
         let is_transient = self.journal.conversations().get(&self.id).is_ok_and(|it| it.transient);
@@ -245,7 +246,11 @@ impl Conversation<'_> {
         event.into_iter().for_each(|event| self.emit(event));
     }
 
+    /// A served wait needs none, since a snapshot is for a model to go on from.
     pub(crate) fn parks_without_snapshot(&self) -> Result<Vec<Park>> {
+        if self.transcript.served().is_some() {
+            return Ok(Vec::new());
+        }
         let mut parks = self.open_parks()?;
         parks.retain(|park| !self.host.snapshots().exists(park));
         Ok(parks)
@@ -274,6 +279,6 @@ pub(super) fn words_of_user(entry: &Entry) -> Option<&str> {
     }
 }
 
-fn title(prompt: &str) -> &str {
+pub(super) fn title(prompt: &str) -> &str {
     &prompt[..prompt.floor_char_boundary(TITLE_BYTES)]
 }

@@ -120,7 +120,8 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
     if !directory.is_dir() {
         conversation.make_worktree().await?;
     }
-    if !directory.is_dir() {
+    // The end of a served wait runs nothing, and must be told wherever it began.
+    if !directory.is_dir() && conversation.transcript.served().is_none() {
         return Err(Error::DirectoryGone(directory, conversation.id.clone()));
     }
     match conversation.transcript.next_step() {

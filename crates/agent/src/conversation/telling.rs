@@ -47,6 +47,7 @@ impl Conversation<'_> {
     }
 
     fn add_words(&mut self, words: &str, may_prompt: bool) -> Result<bool> {
+        self.refuse_if_served()?;
         if words.len() as u64 > PROMPT_LIMIT {
             return Err(Error::PromptTooLarge);
         }

@@ -3,6 +3,7 @@
 use std::{
     io::{self, BufRead, BufReader},
     process::Stdio,
+    thread,
 };
 
 use super::ownership::Ownership;
@@ -36,6 +37,10 @@ impl Ownership<'_> {
 
         let journal = &self.host.journal;
         let hand_over = |id: &String| journal.owners().hand_over(id, &self.host.lock, &heir);
-        Ok(journal.commit(|| conversations.iter().try_for_each(hand_over))?)
+        let handed = journal.commit(|| conversations.iter().try_for_each(hand_over));
+        drop(child.stdin.take());
+        // This process may outlive it, and would otherwise collect zombies.
+        let _ = thread::Builder::new().spawn(move || child.wait());
+        Ok(handed?)
     }
 }

@@ -58,6 +58,15 @@ impl Ownership<'_> {
         Ok(row)
     }
 
+    /// Like [`Self::claim`], but not even a background host gives way.
+    pub(crate) fn claim_if_ownerless(&self, id: &str) -> Result<ConversationRow> {
+        let journal = &self.host.journal;
+        journal.commit(|| match self.is_elsewhere(&journal.conversations().get(id)?) {
+            true => Err(store::Error::Owned(id.to_owned()).into()),
+            false => self.claim(id),
+        })
+    }
+
     /// Takes over the directory's ownerless conversations that are parked, or were cut off after
     /// a wake.
     pub fn adopt_parks_in(&self, directory: &Path) -> Result<Unfinished> {

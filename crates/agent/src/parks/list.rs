@@ -113,6 +113,9 @@ impl Parks<'_> {
         words: Option<&str>,
     ) -> Result<bool> {
         let (journal, mut report) = (&self.host.journal, self.report(park, outcome, remark));
+        if journal.conversations().get(&park.conversation)?.served {
+            report = scheduler::as_record(&report);
+        }
         if outcome == Outcome::Signalled {
             report = scheduler::with_signal_data(report, &self.host.signals().data_for(park)?);
         }
@@ -234,7 +237,7 @@ impl Parks<'_> {
 
     /// Writes an open park's snapshot again if it is missing.
     pub fn mend_snapshot(&self, Listed { park, conversation, .. }: &Listed) -> Result<()> {
-        if !self.host.snapshots().exists(park) {
+        if !conversation.served && !self.host.snapshots().exists(park) {
             self.host.snapshots().write(park, self.transcript_of(conversation)?.messages())?;
         }
         Ok(())

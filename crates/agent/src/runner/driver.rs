@@ -5,7 +5,7 @@ use std::{mem, path::Path, slice, time::Duration};
 use scheduler::Work;
 use store::{ConversationRow, Park, State};
 use tokio::sync::{Mutex, mpsc::UnboundedReceiver};
-use transcript::{Decision, Entry};
+use transcript::{Decision, Entry, Served};
 
 use super::notices::{Delivery, Notice, NoticeKind};
 use crate::{
@@ -149,6 +149,13 @@ impl Driver {
         let outcome = outcome.and_then(|end| saved.map(|()| end).map_err(not_saved));
         let directory = conversation.directory().to_owned();
         let delivery = match &outcome {
+            Ok(End::Done) | Err(Error::Cancelled)
+                if let Some(Served { client, .. }) = conversation.transcript().served() =>
+            {
+                conversation.served_wait()?.and_then(|wait| {
+                    self.owe(host, &id, &directory, NoticeKind::WaitEnded { wait: &wait, client })
+                })
+            }
             Ok(End::Done) => {
                 let answer = conversation.transcript().answer_text().unwrap_or_default();
                 self.owe(host, &id, &directory, NoticeKind::Finished { answer })

@@ -6,6 +6,7 @@
 mod driver;
 mod notices;
 mod schedules;
+mod served;
 mod timekeeper;
 mod turn;
 

@@ -10,10 +10,11 @@ use platform::{
 };
 
 use store::{ConversationRow, OwedNotice};
-use transcript::Question;
+use transcript::{Client, Question};
 
 use crate::{
     Error, Result,
+    conversation::ServedWait,
     host::Host,
     settings::{Environment, is_own_key},
 };
@@ -38,6 +39,11 @@ pub enum NoticeKind<'a> {
         answer: &'a str,
     },
     Failed(&'a Error),
+    /// Another agent's wait has ended.
+    WaitEnded {
+        wait: &'a ServedWait,
+        client: &'a Client,
+    },
     Asked(&'a Question),
     /// A wait goes on, and may be in vain.
     Refused(&'a str),

@@ -43,6 +43,8 @@ pub struct ConversationRow {
     pub owner: Option<String>,
     /// It is on disk only until its task ends.
     pub transient: bool,
+    /// It is a wait that another agent asked for, and has no model.
+    pub served: bool,
     pub updated_at: Timestamp,
     /// It belongs to a key that this process lacks, so it may be listed and nothing more.
     pub locked: bool,
@@ -106,22 +108,23 @@ impl Conversations<'_> {
     /// Gives a locked conversation only if the directory has no other.
     pub fn latest_in(&self, directory: &Path) -> Result<Option<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE directory = ?1 AND trashed_at IS NULL
-                   ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
+                   AND NOT served ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
         self.0.first(sql, (path::to_bytes(directory), self.0.cipher.key_id()), |row| {
             self.read_row(row)
         })
     }
 
-    /// The latest comes first. `None` stands for every directory.
+    /// The latest comes first. `None` stands for every directory, and takes in served waits too.
     pub fn recent_in(&self, directory: Option<&Path>, most: u32) -> Result<Vec<ConversationRow>> {
-        let sql = "SELECT * FROM conversations WHERE (?1 IS NULL OR directory = ?1)
+        let sql = "SELECT * FROM conversations WHERE (?1 IS NULL OR directory = ?1 AND NOT served)
                    AND trashed_at IS NULL ORDER BY updated_at DESC LIMIT ?2";
         self.select(sql, (directory.map(path::to_bytes), most))
     }
 
     /// The latest comes first, and locked ones last.
     pub fn unfinished_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
-        let sql = "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done'
+        let sql =
+            "SELECT * FROM conversations WHERE directory = ?1 AND state != 'done' AND NOT served
                    AND trashed_at IS NULL ORDER BY (key_id != ?2) IS TRUE, updated_at DESC";
         self.select(sql, (path::to_bytes(directory), self.0.cipher.key_id()))
     }
@@ -130,7 +133,8 @@ impl Conversations<'_> {
     pub fn needing_attention(&self) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM (
                        SELECT * FROM conversations WHERE state != 'done'
-                       UNION ALL SELECT * FROM conversations WHERE unseen AND state = 'done'
+                       UNION ALL
+                       SELECT * FROM conversations WHERE unseen AND state = 'done' AND NOT served
                    ) WHERE trashed_at IS NULL ORDER BY state = 'done', updated_at DESC";
         self.select(sql, ())
     }
@@ -138,8 +142,23 @@ impl Conversations<'_> {
     /// The latest comes first.
     pub fn finished_unseen_in(&self, directory: &Path) -> Result<Vec<ConversationRow>> {
         let sql = "SELECT * FROM conversations WHERE unseen AND state = 'done' AND +directory = ?1
-                   AND trashed_at IS NULL AND (key_id != ?2) IS NOT TRUE ORDER BY updated_at DESC";
+                   AND trashed_at IS NULL AND (key_id != ?2) IS NOT TRUE AND NOT served
+                   ORDER BY updated_at DESC";
         self.select(sql, (path::to_bytes(directory), self.0.cipher.key_id()))
+    }
+
+    /// Every unfinished served wait, then the latest `most_ended` of the others.
+    pub fn served(&self, most_ended: u32) -> Result<Vec<ConversationRow>> {
+        let sql = "SELECT * FROM conversations WHERE served AND state != 'done'
+                   UNION ALL SELECT * FROM (
+                       SELECT * FROM conversations WHERE served AND state = 'done'
+                       AND trashed_at IS NULL ORDER BY updated_at DESC LIMIT ?1
+                   )";
+        self.select(sql, [most_ended])
+    }
+
+    pub fn mark_served(&self, id: &str) -> Result<()> {
+        self.0.write("UPDATE conversations SET served = 1 WHERE id = ?1", [id])
     }
 
     /// The first words that the user said in it.
@@ -299,6 +318,7 @@ impl Conversations<'_> {
             deadline: row.get::<_, Option<i64>>("deadline")?.map(from_sql_time),
             owner: row.get("owner")?,
             transient: row.get("transient")?,
+            served: row.get("served")?,
             updated_at: from_sql_time(row.get("updated_at")?),
             encrypted: key_id.is_some(),
             locked: key_id.is_some_and(|id| id != self.0.cipher.key_id()),

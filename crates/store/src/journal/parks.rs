@@ -154,8 +154,10 @@ impl Parks<'_> {
                 return Ok(false);
             }
             let cancelled = outcome == Outcome::Cancelled;
+            // A cancelled wait of another agent's has a turn too, in which its notice is sent.
+            let has_turn = !cancelled || conversation.served;
             let state = match conversation.state {
-                State::Parked | State::Failed if !cancelled => State::Running,
+                State::Parked | State::Failed if has_turn => State::Running,
                 State::Parked if !self.has_open(&conversation.id)? => State::Done,
                 state => state,
             };

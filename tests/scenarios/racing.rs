@@ -82,6 +82,11 @@ fn a_park_that_cannot_start_is_heard_of_at_once() {
     s.task(&["--no-wait"]).exits(75);
     assert_has(&s.results()[0], "still parked");
     assert_has(&s.results()[1], "`duration`");
+
+    let s = story([delay("never").and_calls("park", timer("1h")), says("Oops")]);
+    s.task(&["--no-wait"]).exits(75);
+    assert_has(&s.results()[0], "`duration`");
+    assert_has(&s.results()[1], "still parked");
 }
 
 #[test]

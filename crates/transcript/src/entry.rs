@@ -60,6 +60,9 @@ pub enum Entry {
         /// The later calls of the reply that are still taken. The others are not run.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         alongside: Vec<String>,
+        /// An earlier park of the reply could not start, so the model is asked without a wait.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        follows_failure: bool,
     },
     /// The model called off one of its parks, and is told of it only by that call's result.
     CalledOff {

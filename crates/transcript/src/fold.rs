@@ -6,7 +6,7 @@ use crate::{
     Access, CallState, CutShort, Decision, Ending, Entry, Message, Mode, Note, Output, Prompt,
     Reply, Round, Speaker, Terms, Transcript, Usage, Wake,
     caps::Check,
-    history::{NOT_RUN, NOT_RUN_AFTER_PARK, NOT_RUN_AFTER_WAKE, PARKED_ELSEWHERE},
+    history::{NOT_RUN, NOT_RUN_AFTER_PARK, NOT_RUN_AFTER_WAKE, PARKED_ELSEWHERE, REFUSED},
     setbacks::Setbacks,
     state::Task,
 };
@@ -59,7 +59,9 @@ impl Transcript {
                 Arc::make_mut(&mut self.seen).extend(seen);
                 self.answer(&call, output);
             }
-            Entry::Parked { call, token, alongside, .. } => self.park(&call, token, &alongside),
+            Entry::Parked { call, token, alongside, follows_failure, .. } => {
+                self.park(&call, token, &alongside, follows_failure)
+            }
             Entry::CalledOff { token } => self.call_off(&token),
             Entry::Deferred { token } => self.defer(token),
             Entry::Woke(wake) if !self.parks.contains_key(&wake.token) => {}
@@ -244,7 +246,7 @@ impl Transcript {
             Decision::Refuse { message } => {
                 self.awaits_model |= message.is_some() && self.has_parked_call();
                 let said = message.map(|words| format!(" They said: {words}")).unwrap_or_default();
-                self.answer(call, Output::error(format!("not run: the user refused it.{said}")));
+                self.answer(call, Output::error(format!("{REFUSED}{said}")));
             }
         }
     }
@@ -283,7 +285,7 @@ impl Transcript {
         }
     }
 
-    fn park(&mut self, call: &str, token: String, alongside: &[String]) {
+    fn park(&mut self, call: &str, token: String, alongside: &[String], follows_failure: bool) {
         let is_first = !self.has_parked_call();
         if self.advance(call, CallState::Parked { token: token.clone() }) {
             if let Some(served) = &mut self.served {
@@ -292,7 +294,7 @@ impl Transcript {
             self.park_rounds.insert(token.clone(), self.messages.len() - 1);
             self.parks.insert(token, self.active);
             if is_first {
-                self.awaits_model = false;
+                self.awaits_model = follows_failure;
                 self.skip_pending(NOT_RUN_AFTER_PARK, alongside);
             }
             self.settle_round();

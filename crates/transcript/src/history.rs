@@ -11,6 +11,7 @@ pub(crate) const NOT_RUN: &str =
     "not run: the conversation moved on. Call it again if it is still needed.";
 pub(crate) const NOT_RUN_AFTER_PARK: &str =
     "not run: it came after a park in the same reply. Call it again if it is still needed.";
+pub(crate) const REFUSED: &str = "not run: the user refused it.";
 pub(crate) const NOT_RUN_AFTER_WAKE: &str =
     "not run: a park ended before the user had answered. Call it again if it is still needed.";
 pub(crate) const NOT_RUN_AFTER_WORDS: &str =

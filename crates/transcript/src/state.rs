@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Call, CallState, Message, Prefix, Question, Reason, Round, Served, Speaker, Terms, Unknown,
-    Usage, Wake, caps::Check, setbacks::Setbacks,
+    Usage, Wake, caps::Check, history::REFUSED, setbacks::Setbacks,
 };
 
 /// The state of a conversation. Any sequence of entries gives a valid one, and an entry costs
@@ -237,11 +237,22 @@ impl Transcript {
 
     /// The calls of the last reply that come after the open one.
     pub fn later_calls(&self) -> impl Iterator<Item = &Call> {
-        let calls = match self.messages.last() {
-            Some(Message::Round(round)) => Some(round.calls()),
+        self.last_calls().filter(|(_, it)| it.is_pending()).skip(1).map(|(call, _)| call)
+    }
+
+    /// The calls of the last reply that went wrong. One that the user refused without a word did not.
+    pub fn failed_calls(&self) -> impl Iterator<Item = &Call> {
+        let has_failed =
+            |it: &CallState| it.output().is_some_and(|it| it.is_error && it.text != REFUSED);
+        self.last_calls().filter(move |(_, state)| has_failed(state)).map(|(call, _)| call)
+    }
+
+    fn last_calls(&self) -> impl Iterator<Item = (&Call, &CallState)> {
+        let round = match self.messages.last() {
+            Some(Message::Round(round)) => Some(round),
             _ => None,
         };
-        calls.into_iter().flatten().filter(|(_, it)| it.is_pending()).skip(1).map(|(call, _)| call)
+        round.into_iter().flat_map(|round| round.calls())
     }
 
     /// The length of the history as a session file counts it.

@@ -48,7 +48,13 @@ fn reply(text: &str, ids: &[&str]) -> Entry {
 }
 
 fn parked(id: &str) -> Entry {
-    Entry::Parked { call: id.into(), token: id.into(), by: None, alongside: Vec::new() }
+    Entry::Parked {
+        call: id.into(),
+        token: id.into(),
+        by: None,
+        alongside: Vec::new(),
+        follows_failure: false,
+    }
 }
 
 fn woke(token: &str, cancelled: bool) -> Entry {
@@ -183,7 +189,8 @@ fn any_entry() -> impl Strategy<Value = Entry> {
             }
         }),
         id().prop_map(parked),
-        (id(), id()).prop_map(|(id, next)| Entry::Parked {
+        (id(), id(), any::<bool>()).prop_map(|(id, next, follows_failure)| Entry::Parked {
+            follows_failure,
             call: id.into(),
             token: id.into(),
             by: None,

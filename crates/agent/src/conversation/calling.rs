@@ -11,7 +11,7 @@ use transcript::{Call, CallState, Entry, Output, Scope, Terms};
 use super::{Conversation, open_parks, put_back::undo_of};
 use crate::{
     Result,
-    calls::{Bounds, Consent, Judge, Ruling},
+    calls::{Bounds, Consent, Judge, Ruling, is_park},
     event::Event,
     prompt::Briefing,
 };
@@ -187,7 +187,8 @@ pub(super) async fn park(
         Some(call) => {
             let (by, alongside) =
                 (Some(approved_by.to_owned()), open_parks::alongside(conversation));
-            Entry::Parked { call: call.id.clone(), token, by, alongside }
+            let follows_failure = conversation.transcript.failed_calls().any(is_park);
+            Entry::Parked { call: call.id.clone(), token, by, alongside, follows_failure }
         }
         None => Entry::Deferred { token },
     };

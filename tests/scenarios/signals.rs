@@ -106,6 +106,30 @@ fn a_project_is_a_repository_with_its_folders_and_worktrees() {
 }
 
 #[test]
+fn a_task_outside_any_repository_hears_its_folders_but_no_repository_in_them() {
+    let s = story([for_signal("go")]);
+    s.park(&[]);
+    as_user(&s, "git init -q repository");
+    send_from(&s, "repository", &["go"], 0);
+    send_from(&s, "folder", &["go"], 1);
+}
+
+#[test]
+fn a_rewind_delivers_none_again() {
+    let s = story([for_signal("go"), delay("1h"), says("Not yet"), for_signal("go"), says("Done")]);
+    s.park(&[]);
+    send(&s, &["go", "--data", "first"], 1);
+    s.run(&["wait", "--no-wait"]).exits(75);
+    s.run(&["-c", "-p", "Any news?", "--no-wait"]).exits(75);
+    s.run_with_input(&["-c"], "/rewind 1\n");
+    s.run(&["resume", text(&s.parked()[0]["token"]), "--no-wait"]).exits(75);
+    assert!(!s.model.last_request().mentions("Any news?"));
+    send(&s, &["go", "--data", "second"], 1);
+    s.run(&["wait"]).exits(0);
+    assert!(s.last_result().ends_with("\nsecond"));
+}
+
+#[test]
 fn a_signal_after_the_deadline_is_too_late() {
     let park = calls("park", json!({"mode": "for_signal", "name": "go", "deadline": "1h"}));
     let s = story([park, says("Gave up")]);
@@ -167,6 +191,20 @@ fn data_needs_the_key_and_a_bare_signal_does_not() {
     assert!(s.last_result().ends_with("quetzalcoatlus"));
     assert_not_on_disk(&s, "quetzalcoatlus");
     assert_not_on_disk(&s, "pterodactyl");
+}
+
+#[test]
+fn a_plain_task_gets_encrypted_data_if_its_host_has_the_key_and_otherwise_a_note() {
+    for (key_of_host, heard) in [(KEY, "quetzalcoatlus"), ("", "a key that this task lacks)")] {
+        let mut s = story([delay("1h"), for_signal("go"), says("Done")]);
+        let token = s.park(&[]);
+        s.use_key(KEY);
+        send(&s, &["go", "--data", "quetzalcoatlus"], 0);
+        s.use_key(key_of_host);
+        s.run(&["resume", &token]).exits(0);
+        assert!(s.last_result().ends_with(heard), "{}", s.last_result());
+        assert_not_on_disk(&s, "quetzalcoatlus");
+    }
 }
 
 #[test]

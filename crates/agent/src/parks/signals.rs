@@ -110,7 +110,10 @@ impl Signals<'_> {
     fn includes(&self, audience: &Audience, conversation: &ConversationRow) -> bool {
         match audience {
             Audience::Project(project) => {
-                project.starts_with(self.project_of(&conversation.directory))
+                let own = self.project_of(&conversation.directory);
+                // A repository is a project of its own, whatever folder it lies in.
+                let is_repository = || project.ancestors().find_map(Repository::at).is_some();
+                *project == own || project.starts_with(own) && !is_repository()
             }
             Audience::Conversation(id) => *id == conversation.id,
             Audience::Everyone => true,

@@ -114,7 +114,7 @@ impl Signals<'_> {
 
     /// The unfinished conversations under a key that this process lacks.
     pub fn locked_tasks(&self) -> Result<Vec<ConversationRow>> {
-        let sql = "SELECT * FROM conversations WHERE state != 'done' AND key_id != ?1";
+        let sql = "SELECT * FROM conversations WHERE state != 'done' AND key_id NOT IN ('', ?1)";
         Conversations(self.0).select(sql, [self.0.cipher.key_id()])
     }
 

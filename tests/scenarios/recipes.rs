@@ -179,6 +179,8 @@ fn a_git_hook() {
     s.assert_woke("for_signal", "signalled");
     assert_has(&s.results()[0], "In the checkout");
     assert_has(&s.results()[1], "In a worktree");
+    let own = type_in(&s, "CHATCLI_IN_TASK=1 git commit -q --allow-empty -m 'By the task'");
+    assert_eq!(own.exits(0).stderr, "");
 }
 
 #[test]

@@ -19,6 +19,7 @@ use super::{
 use crate::Result;
 
 /// Tells a chatcli that is started by a task's command that it does not speak for the user.
+/// `CHATCLI_CONVERSATION` cannot, since `stop` needs that on the commands of the user's too.
 pub(crate) const IN_TASK: &str = "CHATCLI_IN_TASK";
 
 /// They name something of one login, which may be gone by the time that a task wakes.

@@ -10,8 +10,13 @@ pub fn status(s: &Story) -> Vec<Value> {
 #[track_caller]
 pub fn wait_for_status(s: &Story, wanted: &str, role: Option<&str>) -> Value {
     let is_it = |row: &Value| row["status"] == wanted && row["host"]["role"].as_str() == role;
-    wait_until(wanted, || status(s).iter().any(is_it));
-    status(s).into_iter().find(is_it).expect("it stays so")
+    // A second look could fall in the moment when a daemon hands over to its successor.
+    let mut row = None;
+    wait_until(wanted, || {
+        row = status(s).into_iter().find(is_it);
+        row.is_some()
+    });
+    row.expect("it was found")
 }
 
 fn host_of(row: &Value) -> u32 {

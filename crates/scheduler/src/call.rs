@@ -33,10 +33,12 @@ const DEFAULT_INTERVAL: SignedDuration = SignedDuration::from_secs(30);
 const DEFAULT_POLL_TIME: SignedDuration = SignedDuration::from_hours(1);
 const MAX_HEADERS: usize = 100;
 
-/// `exit 0`, `2xx`, `$.a=b` or `contains:a`. As plain text these would never match.
+/// `exit 0`, `2xx`, `$.a=b`, `changed` or `contains:a`. As plain text these would never match.
 static MISSPELT_CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     let code = r"(exit|status)([ _]code[ =]+| +)[0-9]+$|[1-5]xx$";
-    Regex::new(&format!(r"^({code}|\$\..*([=<>]| in | changed$)|(output|stdout) changed$|(output |stdout )?(contains|matches):)"))
+    let path = r"\$\..*([=<>]| in | changed$)";
+    let change = r"(?i:changed|(body|output|stdout)[ _:]+change[ds])$";
+    Regex::new(&format!(r"^({code}|{path}|{change}|(output |stdout )?(contains|matches):)"))
         .expect("a valid regex")
 });
 
@@ -218,7 +220,7 @@ fn conditions(field: Field, fields: &Fields, probe: &Probe) -> Result<Specs, Cal
 }
 
 pub(crate) fn condition(spec: &str, probe: &Probe) -> Result<String, String> {
-    if MISSPELT_CONDITION.is_match(spec) {
+    if spec.trim() != "body changed" && MISSPELT_CONDITION.is_match(spec) {
         return Err("as written, it would only look for these very words in the output".to_owned());
     }
     Matcher::parse(spec, probe).map(|_| spec.to_owned()).map_err(|error| error.to_string())

@@ -159,6 +159,8 @@ fn a_refusal_names_the_field_and_gives_its_form() {
         ("delay", "deadline", json!("1s"), "later than the end"),
         ("for_cmd", "success_when", json!("exit 0"), "very words"),
         ("for_url", "success_when", json!("2xx"), "very words"),
+        ("for_url", "success_when", json!("changed"), "very words"),
+        ("for_url", "success_when", json!("Body changes"), "very words"),
         ("for_url", "fail_when", json!("$.state=red"), "very words"),
         ("for_cmd", "success_when", json!("status=200"), "no HTTP status"),
         ("for_url", "success_when", json!("json:a=1"), "JSONPath"),

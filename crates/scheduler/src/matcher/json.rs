@@ -58,11 +58,15 @@ impl Test {
         let signs = ["==", "!==", "!=", "=", ">=", ">", "<=", "<", "in"];
         let found = signs.iter().find_map(|&sign| Some((sign, text.strip_prefix(sign)?.trim())));
         let (sign, operand) = found.ok_or(NEEDS_A_TEST)?;
-        let number = |orders| match compare(operand, operand) {
-            Some(_) => Ok(Self::Number(orders, operand.to_owned())),
-            None => Err(format!("it needs a number after {sign}")),
+        let is_number = |text: &str| compare(text, text).is_some();
+        let number = |orders| match is_number(operand) {
+            true => Ok(Self::Number(orders, operand.to_owned())),
+            false => Err(format!("it needs a number after {sign}")),
         };
         match sign {
+            "=" if operand.strip_prefix(['<', '>']).is_some_and(|it| is_number(it.trim())) => {
+                Err("it takes >= or <=, and not => or =<".to_owned())
+            }
             "=" => Ok(Self::OneOf(vec![operand.to_owned()])),
             "!=" => Ok(Self::Not(operand.to_owned())),
             ">=" => number(&[Greater, Equal]),
@@ -213,6 +217,7 @@ mod tests {
             ("$.a", "needs ="),
             ("$.a[0=1", "needs ="),
             ("$.a==1", "not =="),
+            ("$.a=>1", "not =>"),
             ("$.a>many", "a number"),
             ("$.a<NaN", "a number"),
             ("$.a in a,,b", "values"),

@@ -88,7 +88,13 @@ fn many_held(targets: &mut Targets) -> Result<Duration> {
     let mut body: Value = journal.schedules().get("0")?;
     let mut copy = |name: String| {
         body["name"] = name.as_str().into();
-        let row = ScheduleRow { name: &name, due_at: Some(tomorrow), run: None, body: &body };
+        let row = ScheduleRow {
+            name: &name,
+            due_at: Some(tomorrow),
+            run: None,
+            replan_before: None,
+            body: &body,
+        };
         journal.schedules().insert(row)
     };
     journal.commit(|| (1..HELD_SCHEDULES).try_for_each(|number| copy(number.to_string())))?;

@@ -203,6 +203,18 @@ fn run_heeds_the_gate_unless_forced_and_moves_no_slot() {
 }
 
 #[test]
+fn changed_compares_with_a_forced_firing_too() {
+    let (s, site) = (always(|| says("Done")), Site::new(200, "red 1"));
+    add(&s, "a", &["--if-url", site.url(), "--when", "body changed", "--when", "green"]);
+    assert_eq!(slot(&s)["last_result"], "gate_not_met");
+    site.answer(200, "red 2");
+    schedule(&s, &["run", "a", "--force"]).exits(0);
+    site.answer(200, "green");
+    assert_eq!(slot(&s)["last_result"], "done");
+    assert!(s.model.last_request().mentions("red 2"));
+}
+
+#[test]
 fn a_pause_during_the_gate_holds() {
     let s = story([]);
     add(&s, "a", &["--if-cmd", "touch waiting; until test -e go; do sleep 0.02; done"]);
@@ -307,6 +319,7 @@ fn what_cannot_work_is_refused() {
         (&["--at", "1h", "--when", "body changed"], "--if-cmd"),
         (&["--at", "1h", "--if-cmd", "true", "--when", "status=200"], "matcher"),
         (&["--at", "1h", "--if-url", "ftp://localhost"], "URL"),
+        (&["--at", "1h", "--if-cmd", ""], "empty"),
         (&["--at", "1h", "--yes"], "is for tools"),
         (&["--at", "1h", "--mode", "coder", "--worktree"], "git repository"),
     ] {

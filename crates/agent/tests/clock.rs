@@ -13,6 +13,8 @@ use store::Role;
 use testkit::{MODEL, Mock, calls, says};
 use transcript::Mode;
 
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
 fn settings(model: &Mock, directory: &Path) -> agent::Result<Settings> {
     let variables = [
         ("CHATCLI_HOME", "home"),
@@ -41,7 +43,7 @@ async fn orders(host: &Host, directory: &Path) -> agent::Result<Orders> {
 
 /// Parks at `start` in New York, moves the clock to a second before `end` and then to `end`, and
 /// gives the wake that the model got.
-fn wake_of(park: Value, start: &str, end: &str) -> Result<String, Box<dyn std::error::Error>> {
+fn wake_of(park: Value, start: &str, end: &str) -> Outcome<String> {
     let (model, folder) = (Mock::new([calls("park", park), says("Done")]), tempfile::tempdir()?);
     let (directory, end) = (folder.path(), end.parse::<Timestamp>()?);
     let settings = settings(&model, directory)?;
@@ -94,13 +96,14 @@ fn a_time_of_day_holds_across_a_change_of_the_clocks() {
     }
 }
 
-/// Has a daemon live through 2026 with one schedule, and gives the times at which it fired. The
-/// clock stops a second before each slot that the schedule announces, and then on it.
-fn firings(zone: &str, cron: &str) -> Result<Vec<Timestamp>, Box<dyn std::error::Error>> {
+/// Has a daemon live through 2026 with one schedule, which was added at `added_at` or else at the
+/// year's start. Gives the times at which it fired. The clock stops a second before each slot that
+/// the schedule announces, and then on it.
+fn firings(zone: &str, cron: &str, added_at: Option<Timestamp>) -> Outcome<Vec<Timestamp>> {
     let (model, folder) = (Mock::answering(|_| says("Done")), tempfile::tempdir()?);
     let (directory, zone) = (folder.path(), TimeZone::posix(zone)?);
-    let [start, end] = [2026, 2027].map(|year| zone.to_timestamp(date(year, 1, 1).at(0, 0, 0, 0)));
-    let (clock, end) = (Clock::stopped_at(start?), end?);
+    let (start, end) = (start_of(2026, &zone)?, start_of(2027, &zone)?);
+    let clock = Clock::stopped_at(added_at.unwrap_or(start));
     let start_in =
         |role, zone| Host::start(role, settings(&model, directory)?, zone, clock.clone());
     let (user, daemon) = (start_in(Role::Run, zone)?, start_in(Role::Daemon, TimeZone::UTC)?);
@@ -112,6 +115,10 @@ fn firings(zone: &str, cron: &str) -> Result<Vec<Timestamp>, Box<dyn std::error:
         let task = Template::new(&user, "Report", &orders(&user, directory).await?)?;
         user.schedules().add(&Schedule::new(&user, "a", Timing::cron(cron)?, None, task)).await?;
         let (mut fired, mut updates) = (Vec::new(), runner.updates());
+        clock.set(start);
+        while daemon.schedules().has_due_by(start)? {
+            _ = updates.changed().await;
+        }
         while let Some(slot) = user.schedules().get("a")?.next_run().filter(|&slot| slot < end) {
             clock.set(slot - SignedDuration::from_secs(1));
             tokio::task::yield_now().await;
@@ -133,6 +140,32 @@ fn firings(zone: &str, cron: &str) -> Result<Vec<Timestamp>, Box<dyn std::error:
     let fired = runtime.block_on(runner.run(live_through_the_year))??;
     assert_eq!(model.request_count(), fired.len());
     Ok(fired)
+}
+
+/// The slots of 2026 that a schedule announces. To fire each of a daily one would take long.
+fn announced(zone: &str, cron: &str) -> Outcome<Vec<Timestamp>> {
+    let (model, folder, zone) = (Mock::new([]), tempfile::tempdir()?, TimeZone::posix(zone)?);
+    let (clock, end) = (Clock::stopped_at(start_of(2026, &zone)?), start_of(2027, &zone)?);
+    let host = Host::start(Role::Run, settings(&model, folder.path())?, zone, clock)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let task = Template::new(&host, "Report", &runtime.block_on(orders(&host, folder.path()))?)?;
+    let schedule = Schedule::new(&host, "a", Timing::cron(cron)?, None, task);
+    Ok(schedule.runs_ahead(&host).take_while(|&slot| slot < end).collect())
+}
+
+fn start_of(year: i16, zone: &TimeZone) -> Outcome<Timestamp> {
+    Ok(zone.to_timestamp(date(year, 1, 1).at(0, 0, 0, 0))?)
+}
+
+#[test]
+fn a_clock_that_was_far_ahead_costs_no_slot_and_a_small_step_back_repeats_none() {
+    for (added_at, first) in
+        [("2036-01-01T00:00Z", "2026-01-01T09:00Z"), ("2026-01-01T10:00Z", "2026-07-01T09:00Z")]
+    {
+        let fired = firings("UTC0", "0 9 1 1,7 *", added_at.parse().ok()).unwrap();
+        let first: Timestamp = first.parse().unwrap();
+        assert_eq!(fired[0].as_second(), first.as_second(), "added at {added_at}");
+    }
 }
 
 /// The expectations are plain arithmetic on each zone's offsets, with no cron or zone rules.
@@ -159,17 +192,22 @@ fn a_year_of_schedules_fires_exactly_the_right_slots() {
         };
         // Each day is counted from Thursday, 1 January, so 3 is a Sunday.
         let new_year: Timestamp = "2026-01-01T00:00Z".parse().unwrap();
-        for (cron, weekdays, times) in [
-            ("15 2 * * *", &[0, 1, 2, 3, 4, 5, 6][..], &[135][..]),
-            ("45 1,9 * * SUN", &[3], &[105, 585]),
+        let fired = |cron| firings(zone, cron, None).unwrap();
+        let daily = announced(zone, "15,45 1,2 * * *").unwrap();
+        for (found, weekdays, times) in [
+            (daily, &[0, 1, 2, 3, 4, 5, 6][..], &[75, 105, 135, 165][..]),
+            (fired("15 2 * * SUN"), &[3], &[135]),
+            (fired("45 1 * * SUN"), &[3], &[105]),
         ] {
             let days = (0..365).filter(|day| weekdays.contains(&(day % 7)));
             let walls = days.flat_map(|day| times.iter().map(move |time| day * 1440 + time));
-            let expected: Vec<_> = walls.filter_map(|it| moment(new_year + minutes(it))).collect();
-            let fired = firings(zone, cron).unwrap();
+            let mut expected: Vec<_> =
+                walls.filter_map(|it| moment(new_year + minutes(it))).collect();
+            // Two times in one gap fire as one.
+            expected.dedup();
             let seconds =
                 |times: &[Timestamp]| times.iter().map(|it| it.as_second()).collect::<Vec<_>>();
-            assert_eq!(seconds(&fired), seconds(&expected), "{cron} in {zone}");
+            assert_eq!(seconds(&found), seconds(&expected), "{times:?} in {zone}");
         }
     }
 }

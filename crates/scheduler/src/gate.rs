@@ -25,6 +25,8 @@ pub struct Gate {
 pub enum GateError {
     #[error("the URL is invalid: {0}")]
     Url(String),
+    #[error("the gate's command is empty")]
+    EmptyCommand,
     #[error("the matcher `{spec}` cannot work: {problem}")]
     Matcher { spec: String, problem: String },
 }
@@ -34,16 +36,27 @@ pub struct GateCheck {
     pub holds: bool,
     /// The probe cannot work, as when its command is not found.
     pub is_hopeless: bool,
-    /// For the next check: what this one saw if the gate holds, or else the first good sighting.
-    pub baseline: Baseline,
     /// [`Observation::as_data`] is for the model, and [`Observation::summary`] for people.
     pub seen: Observation,
 }
 
+impl GateCheck {
+    /// What the next check compares with: what this one saw if it fired, or else the same as before.
+    pub fn next_baseline(&self, has_fired: bool) -> Baseline {
+        let mut baseline = self.seen.baseline.clone();
+        if has_fired {
+            baseline.0.extend(self.seen.changes.0.clone());
+        }
+        baseline
+    }
+}
+
 impl Gate {
     pub fn new(probe: Probe, when: Specs) -> Result<Self, GateError> {
-        if let Probe::Url { url, .. } = &probe {
-            web_url(url).map_err(GateError::Url)?;
+        match &probe {
+            Probe::Url { url, .. } => _ = web_url(url).map_err(GateError::Url)?,
+            Probe::Command(line) if line.trim().is_empty() => return Err(GateError::EmptyCommand),
+            _ => {}
         }
         for spec in when.as_slice() {
             condition(spec, &probe)
@@ -68,10 +81,8 @@ impl Gate {
             defaulted: Defaulted::default(),
         };
         let (seen, next) = poll.probe(Some(&Observation::of(baseline)), workplace, clock).await;
-        let (holds, mut baseline) = (next == Next::End(Outcome::Matched), seen.baseline.clone());
-        if holds {
-            baseline.0.extend(seen.changes.0.clone());
-        }
-        GateCheck { holds, is_hopeless: next == Next::End(Outcome::Error), baseline, seen }
+        let (holds, is_hopeless) =
+            (next == Next::End(Outcome::Matched), next == Next::End(Outcome::Error));
+        GateCheck { holds, is_hopeless, seen }
     }
 }

@@ -223,6 +223,6 @@ async fn a_gate_compares_with_its_last_firing() {
         std::fs::write(directory.path().join("n"), n).unwrap();
         let check = gate.check(baseline, &workplace, &Clock::system()).await;
         assert_eq!(check.holds, holds, "{n}");
-        baseline = check.baseline;
+        baseline = check.next_baseline(check.holds);
     }
 }

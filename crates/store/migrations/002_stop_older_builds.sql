@@ -50,8 +50,11 @@ CREATE TABLE schedules (
     due_at INTEGER,
     -- The conversation that it began, until its result has been counted.
     run    TEXT,
-    body   BLOB NOT NULL
+    body   BLOB NOT NULL,
+    -- A clock that is set back to before this makes it due, so that its next slot is planned again.
+    replan_before INTEGER
 ) STRICT;
+CREATE INDEX schedules_by_replan_time ON schedules (key_id, replan_before);
 CREATE INDEX schedules_by_due_time ON schedules (key_id, due_at);
 CREATE INDEX schedules_by_run ON schedules (run) WHERE run IS NOT NULL;
 

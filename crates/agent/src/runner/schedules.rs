@@ -29,7 +29,7 @@ impl<'r> DueSchedules<'r> {
         let Some(until) = runner.fires_until.get().filter(|_| in_hand < MOST_AT_ONCE) else {
             return Ok(latest);
         };
-        let due = host.journal.schedules().due_by(latest.min(until), in_hand + 1)?;
+        let due = host.schedules().due_by(latest.min(until), in_hand + 1)?;
         let Some((name, at)) = due.into_iter().find(|(name, _)| !self.in_hand.contains(name))
         else {
             return Ok(latest);

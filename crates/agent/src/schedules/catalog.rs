@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use store::{ConversationRow, State};
 
-use super::{Schedule, SlotResult, gate};
+use super::{Schedule, SlotResult, Timing, gate};
 use crate::{Error, Result, host::Host, settings::IN_TASK};
 
 pub struct Schedules<'h> {
@@ -35,6 +35,7 @@ impl Schedules<'_> {
     /// With the result of its latest run, if that has ended.
     pub fn get(&self, name: &str) -> Result<Schedule> {
         let mut schedule: Schedule = self.host.journal.schedules().get(name)?;
+        schedule.follow_clock_back(self.host);
         if schedule.awaits_result {
             match self.latest_run(&schedule)? {
                 Some(run) if is_unfinished(&run) => return Ok(schedule),
@@ -58,8 +59,11 @@ impl Schedules<'_> {
         self.check_is_user()?;
         self.change(name, |schedule| {
             if schedule.is_paused {
-                let ahead = schedule.slot_after(self.host, self.host.clock.now());
-                schedule.next_slot = schedule.next_slot.map(|slot| slot.max(ahead.unwrap_or(slot)));
+                let now = self.host.clock.now();
+                let is_missed = schedule.next_slot.is_some_and(|slot| slot <= now);
+                if is_missed && !matches!(schedule.timing, Timing::At(_)) {
+                    schedule.plan_from(self.host, now);
+                }
                 (schedule.is_paused, schedule.failures, schedule.owed_notice) = (false, 0, None);
             }
             Ok(())
@@ -72,7 +76,14 @@ impl Schedules<'_> {
     }
 
     pub fn has_due_by(&self, time: Timestamp) -> Result<bool> {
-        Ok(!self.host.journal.schedules().due_by(time, 1)?.is_empty())
+        Ok(!self.due_by(time, 1)?.is_empty())
+    }
+
+    /// The first few that the daemon has work for by `time`, each with when that is.
+    pub(crate) fn due_by(&self, time: Timestamp, most: u32) -> Result<Vec<(String, Timestamp)>> {
+        let (stored, now) = (self.host.journal.schedules(), self.host.clock.now());
+        let to_replan = stored.to_replan(now, most)?.into_iter().map(|name| (name, now));
+        Ok(to_replan.chain(stored.due_by(time, most)?).collect())
     }
 
     pub fn has_daemon(&self) -> Result<bool> {

@@ -52,7 +52,7 @@ impl<'h> Schedules<'h> {
                     return Ok(None);
                 }
                 // Counted from now, so that missed slots fire as one.
-                schedule.next_slot = schedule.slot_after(host, now.max(slot));
+                schedule.plan_from(host, now.max(slot));
             }
             let is_overtaken = schedule.conversation != before.conversation
                 || self.unfinished_run(schedule)?.is_some();
@@ -84,8 +84,9 @@ impl<'h> Schedules<'h> {
         if let Some(gate) = &schedule.gate {
             let check = gate::check(host, gate, schedule.baseline.clone(), task).await?;
             notice = Some(gate::report(gate, &check));
-            schedule.baseline = check.baseline;
-            if !check.holds && !despite_gate {
+            let fires = check.holds || despite_gate;
+            schedule.baseline = check.next_baseline(fires);
+            if !fires {
                 return Ok(Readiness::Not(SlotResult::NotMet(check.seen.summary())));
             }
         }

@@ -28,6 +28,8 @@ pub struct Schedule {
     pub is_paused: bool,
     /// `None` once it has no slot left.
     pub(super) next_slot: Option<Timestamp>,
+    /// When `next_slot` was worked out.
+    planned_at: Timestamp,
     pub last: Option<Slot>,
     /// The latest that it began.
     pub conversation: Option<String>,
@@ -69,9 +71,11 @@ impl Schedule {
         task: Template,
     ) -> Self {
         let has_name = |zone: &TimeZone| DateTimePrinter::new().time_zone_to_string(zone).is_ok();
+        let now = host.clock.now();
         Self {
             name: name.to_owned(),
-            next_slot: timing.slot_after(host.clock.now(), &host.zone),
+            next_slot: timing.slot_after(now, &host.zone),
+            planned_at: now,
             timing,
             zone: Some(host.zone.clone()).filter(has_name),
             gate,
@@ -96,7 +100,22 @@ impl Schedule {
         iter::successors(self.next_run(), after)
     }
 
-    pub(super) fn slot_after(&self, host: &Host, time: Timestamp) -> Option<Timestamp> {
+    pub(super) fn plan_from(&mut self, host: &Host, time: Timestamp) {
+        (self.next_slot, self.planned_at) = (self.slot_after(host, time), time);
+    }
+
+    pub(super) fn follow_clock_back(&mut self, host: &Host) {
+        let now = host.clock.now();
+        if self.replan_before().is_some_and(|limit| now < limit) {
+            self.plan_from(host, now);
+        }
+    }
+
+    fn replan_before(&self) -> Option<Timestamp> {
+        self.planned_at.checked_sub(self.timing.longest_step_back()?).ok()
+    }
+
+    fn slot_after(&self, host: &Host, time: Timestamp) -> Option<Timestamp> {
         self.timing.slot_after(time, self.zone.as_ref().unwrap_or(&host.zone))
     }
 
@@ -120,6 +139,7 @@ impl Schedule {
             name: &self.name,
             due_at: at_once.or(self.next_run()),
             run: self.conversation.as_deref().filter(|_| self.awaits_result),
+            replan_before: self.replan_before(),
             body: self,
         }
     }

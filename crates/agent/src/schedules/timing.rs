@@ -4,6 +4,7 @@ use std::fmt;
 
 use croner::{
     Cron,
+    errors::CronError,
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
 use jiff::{SignedDuration, Timestamp, ZonedDateTime, tz::TimeZone};
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result};
 
 const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// A stored format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,9 +31,10 @@ pub enum Timing {
 
 impl Timing {
     pub fn cron(expression: &str) -> Result<Self> {
-        let wrong = |error| {
+        let wrong = |error: CronError| {
             Error::setting(format!(
-                "--cron: {error}; give the minute, hour, day, month and weekday, as in '0 9 * * MON-FRI'"
+                "--cron: {}; give the minute, hour, day, month and weekday, as in '0 9 * * MON-FRI'",
+                error.to_string().trim_end_matches('.')
             ))
         };
         parse_cron(expression).map(|_| Self::Cron(expression.trim().to_owned())).map_err(wrong)
@@ -51,6 +54,16 @@ impl Timing {
         scheduler::parse_time(time, now).map(Self::At).map_err(wrong)
     }
 
+    /// A clock that is set back by more than this was wrong, and so was the slot planned by it. A
+    /// smaller step is waited out, so that no slot fires twice.
+    pub(super) fn longest_step_back(&self) -> Option<SignedDuration> {
+        match self {
+            Self::Cron(_) => Some(DAY),
+            Self::Every { interval, .. } => Some(DAY.min(*interval)),
+            Self::At(_) => None,
+        }
+    }
+
     /// The first slot that is later than `time`.
     pub(super) fn slot_after(&self, time: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         match self {
@@ -61,8 +74,8 @@ impl Timing {
                 Some(slot.ok()?.timestamp())
             }
             Self::Every { interval, from } => {
-                let passed = time.duration_since(*from).as_nanos().max(0);
-                let count = passed.checked_div(interval.as_nanos())? + 1;
+                let passed = time.duration_since(*from).as_nanos();
+                let count = passed.checked_div_euclid(interval.as_nanos())? + 1;
                 Timestamp::from_nanosecond(from.as_nanosecond() + count * interval.as_nanos()).ok()
             }
             Self::At(slot) => Some(*slot).filter(|&slot| slot > time),
@@ -81,7 +94,7 @@ impl fmt::Display for Timing {
 }
 
 /// Times of day that are spelled out, also in lists and ranges, fire once when the clocks change.
-fn parse_cron(expression: &str) -> Result<Cron, croner::errors::CronError> {
+fn parse_cron(expression: &str) -> Result<Cron, CronError> {
     let five_fields = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
     let parser = five_fields.sloppy_ranges(true).fixed_time_rule(FixedTimeRule::NoWildcard);
     parser.build().parse(expression)

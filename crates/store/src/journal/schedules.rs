@@ -12,6 +12,8 @@ pub struct ScheduleRow<'a, S> {
     pub due_at: Option<Timestamp>,
     /// The end of this conversation makes it due at once.
     pub run: Option<&'a str>,
+    /// So does a clock that is set back to before this.
+    pub replan_before: Option<Timestamp>,
     pub body: &'a S,
 }
 
@@ -60,9 +62,17 @@ impl Schedules<'_> {
         self.0.rows(sql, params, |row| Ok((row.get(0)?, from_sql_time(row.get(1)?))))
     }
 
+    /// Those that are not locked, and were planned by a clock that has since been set back.
+    pub fn to_replan(&self, now: Timestamp, most: u32) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM schedules WHERE key_id IN ('', ?1) AND replan_before > ?2
+                   LIMIT ?3";
+        self.0.values(sql, (self.0.cipher.key_id(), to_sql_time(now), most))
+    }
+
     /// For one that cannot be read. Its record is left as it is.
     pub fn take_out_of_queue(&self, name: &str) -> Result<()> {
-        self.0.write("UPDATE schedules SET due_at = NULL WHERE name = ?1", [name])
+        let sql = "UPDATE schedules SET due_at = NULL, replan_before = NULL WHERE name = ?1";
+        self.0.write(sql, [name])
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
@@ -79,8 +89,9 @@ impl Schedules<'_> {
 
     fn write(&self, row: ScheduleRow<'_, impl Serialize>, cipher: &Cipher) -> Result<()> {
         let (due_at, body) = (row.due_at.map(to_sql_time), cipher.encrypt(row.body)?);
-        let sql = "INSERT OR REPLACE INTO schedules VALUES (?1, ?2, ?3, ?4, ?5)";
-        self.0.write(sql, (row.name, cipher.key_id(), due_at, row.run, body))
+        let sql = "INSERT OR REPLACE INTO schedules VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        let replan_before = row.replan_before.map(to_sql_time);
+        self.0.write(sql, (row.name, cipher.key_id(), due_at, row.run, body, replan_before))
     }
 }
 

@@ -121,7 +121,7 @@ fn a_rewind_delivers_none_again() {
     send(&s, &["go", "--data", "first"], 1);
     s.run(&["wait", "--no-wait"]).exits(75);
     s.run(&["-c", "-p", "Any news?", "--no-wait"]).exits(75);
-    s.run_with_input(&["-c"], "/rewind 1\n");
+    s.run_with_input(&["-c"], "/rewind 1\n").exits(0);
     s.run(&["resume", text(&s.parked()[0]["token"]), "--no-wait"]).exits(75);
     assert!(!s.model.last_request().mentions("Any news?"));
     send(&s, &["go", "--data", "second"], 1);

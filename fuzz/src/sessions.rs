@@ -72,14 +72,14 @@ fn check_view(view: &View) {
     let is_portable = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
     };
-    assert!(matches!(view.turns[0], Turn::User(_)));
+    assert!(matches!(view.turns[0], Turn::User(_, _)));
     assert!(
         !matches!(&view.turns[..], [.., Turn::Model { exchanges, .. }] if exchanges.is_empty())
     );
     let mut ids = HashSet::new();
     for turn in &view.turns {
         match turn {
-            Turn::User(text) => assert!(!text.trim().is_empty()),
+            Turn::User(text, _) => assert!(!text.trim().is_empty()),
             Turn::Model { text, exchanges, .. } => {
                 assert!(!text.trim().is_empty() || (text.is_empty() && !exchanges.is_empty()));
                 for call in exchanges {

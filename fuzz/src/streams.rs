@@ -37,6 +37,7 @@ fn read(endpoint: &Endpoint, body: &[u8], chunk_size: usize) -> (Result<Reply, S
     let request = Request {
         model: "m",
         view: transcript.view(""),
+        effort: None,
         may_call_tools: true,
         cache_key: "",
         call_id_taken: &|id| id == TAKEN_ID,

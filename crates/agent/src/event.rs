@@ -17,7 +17,7 @@ pub enum Event {
     /// A request is on its way to the model.
     Requesting,
     TextPiece(String),
-    Thinking,
+    ThoughtPiece(String),
     /// The pieces since the last request are void.
     Retrying {
         cause: String,
@@ -90,7 +90,7 @@ impl From<Progress<'_>> for Event {
     fn from(progress: Progress<'_>) -> Self {
         match progress {
             Progress::Text(piece) => Self::TextPiece(piece.to_owned()),
-            Progress::Reasoning(_) => Self::Thinking,
+            Progress::Reasoning(piece) => Self::ThoughtPiece(piece.to_owned()),
             Progress::Retrying { error, delay } => {
                 Self::Retrying { cause: error.to_string(), delay }
             }

@@ -124,7 +124,10 @@ impl Definition {
             }
             (_, None, None) => return Err(Flaw::NoTarget),
             _ => {
-                return Err(Flaw::Field("type", "`stdio` with a `command`, or `http` with a `url`"));
+                return Err(Flaw::Field(
+                    "type",
+                    "`stdio` with a `command`, or `http` with a `url`",
+                ));
             }
         };
         // Some agents count it in seconds, and none would mean less than one.

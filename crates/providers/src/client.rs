@@ -57,7 +57,7 @@ impl Client {
         loop {
             let body = self.encode(&request, max_tokens)?;
             let (provider, mut reported) = (self.endpoint.provider, Usage::default());
-            let failure = match self.attempt(&request, body.clone(), &mut reported, on).await {
+            let mut failure = match self.attempt(&request, body.clone(), &mut reported, on).await {
                 Ok(reply) => {
                     if reported.tokens() == 0 && self.meter.has_cap() {
                         reported =
@@ -68,6 +68,9 @@ impl Client {
                 }
                 Err(failure) => failure,
             };
+            if request.view.images().next().is_some() && failure.blames_image() {
+                (failure.kind, failure.should_retry) = (ErrorKind::ImageRefused, Some(false));
+            }
             let wasted = self.meter.count(provider, request.model, reported);
             self.meter.wasted += wasted;
             let error = self.error(&failure);
@@ -119,7 +122,10 @@ impl Client {
         sent: &Bytes,
         max_tokens: Option<u64>,
     ) -> Result<bool, Error> {
-        for feature in Feature::iter().filter(|feature| feature.is_blamed_by(failure)) {
+        // Another wire may take the effort, and a refusal of the effort speaks of reasoning too.
+        let first = [Feature::ChatWire].into_iter().chain(request.effort.map(Feature::Effort));
+        for feature in first.chain(Feature::iter()).filter(|feature| feature.is_blamed_by(failure))
+        {
             self.refused.push(feature);
             if self.encode(request, max_tokens)? != sent {
                 return Ok(true);
@@ -287,7 +293,8 @@ impl Client {
 fn estimate(request: &Request<'_>, reply: &Reply) -> Usage {
     let calls = reply.calls.iter().map(|call| Size::tokens_in(&call.arguments.to_string()));
     Usage {
-        input_tokens: ollama::tokens_in(&request.view),
+        input_tokens: ollama::tokens_in(&request.view)
+            + request.view.images().map(|image| image.tokens() as u64).sum::<u64>(),
         output_tokens: Size::tokens_in(&reply.text) + calls.sum::<u64>(),
         ..Usage::default()
     }

@@ -26,6 +26,7 @@ impl Error {
             ErrorKind::Outage { .. } => "is unavailable",
             ErrorKind::Overflow => "cannot fit the conversation in the model's context",
             ErrorKind::ReasoningRefused => "refused the stored reasoning",
+            ErrorKind::ImageRefused => "refused an image",
             ErrorKind::UnknownModel => "does not offer this model",
             ErrorKind::NoTools => "takes no tools for this model",
             ErrorKind::Rejected => "rejected the request",

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Overflow,
     /// The history must be sent again without its reasoning.
     ReasoningRefused,
+    /// The model has no vision, or an image is not to its liking.
+    ImageRefused,
     UnknownModel,
     /// The model or its server takes no tool definitions.
     NoTools,
@@ -71,6 +73,20 @@ impl Failure {
 
     pub fn asks_for_responses(&self) -> bool {
         wording::asks_for_responses(&self.detail.to_lowercase())
+    }
+
+    /// For a request with images. Servers refuse them under all manner of statuses.
+    pub fn blames_image(&self) -> bool {
+        let detail = self.detail.to_lowercase();
+        let may_be_meant = match self.kind {
+            ErrorKind::Rejected => self.status != Some(403),
+            ErrorKind::Outage { .. } => matches!(self.status, Some(500 | 501)),
+            // A count of tokens names the share of the images too.
+            ErrorKind::Overflow => !detail.contains("token"),
+            ErrorKind::UnknownModel => detail.contains("support"),
+            _ => false,
+        };
+        may_be_meant && wording::speaks_of_images(&detail)
     }
 
     /// How many tokens of output the balance still pays for, if the server says.

@@ -1,6 +1,7 @@
 //! The parts of a request that chatcli can do without, and how a server's refusal names each.
 
 use serde::{Deserialize, Serialize};
+use transcript::Effort;
 
 use crate::{ErrorKind, failure::Failure};
 
@@ -22,6 +23,9 @@ pub enum Feature {
     StreamOptions,
     /// Reasoning that goes back inside a message of Chat Completions.
     VendorFields,
+    /// One level alone, since the model may well take another.
+    #[strum(disabled)]
+    Effort(Effort),
 }
 
 impl Feature {
@@ -37,6 +41,7 @@ impl Feature {
             }
             Self::EncryptedReasoning => has(&["'include'", "reasoning.encrypted_content"]),
             Self::Thinking => has(&["thinking"]) && !has(&["messages."]),
+            Self::Effort(_) => has(&["effort", "output_config", "'reasoning'", "support thinking"]),
             Self::CacheKey => has(&["prompt_cache_key"]),
             Self::CacheControl | Self::CacheMark => has(&["cache_control", "prompt caching"]),
             Self::StreamOptions => has(&["stream_options", "include_usage"]),

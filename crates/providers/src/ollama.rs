@@ -32,14 +32,14 @@ pub fn was_cut(view: &View, counted: u64, window: u64) -> bool {
     counted >= window || estimate > window && may_have_dropped || lost_half
 }
 
-/// An estimate.
+/// An estimate for the text alone, since local models differ widely in what an image takes.
 pub fn tokens_in(view: &View) -> u64 {
     let tools = serde_json::to_string(view.tools).unwrap_or_default();
     let turns = view.turns.iter().map(|turn| match turn {
-        Turn::User(text) => Size::tokens_in(text),
+        Turn::User(text, _) => Size::tokens_in(text),
         Turn::Model { text, exchanges, .. } => {
             let calls = exchanges.iter().map(|exchange| {
-                Size::tokens_in(&exchange.arguments.to_string()) + Size::tokens_in(exchange.output)
+                Size::tokens_in(&exchange.arguments.to_string()) + Size::tokens_in(&exchange.output)
             });
             Size::tokens_in(text) + calls.sum::<u64>()
         }
@@ -62,7 +62,7 @@ mod tests {
             (3, 1400, 3900, true),
             (3, 1200, 1300, true),
         ] {
-            let turns = (0..turns).map(|_| Turn::User("word".repeat(tokens_each).into())).collect();
+            let turns = (0..turns).map(|_| Turn::words("word".repeat(tokens_each))).collect();
             let view = View { system: "".into(), tools: &[], turns };
             assert_eq!(was_cut(&view, counted, 4096), is_cut, "{tokens_each} {counted}");
         }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use transcript::View;
+use transcript::{Effort, View};
 
 use crate::Error;
 
 pub struct Request<'a> {
     pub model: &'a str,
     pub view: View<'a>,
+    /// `None` leaves it to the model.
+    pub effort: Option<Effort>,
     /// When false the tools are still described, so that the cached prefix holds.
     pub may_call_tools: bool,
     /// The same for all requests of a conversation.

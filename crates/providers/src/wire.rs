@@ -7,13 +7,14 @@
 mod anthropic;
 mod builder;
 mod chat;
+mod content;
 pub mod json;
 mod responses;
 mod stop;
 
 use serde::Serialize;
 use serde_json::Value;
-use transcript::{Dollars, Reply, Usage};
+use transcript::{Dollars, Effort, Reply, Usage};
 
 use crate::{Endpoint, Feature, Progress, Provider, Request, endpoint::Wire, failure::Failure};
 
@@ -29,6 +30,10 @@ pub struct Options<'a> {
 impl Options<'_> {
     fn allow(&self, feature: Feature) -> bool {
         !self.refused.contains(&feature)
+    }
+
+    fn effort(&self, request: &Request) -> Option<Effort> {
+        request.effort.filter(|&level| self.allow(Feature::Effort(level)))
     }
 }
 

@@ -121,8 +121,9 @@ impl State {
 
 async fn serve(state: Shared<State>, head: Parts, body: Bytes) -> Response {
     let wire = match head.uri.path() {
-        "/v1/messages" => Wire::Anthropic,
-        "/v1/responses" => Wire::Responses,
+        // The longer paths are those of Azure and Bedrock.
+        "/v1/messages" | "/anthropic/v1/messages" => Wire::Anthropic,
+        "/v1/responses" | "/openai/v1/responses" => Wire::Responses,
         "/v1/chat/completions" => Wire::Chat,
         "/v1/models" => {
             return json_response(200, &json!({"data": [{"id": MODEL}], "has_more": false}));

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     Wire,
     server::header,
-    wire::{Item, list, text_of, without_cache_marks},
+    wire::{Item, images, list, text_of, without_cache_marks},
 };
 
 #[derive(Clone, Debug)]
@@ -89,6 +89,12 @@ impl Request {
 
     pub fn tool_results(&self) -> Vec<ToolResult> {
         self.pick(|item| if let Item::Result(result) = item { Some(result) } else { None })
+    }
+
+    /// The base64 of each image.
+    #[track_caller]
+    pub fn images(&self) -> Vec<String> {
+        images(self.wire, &self.json).expect("images in the wire's shape")
     }
 
     /// How many earlier turns came back with their reasoning.

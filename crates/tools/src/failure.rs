@@ -9,6 +9,8 @@ use crate::limits::FILE_LIMIT;
 pub enum Failure {
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    Image(#[from] transcript::ImageError),
     #[error("it has changed since you last read it; read it again first")]
     Stale,
     #[error("it is read-only")]

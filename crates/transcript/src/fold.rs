@@ -34,6 +34,10 @@ impl Transcript {
             }
             Entry::Prompt(Prompt { text, images, instructions, terms }) => {
                 self.begin_task(terms);
+                // The user may have mended what made a server refuse them.
+                for refused in self.refused_images.values_mut() {
+                    refused.retain(|digest| images.iter().all(|image| image.digest != *digest));
+                }
                 let note = Note::new(Speaker::User, text, self.mode());
                 self.messages.push(Message::Note(Note { instructions, images, ..note }));
                 self.note_request();

@@ -10,6 +10,10 @@ const LONGEST_SIDE: usize = 8000;
 /// Providers scale a larger image down to about this.
 const LONGEST_SEEN_SIDE: usize = 2576;
 const PIXELS_PER_TOKEN: usize = 28 * 28;
+/// With more images in a request, Anthropic takes only small ones.
+const MOST_IN_A_REQUEST: usize = 20;
+/// Gemini takes 20 MB in all.
+const MOST_BASE64_IN_A_REQUEST: usize = 16_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +39,8 @@ pub enum ImageError {
          Scale it down or crop it"
     )]
     TooManyPixels(usize, usize),
+    #[error("one prompt takes at most {MOST_IN_A_REQUEST} images, and 12 MB of them")]
+    TooMany,
 }
 
 impl Image {
@@ -71,13 +77,19 @@ impl Image {
         }
     }
 
+    /// Whether every provider takes `images` in one request, and would take `times` as many.
+    pub fn fit<'a>(images: impl ExactSizeIterator<Item = &'a Self>, times: usize) -> bool {
+        images.len() * times <= MOST_IN_A_REQUEST
+            && images.map(|it| it.base64.len()).sum::<usize>() * times <= MOST_BASE64_IN_A_REQUEST
+    }
+
     /// What stands for it in text.
     pub fn caption(&self) -> String {
         format!("[Image {}, {}x{}]", self.name, self.width, self.height)
     }
 
     /// An estimate, which goes by pixels as the providers do.
-    pub(crate) fn tokens(&self) -> usize {
+    pub fn tokens(&self) -> usize {
         let longest = self.width.max(self.height).max(LONGEST_SEEN_SIDE);
         let seen = |side: usize| side.saturating_mul(LONGEST_SEEN_SIDE) / longest;
         (seen(self.width) * seen(self.height)).div_ceil(PIXELS_PER_TOKEN)

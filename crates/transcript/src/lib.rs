@@ -19,6 +19,7 @@ pub mod nesting;
 mod scope;
 mod served;
 mod setbacks;
+mod sight;
 mod state;
 mod step;
 mod view;

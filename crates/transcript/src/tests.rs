@@ -145,7 +145,7 @@ fn a_wake_after_more_talk_comes_from_the_scheduler() {
     let talk = [prompt(Mode::Chat, 9), woke("a", false), reply("hi", &[]), resumed("a")];
     let transcript = after([reply("", &["a", "b"]), parked("a")].into_iter().chain(talk));
     let view = transcript.view(ORIGIN);
-    let [_, Turn::Model { exchanges, .. }, _, Turn::Model { .. }, Turn::User(last)] =
+    let [_, Turn::Model { exchanges, .. }, _, Turn::Model { .. }, Turn::User(last, _)] =
         &view.turns[..]
     else {
         panic!("{view:?}");
@@ -245,7 +245,7 @@ proptest! {
             let mut ids = HashSet::new();
             for turn in &view.turns {
                 match turn {
-                    Turn::User(text) => prop_assert!(!text.trim().is_empty()),
+                    Turn::User(text, _) => prop_assert!(!text.trim().is_empty()),
                     Turn::Model { text, exchanges, .. } => {
                         prop_assert!(!text.trim().is_empty() || (text.is_empty() && !exchanges.is_empty()));
                         for exchange in exchanges {

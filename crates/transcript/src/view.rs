@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
-    Call, Message, Note, Round, Speaker, ToolSpec, Transcript, envelope, history::INTERRUPTED,
+    Call, Image, Message, Note, Round, Speaker, ToolSpec, Transcript, envelope,
+    history::INTERRUPTED, sight::Sight,
 };
 
 const LONGEST_ID: usize = 40;
@@ -23,7 +24,7 @@ pub struct View<'a> {
 
 #[derive(Debug)]
 pub enum Turn<'a> {
-    User(Cow<'a, str>),
+    User(Cow<'a, str>, Vec<&'a Image>),
     Model {
         /// Empty only beside calls.
         text: Cow<'a, str>,
@@ -40,18 +41,43 @@ pub struct Exchange<'a> {
     pub name: Cow<'a, str>,
     /// Always an object.
     pub arguments: Cow<'a, Value>,
-    pub output: &'a str,
+    pub output: Cow<'a, str>,
+    pub images: Vec<&'a Image>,
     pub is_error: bool,
+}
+
+impl<'a> Turn<'a> {
+    pub fn words(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::User(text.into(), Vec::new())
+    }
+}
+
+impl View<'_> {
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        self.turns.iter().flat_map(|turn| {
+            let (attached, exchanges): (&[_], &[_]) = match turn {
+                Turn::User(_, images) => (images, &[]),
+                Turn::Model { exchanges, .. } => (&[], exchanges),
+            };
+            attached.iter().chain(exchanges.iter().flat_map(|it| &it.images)).copied()
+        })
+    }
 }
 
 impl Transcript {
     /// The one place that makes a history valid. Reasoning goes back only to `origin`, and only
     /// under the prefix that it was signed with.
     pub fn view(&self, origin: &str) -> View<'_> {
+        self.view_without(origin, &[])
+    }
+
+    /// As if `origin` had refused the images with the `withheld` digests too.
+    pub fn view_without(&self, origin: &str, withheld: &[String]) -> View<'_> {
+        let sight = self.sight(origin, withheld);
         let mut turns = Vec::with_capacity(self.messages.len() + 1);
         for (index, message) in self.messages.iter().enumerate() {
             match message {
-                Message::Note(note) => turns.extend(note_turn(note)),
+                Message::Note(note) => turns.extend(note_turn(note, &sight)),
                 Message::Round(round) => {
                     let as_text = round.reply.enveloped || self.prefix.tools.is_empty();
                     let native = round.reply.native.as_ref();
@@ -59,47 +85,49 @@ impl Transcript {
                         .filter(|native| index >= self.signed_from && native.origin == origin)
                         .map(|native| &*native.json);
                     if as_text && !round.reply.calls.is_empty() {
-                        turns.extend(text_turns(round, native));
+                        turns.extend(text_turns(round, native, &sight));
                     } else {
-                        turns.extend(model_turn(round, index, native));
+                        turns.extend(model_turn(round, index, native, &sight));
                     }
                 }
             }
         }
-        if !matches!(turns.first(), Some(Turn::User(_))) {
-            turns.insert(0, Turn::User("(The conversation begins.)".into()));
+        if !matches!(turns.first(), Some(Turn::User(..))) {
+            turns.insert(0, Turn::words("(The conversation begins.)"));
         }
         if matches!(turns.last(), Some(Turn::Model { exchanges, .. }) if exchanges.is_empty()) {
-            turns.push(Turn::User("(Carry on.)".into()));
+            turns.push(Turn::words("(Carry on.)"));
         }
         View { system: Cow::from(&self.prefix.system), tools: &self.prefix.tools, turns }
     }
 }
 
-fn note_turn(note: &Note) -> Option<Turn<'_>> {
+fn note_turn<'a>(note: &'a Note, sight: &Sight<'a>) -> Option<Turn<'a>> {
     let heading = match note.speaker {
         Speaker::User | Speaker::Program => "",
         Speaker::Summary { .. } => "[Summary of earlier messages, not from the user]\n",
         Speaker::System => "[System message in the saved session]\n",
         Speaker::StrayResult => "[Result of an earlier call, not from the user]\n",
     };
-    let text = match (heading, note.instructions.as_str()) {
+    let mut text = match (heading, note.instructions.as_str()) {
         ("", "") => Cow::from(&note.text),
         (_, "") => format!("{heading}{}", note.text).into(),
         (_, instructions) => format!("{heading}{}\n\n{instructions}", note.text).into(),
     };
-    (!is_blank(&text)).then_some(Turn::User(text))
+    let images = sight.show(&note.images, &mut text);
+    (!is_blank(&text)).then_some(Turn::User(text, images))
 }
 
 fn model_turn<'a>(
     round: &'a Round,
     index: usize,
     native: Option<&'a RawValue>,
+    sight: &Sight<'a>,
 ) -> Option<Turn<'a>> {
     let text = if is_blank(&round.reply.text) { "" } else { &round.reply.text };
-    let exchanges: Vec<_> = results(round)
+    let exchanges: Vec<_> = results(round, sight)
         .enumerate()
-        .map(|(position, (call, output, is_error))| Exchange {
+        .map(|(position, (call, output, images, is_error))| Exchange {
             id: if native.is_some() || is_portable(&call.id, LONGEST_ID) {
                 Cow::from(&call.id)
             } else {
@@ -111,6 +139,7 @@ fn model_turn<'a>(
                 _ => Cow::Owned(json!({})),
             },
             output,
+            images,
             is_error,
         })
         .collect();
@@ -122,7 +151,11 @@ fn model_turn<'a>(
 }
 
 /// A round for a model that has no native tools: envelopes out, and plain text back.
-fn text_turns<'a>(round: &'a Round, native: Option<&'a RawValue>) -> [Turn<'a>; 2] {
+fn text_turns<'a>(
+    round: &'a Round,
+    native: Option<&'a RawValue>,
+    sight: &Sight<'a>,
+) -> [Turn<'a>; 2] {
     let reply = &round.reply;
     let (text, native) = if reply.enveloped && !is_blank(&reply.text) {
         (Cow::from(&reply.text), native)
@@ -130,17 +163,29 @@ fn text_turns<'a>(round: &'a Round, native: Option<&'a RawValue>) -> [Turn<'a>; 
         let envelopes: Vec<_> = reply.calls.iter().map(envelope::write).collect();
         (format!("{}\n{}", reply.text, envelopes.join("\n")).trim().to_owned().into(), None)
     };
-    let results: Vec<_> = results(round)
-        .map(|(call, output, _)| format!("[Result of {}, not from the user]\n{output}", call.name))
-        .collect();
-    [Turn::Model { text, exchanges: Vec::new(), native }, Turn::User(results.join("\n\n").into())]
+    let (mut texts, mut images) = (Vec::new(), Vec::new());
+    for (call, output, shown, _) in results(round, sight) {
+        texts.push(format!("[Result of {}, not from the user]\n{output}", call.name));
+        images.extend(shown);
+    }
+    [
+        Turn::Model { text, exchanges: Vec::new(), native },
+        Turn::User(texts.join("\n\n").into(), images),
+    ]
 }
 
-fn results(round: &Round) -> impl Iterator<Item = (&Call, &str, bool)> {
-    round.calls().map(|(call, state)| match state.output() {
-        Some(output) if is_blank(&output.text) => (call, "(no output)", output.is_error),
-        Some(output) => (call, output.text.as_str(), output.is_error),
-        None => (call, INTERRUPTED, true),
+/// Each call with the text and the images of its result, and whether that is an error.
+fn results<'a>(
+    round: &'a Round,
+    sight: &Sight<'a>,
+) -> impl Iterator<Item = (&'a Call, Cow<'a, str>, Vec<&'a Image>, bool)> {
+    round.calls().map(|(call, state)| {
+        let Some(output) = state.output() else {
+            return (call, INTERRUPTED.into(), Vec::new(), true);
+        };
+        let mut text = Cow::from(if is_blank(&output.text) { "(no output)" } else { &output.text });
+        let images = sight.show(&output.images, &mut text);
+        (call, text, images, output.is_error)
     })
 }
 

@@ -26,14 +26,15 @@ use crate::{
 
 /// `chatcli -p PROMPT`
 pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Exit, Failure> {
-    let (named_mode, text) = split_mode(prompt);
-    let text = input::with_piped_input(text)?;
+    let (named_mode, argument) = split_mode(prompt);
+    let text = input::with_piped_input(argument)?;
     let conversation = arguments.conversation(app)?;
     let choice = arguments.task.choose_model(app).await?;
     let orders = arguments.orders(app, choice, named_mode, &conversation);
+    let attached = conversation.judged_attachments(argument, &orders)?;
+    let work = Work::Prompt(text + &attached.text, attached.images, &orders);
     let report = Report::new(&app.host, arguments.run.output);
-    task::run(app, &arguments.run, report, conversation, Work::Prompt(text, Vec::new(), &orders))
-        .await
+    task::run(app, &arguments.run, report, conversation, work).await
 }
 
 /// `chatcli wait [ID]`

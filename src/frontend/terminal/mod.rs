@@ -168,14 +168,19 @@ impl Terminal<'_, '_> {
         if text.trim().is_empty() {
             return Ok(());
         }
-        let (text, attached) = agent::attach_files(text, &self.app.directory)?;
-        if !attached.is_empty() {
-            screen::print(&[paint(DIM, &format!("attached {}", attached.join(", ")))]);
-        }
         let mut orders = self.orders.clone();
         orders.scope.access = self.access_level();
+        // Piped lines approve nothing.
+        let attached = match self.input.keyboard() {
+            Some(_) => agent::Attachments::of(text, &self.app.directory)?,
+            None => self.conversation.judged_attachments(text, &orders)?,
+        };
+        if !attached.names.is_empty() {
+            screen::print(&[paint(DIM, &format!("attached {}", attached.names.join(", ")))]);
+        }
         self.has_named_access = false;
-        self.take_turn(Work::Prompt(text, Vec::new(), &orders)).await
+        self.take_turn(Work::Prompt(format!("{text}{}", attached.text), attached.images, &orders))
+            .await
     }
 
     fn again_as_coder(&mut self) -> Result<(), Failure> {

@@ -2,7 +2,7 @@
 
 use std::future;
 
-use agent::{Approval, Command, End, Event, Turn};
+use agent::{Approval, Attachments, Command, End, Event, Turn};
 use render::style::DIM;
 use unicode_width::UnicodeWidthChar;
 
@@ -145,13 +145,16 @@ fn steer(app: &App, turn: &Turn, input: &mut Input<'_>, view: &mut View<'_>, kin
     let Some(line) = input.sole_queued().filter(|line| kind == Kind::Own && is_words(line)) else {
         return;
     };
-    let attached = agent::attach_files(line, &app.directory);
-    match attached.and_then(|(words, _)| turn.tell(&app.host, &words)) {
+    let told = Attachments::of(line, &app.directory).and_then(|attached| {
+        Ok(attached.images.is_empty()
+            && turn.tell(&app.host, &format!("{line}{}", attached.text))?)
+    });
+    match told {
         Ok(true) => {
             view.told(line);
             input.drop_queued();
         }
-        // The task has just ended, so the line is the next prompt.
+        // The task has just ended, or only a prompt can carry its images, so the line is the next prompt.
         Ok(false) => {}
         Err(error) => {
             view.show(Event::Warning(format!("the line was not sent: {error}")));

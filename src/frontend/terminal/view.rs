@@ -35,6 +35,10 @@ pub struct View<'a> {
     done: Vec<String>,
     /// All the rows of what was last folded.
     unfolded: &'a mut Vec<String>,
+    /// What is folded dates from an earlier turn, so thinking replaces it and does not add to it.
+    is_fold_old: bool,
+    /// What the model has thought since the last row.
+    thought: String,
     reply: Option<Markdown>,
     /// The end of what the running command has written.
     output: Vec<u8>,
@@ -57,6 +61,8 @@ impl<'a> View<'a> {
             unfolded,
             screen: Screen::default(),
             done: Vec::new(),
+            is_fold_old: true,
+            thought: String::new(),
             reply: None,
             output: Vec::new(),
             activity: "working",
@@ -73,7 +79,10 @@ impl<'a> View<'a> {
     pub fn show(&mut self, event: Event) {
         match event {
             Event::TextPiece(piece) => return self.write(&piece),
-            Event::Thinking => return self.activity = "thinking",
+            Event::ThoughtPiece(piece) => {
+                self.activity = "thinking";
+                return self.thought.push_str(&piece);
+            }
             Event::OutputPiece(piece) => {
                 self.output.extend(piece);
                 self.output.drain(..self.output.len().saturating_sub(Event::LONGEST_OUTPUT_PIECE));
@@ -150,6 +159,7 @@ impl<'a> View<'a> {
     }
 
     pub fn unfold(&mut self) {
+        self.end_thought();
         self.done.extend(unfold(self.unfolded));
     }
 
@@ -183,16 +193,33 @@ impl<'a> View<'a> {
     }
 
     fn write(&mut self, piece: &str) {
+        self.end_thought();
         self.activity = "writing";
         self.done.extend(self.reply.get_or_insert_with(markdown).push(piece));
     }
 
+    /// Leaves one row for it. Where no key can unfold it, it is not shown at all.
+    fn end_thought(&mut self) {
+        let thought = mem::take(&mut self.thought);
+        if thought.trim().is_empty() || !screen::has_shortcuts() {
+            return;
+        }
+        if mem::take(&mut self.is_fold_old) {
+            self.unfolded.clear();
+        }
+        self.unfolded.extend(output_rows(thought.trim_start()));
+        let words = count(thought.split_whitespace().count(), "word");
+        self.done.push(paint(DIM, &format!("∴ thinking, {words}; Ctrl-O shows them")));
+    }
+
     fn end_reply(&mut self) {
+        self.end_thought();
         self.done.extend(self.reply.take().into_iter().flat_map(Markdown::finish));
     }
 
     fn calling(&mut self, label: Label) {
         (self.activity, self.shows_output) = ("running", label.shows_output);
+        self.is_fold_old = false;
         let (tool, subject) = (&wording::one_line(&label.tool), wording::one_line(&label.subject));
         self.done.push(format!("{} {} {subject}", paint(ACCENT, "●"), paint(BOLD, tool)));
     }

@@ -129,8 +129,19 @@ fn ctrl_o_unfolds_the_last_output_in_a_turn_and_at_the_prompt() {
     gate.open();
     t.wait_for_ending(CODER);
     t.send(&format!("half{CTRL_O}"));
-    t.wait_for_ending(&format!("│ 109\n{CODER} half"));
+    t.wait_for_ending(&format!("weighing turn 2.\n{CODER} half"));
     assert_eq!(t.screen().matches("│ 101\n").count(), 2);
+}
+
+#[test]
+fn thinking_is_one_row_until_ctrl_o_unfolds_it() {
+    let s = story([says("First"), says("Second")]);
+    let t = open(&s, &[]);
+    enter(&t, "One", "∴ thinking, 4 words; Ctrl-O shows them\nFirst");
+    enter(&t, "Two", "Second");
+    t.send(CTRL_O);
+    t.wait_for("weighing turn 2.");
+    assert_lacks(&t.screen(), "weighing turn 1.");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn output_is_folded_and_only_a_failure_shows_its_exit_code() {
     let s = story([exec("echo fine"), exec("seq 9; exit 3"), says("Done")]);
     let t = open(&s, &["--yes"]);
     enter(&t, "/coder Go", "Done");
-    assert_has(&t.screen(), "● exec echo fine\n  │ fine\n● exec");
+    assert_has(&t.screen(), "● exec echo fine\n  │ fine\n∴ thinking");
     assert_has(&t.screen(), "5 earlier lines\n  │ 6\n  │ 7\n  │ 8\n  │ 9\n  exit code: 3\n");
 }
 

@@ -5,7 +5,7 @@ use providers::{ErrorKind, Progress, Request};
 use scheduler::{Kind, Wait};
 use transcript::{Entry, Mode, Output, Reach, Reason, Reply, Step, Terms};
 
-use super::{Conversation, calling, compaction};
+use super::{Conversation, calling, compaction, withheld::Withheld};
 use crate::{
     Error, Result,
     event::Event,
@@ -42,7 +42,7 @@ fn may_ask(conversation: &Conversation) -> bool {
     matches!(conversation.transcript.next_step(), Step::AskModel(_))
 }
 
-/// Makes room, or leaves the reasoning out, as the provider requires. Each remedy is tried once.
+/// Makes room, or leaves out reasoning or images, as the provider requires. No remedy is repeated.
 /// `None` if the task reaches a cap first.
 async fn request_with_remedies(
     conversation: &mut Conversation<'_>,
@@ -50,13 +50,26 @@ async fn request_with_remedies(
 ) -> Result<Option<Reply>> {
     compaction::compact_if_nearly_full(conversation, terms).await?;
     let (mut reaches, mut has_reasoning) = ([Reach::Older, Reach::All].into_iter(), true);
+    let mut withheld = Withheld::default();
     while may_ask(conversation) {
-        match request(conversation, terms).await {
-            Err(Error::Provider(error)) if error.kind == ErrorKind::Overflow => {
-                let transcript = &conversation.transcript;
-                let cut = reaches.find_map(|reach| transcript.cut(reach)).ok_or(error)?;
+        let answer = request(conversation, terms, &withheld).await;
+        let transcript = &conversation.transcript;
+        match answer {
+            Err(Error::Provider(error))
+                if error.kind == ErrorKind::Overflow
+                    && let Some(cut) = reaches.find_map(|reach| transcript.cut(reach)) =>
+            {
                 let client = conversation.capped_client(terms, transcript.task_usage())?;
                 compaction::summarise(conversation, cut, client, &terms.model.id, "").await?;
+            }
+            // Not every server says that it is an image that it minds.
+            Err(Error::Provider(error))
+                if matches!(
+                    error.kind,
+                    ErrorKind::ImageRefused | ErrorKind::Rejected | ErrorKind::Overflow
+                ) =>
+            {
+                withheld.widen(conversation, &terms.model, error)?;
             }
             Err(Error::Provider(error))
                 if error.kind == ErrorKind::ReasoningRefused && has_reasoning =>
@@ -64,18 +77,27 @@ async fn request_with_remedies(
                 has_reasoning = false;
                 conversation.record_patiently(vec![Entry::ReasoningDropped]).await?;
             }
-            reply => return reply.map(Some),
+            Ok(reply) => {
+                withheld.give_up(conversation, &terms.model).await?;
+                return Ok(Some(reply));
+            }
+            Err(error) => return Err(error),
         }
     }
     Ok(None)
 }
 
-async fn request(conversation: &mut Conversation<'_>, terms: &Terms) -> Result<Reply> {
+async fn request(
+    conversation: &mut Conversation<'_>,
+    terms: &Terms,
+    withheld: &Withheld,
+) -> Result<Reply> {
     let (transcript, model) = (&conversation.transcript, &terms.model);
     let mut client = conversation.capped_client(terms, transcript.task_usage())?;
     let request = Request {
         model: &model.id,
-        view: transcript.view(&client.origin(&model.id)),
+        view: transcript.view_without(&client.origin(&model.id), &withheld.digests),
+        effort: terms.effort,
         may_call_tools: terms.mode != Mode::Chat,
         cache_key: &conversation.id,
         call_id_taken: &|id| transcript.has_call_id(id),

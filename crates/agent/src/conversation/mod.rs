@@ -3,6 +3,7 @@
 mod account;
 mod adoption;
 mod asking;
+mod attaching;
 mod calling;
 mod caps;
 mod catalog;
@@ -23,6 +24,7 @@ pub(crate) mod steps;
 mod telling;
 mod template;
 mod user_command;
+mod withheld;
 mod worktree;
 
 pub use self::{

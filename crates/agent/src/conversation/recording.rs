@@ -28,7 +28,7 @@ pub(crate) struct Listener {
 impl Conversation<'_> {
     pub(crate) fn emit(&self, event: Event) {
         let is_piece =
-            matches!(event, Event::TextPiece(_) | Event::Thinking | Event::OutputPiece(_));
+            matches!(event, Event::TextPiece(_) | Event::ThoughtPiece(_) | Event::OutputPiece(_));
         if let Some(listener) = self.listener.as_ref().filter(|it| it.takes_pieces || !is_piece) {
             // A front end that has gone needs no events.
             let _ = listener.events.send(event);

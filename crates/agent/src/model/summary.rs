@@ -57,6 +57,7 @@ impl Summariser<'_> {
             let request = Request {
                 model: self.model,
                 view: request_for(&summary, part, self.instruction),
+                effort: None,
                 may_call_tools: false,
                 cache_key: self.cache_key,
                 call_id_taken: &|_| false,
@@ -129,7 +130,7 @@ fn request_for(so_far: &str, part: &str, instruction: &str) -> View<'static> {
     if !instruction.is_empty() {
         text += &format!(" The user adds: {instruction}");
     }
-    View { system: SYSTEM.into(), tools: &[], turns: vec![Turn::User(text.into())] }
+    View { system: SYSTEM.into(), tools: &[], turns: vec![Turn::words(text)] }
 }
 
 fn ends_of(text: &str, limit: usize) -> Cow<'_, str> {

@@ -1,8 +1,9 @@
 //! `@path` in a prompt.
 
-use std::path::Path;
+use std::{io, path::Path};
 
-use platform::file;
+use platform::{file, path};
+use transcript::{Image, ImageError};
 
 use crate::{Error, Result};
 
@@ -10,26 +11,67 @@ pub const PROMPT_LIMIT: u64 = 10 << 20;
 
 const OPENING: &str = "\n\n<file path=";
 
-/// Appends to a prompt the files that it names as `@path` or `@"a path"`, and gives their names.
-/// A word that names no file, such as `@team`, is just a word.
-pub fn attach_files(prompt: &str, directory: &Path) -> Result<(String, Vec<String>)> {
-    let (mut text, mut names) = (prompt.to_owned(), Vec::<String>::new());
-    for mention in mentions(prompt) {
-        let spellings = [mention, mention.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])];
-        let found = spellings.into_iter().find(|name| directory.join(name).is_file());
-        let Some(name) = found.filter(|name| !names.iter().any(|known| known == name)) else {
-            continue;
-        };
-        let content = file::read_within(&directory.join(name), PROMPT_LIMIT)
-            .and_then(file::decode_text)
-            .map_err(|source| Error::Attachment { name: name.to_owned(), source })?;
-        text += &tagged(name, &content);
-        if text.len() as u64 > PROMPT_LIMIT {
-            return Err(Error::PromptTooLarge);
-        }
-        names.push(name.to_owned());
+/// The files that a prompt names.
+#[derive(Default)]
+pub struct Attachments {
+    pub names: Vec<String>,
+    /// To follow the prompt. It has a caption for each image.
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl Attachments {
+    /// Reads the files that the user typed as `@path` or `@"a path"`. A word that names no file,
+    /// such as `@team`, is just a word.
+    pub fn of(prompt: &str, directory: &Path) -> Result<Self> {
+        Self::checked(prompt, directory, |_| Ok(()))
     }
-    Ok((text, names))
+
+    /// `check` gets each name before its file is read.
+    pub(crate) fn checked(
+        prompt: &str,
+        directory: &Path,
+        check: impl Fn(&str) -> Result<()>,
+    ) -> Result<Self> {
+        let mut all = Self::default();
+        for mention in mentions(prompt) {
+            let spellings =
+                [mention, mention.trim_end_matches([',', '.', ';', ':', '!', '?', ')'])];
+            let found = spellings.into_iter().find_map(|name| {
+                Some((name, path::find(directory, name.as_ref()).ok().filter(|it| it.is_file())?))
+            });
+            let Some((name, file)) =
+                found.filter(|(name, _)| all.names.iter().all(|it| it != name))
+            else {
+                continue;
+            };
+            check(name)?;
+            all.add(name, &file)
+                .map_err(|source| Error::Attachment { name: name.to_owned(), source })?;
+            if all.text.len() as u64 > PROMPT_LIMIT {
+                return Err(Error::PromptTooLarge);
+            }
+        }
+        Ok(all)
+    }
+
+    fn add(&mut self, name: &str, file: &Path) -> io::Result<()> {
+        let bytes = file::read_within(file, PROMPT_LIMIT)?;
+        let content = if Image::media_type_of(&bytes).is_some() {
+            let image = Image::new(name, &bytes).map_err(io::Error::other)?;
+            let caption = image.caption();
+            self.images.push(image);
+            if !Image::fit(self.images.iter(), 1) {
+                return Err(io::Error::other(ImageError::TooMany));
+            }
+            caption
+        } else {
+            file::decode_text(bytes)?
+        };
+        self.text += &tagged(name, &content);
+        self.names.push(name.to_owned());
+        Ok(())
+    }
 }
 
 /// A file as the model gets it, to follow other text.

@@ -7,7 +7,7 @@ mod gather;
 mod system;
 
 pub use self::{
-    attach::{PROMPT_LIMIT, as_typed, attach_files},
+    attach::{Attachments, PROMPT_LIMIT, as_typed},
     gather::{Gathered, Skip, gather},
     system::Protocol,
 };

@@ -47,6 +47,7 @@ const UNKNOWN_MODEL: &[&str] = &[
     "model not exist",
     "model not found",
     "unknown model",
+    "deploymentnotfound",
 ];
 const BOTCHED_CALL: &[&str] = &[
     "tool_use_failed",

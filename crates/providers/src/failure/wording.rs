@@ -44,6 +44,10 @@ pub fn is_over_a_whole_allowance(message: &str) -> bool {
     message.contains("request too large") || is_over && message.contains("token")
 }
 
+pub fn speaks_of_images(message: &str) -> bool {
+    has(message, &["image", " vision", "multimodal", "multi-modal"])
+}
+
 pub fn asks_for_responses(message: &str) -> bool {
     has(message, &["/responses", "responses api"])
 }

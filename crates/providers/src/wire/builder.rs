@@ -58,7 +58,8 @@ impl<'a> ReplyBuilder<'a> {
                 id: Cow::Borrowed(&call.id),
                 name: Cow::Borrowed(&call.name),
                 arguments: Cow::Borrowed(&call.arguments),
-                output: "",
+                output: Cow::Borrowed(""),
+                images: Vec::new(),
                 is_error: false,
             })
             .collect()

@@ -23,6 +23,7 @@ pub fn request<'a>(model: &'a str, tools: &'a [ToolSpec], turns: Vec<Turn<'a>>) 
     Request {
         model,
         view: View { system: "Be brief.".into(), tools, turns },
+        effort: None,
         may_call_tools: true,
         cache_key: "c1",
         call_id_taken: &|id| id == "taken",
@@ -68,7 +69,8 @@ fn turn(reply: &Reply) -> Turn<'_> {
         id: Cow::Borrowed(&call.id),
         name: Cow::Borrowed(&call.name),
         arguments: Cow::Borrowed(&call.arguments),
-        output: "gone",
+        output: "gone".into(),
+        images: Vec::new(),
         is_error: true,
     });
     let native = reply.native.as_ref().map(|native| &*native.json);
@@ -94,6 +96,6 @@ fn round_of_another_model(provider: Provider, model: &str) -> Value {
         transcript::Call { id: "a".into(), name: "read".into(), arguments: json!({"p": "\""}) };
     let reply = Reply { text: "On it.".into(), calls: vec![call], ..Reply::default() };
     let tools = tools();
-    let request = request(model, &tools, vec![Turn::User("Hi".into()), turn(&reply)]);
+    let request = request(model, &tools, vec![Turn::words("Hi"), turn(&reply)]);
     serde_json::from_str(&encode(provider, &request)).unwrap()
 }

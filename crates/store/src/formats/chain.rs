@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use transcript::{CallState, Message, Native, Note, Reply, Round};
+use transcript::{CallState, Image, Message, Native, Note, Reply, Round};
 
 /// The `chatcli` field of a message.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,26 @@ pub(super) struct Extras {
     pub(super) enveloped: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reasoning: Option<Reasoning>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) images: Vec<SavedImage>,
+}
+
+/// All else follows from the bytes, so no edit can make a request lie about them.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct SavedImage {
+    name: String,
+    base64: String,
+}
+
+impl SavedImage {
+    pub(super) fn all(images: &[Image]) -> Vec<Self> {
+        images.iter().map(|it| Self { name: it.name.clone(), base64: it.base64.clone() }).collect()
+    }
+
+    /// One that is broken is left out, and its caption in the text stands for it.
+    pub(super) fn load(saved: &[Self]) -> Vec<Image> {
+        saved.iter().filter_map(|it| Image::from_base64(&it.name, &it.base64).ok()).collect()
+    }
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -38,6 +58,7 @@ impl Chain {
             Message::Note(note) => self.add_note(note),
             Message::Round(round) => self.add_round(round),
         }
+        message.images().for_each(|image| self.add_texts(["image", &image.digest]));
     }
 
     /// The reasoning of `reply`, as the next message.

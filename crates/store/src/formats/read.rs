@@ -9,7 +9,7 @@ use transcript::{
 };
 
 use super::{
-    chain::{Chain, Extras, Reasoning},
+    chain::{Chain, Extras, Reasoning, SavedImage},
     fields::{Fields, Kept, Object},
 };
 
@@ -99,7 +99,8 @@ impl<F: FnMut(Timed)> Reader<F> {
         };
         record.fields.take_value("tool_call_id");
         let is_error = record.fields.take("is_error")?;
-        open.results[position] = Some(Output::new(record.text, is_error));
+        let images = SavedImage::load(&record.extras.images);
+        open.results[position] = Some(Output { text: record.text, is_error, images });
         open.kept.calls[position].1 = kept(record.fields, record.meta);
         Ok(())
     }
@@ -130,9 +131,10 @@ impl Record {
     }
 
     fn into_note(self, speaker: Speaker) -> Timed {
-        let Self { text, mode, time, extras: Extras { instructions, .. }, fields, meta } = self;
+        let Self { text, mode, time, extras, fields, meta } = self;
+        let (instructions, images) = (extras.instructions, SavedImage::load(&extras.images));
         let unknown = kept(fields, meta).pack();
-        (time, Message::Note(Note { instructions, unknown, ..Note::new(speaker, text, mode) }))
+        (time, Message::Note(Note { speaker, text, instructions, images, mode, unknown }))
     }
 }
 

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use transcript::{Message, Mode, Note, Round, Speaker, Transcript};
 
 use super::{
-    chain::{Chain, Extras, Reasoning, hex},
+    chain::{Chain, Extras, Reasoning, SavedImage, hex},
     fields::{Kept, Object},
     raw::RawFields,
 };
@@ -96,6 +96,7 @@ fn note_record(note: &Note, kept: Kept) -> Value {
     let extras = Extras {
         instructions: note.instructions.clone(),
         from_program: note.speaker == Speaker::Program,
+        images: SavedImage::all(&note.images),
         ..Extras::default()
     };
     let mut record = record(role, &note.text, note.mode, &extras, &kept);
@@ -123,7 +124,8 @@ fn reply_record(round: &Round, reasoning: Option<Reasoning>, kept: &Kept) -> Val
 fn result_records(round: &Round, kept: &Kept) -> impl Iterator<Item = Value> {
     round.calls().zip(&kept.calls).filter_map(|((call, state), (_, kept))| {
         let output = state.output()?;
-        let mut record = record("tool", &output.text, round.mode, &Extras::default(), kept);
+        let extras = Extras { images: SavedImage::all(&output.images), ..Extras::default() };
+        let mut record = record("tool", &output.text, round.mode, &extras, kept);
         record["tool_call_id"] = call.id.as_str().into();
         if output.is_error {
             record["is_error"] = true.into();

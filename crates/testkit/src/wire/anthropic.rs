@@ -58,6 +58,7 @@ pub fn check(request: &Request) -> Verdict {
     for (index, (role, block)) in blocks.iter().enumerate() {
         match (text_of(role).as_str(), text_of(&block["type"]).as_str()) {
             ("user" | "assistant" | "system", "text") => {}
+            ("user", "image") => {}
             ("assistant", "tool_use") => {
                 require!(block["input"].is_object(), "a call's input must be an object");
             }

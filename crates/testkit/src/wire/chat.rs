@@ -45,8 +45,9 @@ pub fn check(body: &Value) -> Verdict {
 
         let calls = list(&message["tool_calls"]);
         let content = &message["content"];
+        let has_image = list(content).iter().any(|part| part["type"] == "image_url");
         require!(
-            content.is_string() || (content.is_null() && !calls.is_empty()),
+            content.is_string() || has_image || (content.is_null() && !calls.is_empty()),
             "content must be a string"
         );
         let is_answered = messages.get(index + 1).is_some_and(|next| next["role"] == "tool");

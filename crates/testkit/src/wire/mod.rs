@@ -12,6 +12,7 @@ macro_rules! require {
 
 mod anthropic;
 mod chat;
+mod images;
 mod responses;
 mod rules;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
+pub(crate) use self::images::images;
 use crate::{Request, ToolResult, script::Reply};
 
 // The usage that every reply reports. The input includes what was read from the cache.
@@ -65,6 +67,7 @@ impl Wire {
 
     pub(crate) fn check(self, request: &Request) -> Verdict {
         rules::check(request)?;
+        images(self, &request.json)?;
         match self {
             Self::Anthropic => anthropic::check(request),
             Self::Responses => responses::check(&request.json),

@@ -47,8 +47,11 @@ pub fn check(body: &Value) -> Verdict {
             }
             "message" => {
                 let expected = if is_output(item) { "output_text" } else { "input_text" };
-                let fits = list(&item["content"]).iter().all(|part| part["type"] == expected);
-                require!(fits, "this message takes parts of type {expected}");
+                let fits = |part: &Value| part["type"] == expected || part["type"] == "input_image";
+                require!(
+                    list(&item["content"]).iter().all(fits),
+                    "this message takes parts of type {expected}"
+                );
             }
             "function_call" => {
                 require!(item["arguments"].is_string(), "arguments must be a string");

@@ -12,7 +12,7 @@ use platform::{
     process::Capture,
 };
 use policy::Act;
-use transcript::Output;
+use transcript::{Image, ImageError, Output};
 
 use crate::{
     arguments::{Field, PATH},
@@ -34,7 +34,7 @@ pub const LIMIT: Field = Field::integer("limit", "50");
 
 pub const DEFINITION: Definition = Definition {
     name: "read",
-    description: "Read a file as numbered lines, or list a folder. offset: first line, from 1. \
+    description: "Read a file as numbered lines, see an image, or list a folder. offset: first line, from 1. \
                   limit: number of lines.",
     required: &[PATH],
     optional: &[OFFSET, LIMIT],
@@ -90,6 +90,9 @@ fn read(call: &Read, workplace: &Workplace, caller: &Caller) -> Result<Finished,
     if metadata.is_file() && metadata.len() > FILE_LIMIT {
         let mut file = BufReader::with_capacity(CHUNK, File::open(&path)?);
         if file.fill_buf()?.contains(&0) {
+            if Image::media_type_of(file.buffer()).is_some() {
+                return Err(ImageError::TooManyBytes.into());
+            }
             return Ok(binary().into());
         }
         while !page.has_more && !file.fill_buf()?.is_empty() {
@@ -101,6 +104,10 @@ fn read(call: &Read, workplace: &Workplace, caller: &Caller) -> Result<Finished,
     }
     let bytes = read_within(&path, FILE_LIMIT)?;
     let output = match Format::decode(&bytes) {
+        _ if Image::media_type_of(&bytes).is_some() && bytes.contains(&0) => {
+            let image = Image::new(&workplace.secrets.hide(name), &bytes)?;
+            Output { text: image.caption(), is_error: false, images: vec![image] }
+        }
         Some((_, text)) => {
             page.push(text.as_bytes());
             page.finish()?

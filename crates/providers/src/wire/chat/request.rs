@@ -1,11 +1,14 @@
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
-use transcript::{Exchange, ToolSpec, Turn};
+use transcript::{Effort, Exchange, ToolSpec, Turn};
 
 use crate::{
-    Feature, Provider, Request, model,
+    Feature, Provider, Request,
+    endpoint::Wire,
+    model,
     wire::{
         Options,
+        content::Content,
         json::{CacheControl, Quoted},
         tool_choice,
     },
@@ -13,11 +16,15 @@ use crate::{
 
 /// Gemini refuses a call that has no signature, and takes this one for calls of other models.
 const PLACEHOLDER_SIGNATURE: &str = "skip_thought_signature_validator";
+/// A `tool` message takes only text, so the images follow in a user's message.
+const IMAGES_OF_RESULTS: &str = "[The images of the results above, not from the user]";
 
 #[derive(Serialize)]
 pub struct Body<'a> {
     model: &'a str,
     stream: bool,
+    #[serde(flatten)]
+    effort: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     stream_options: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +51,7 @@ pub enum Message<'a> {
         content: &'a str,
     },
     User {
-        content: &'a str,
+        content: Content<'a>,
     },
     Assistant {
         content: Option<&'a str>,
@@ -84,15 +91,22 @@ pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
     }
     for turn in &view.turns {
         match turn {
-            Turn::User(text) => messages.push(Message::User { content: text }),
+            Turn::User(text, images) => {
+                messages.push(Message::User { content: Wire::Chat.content(text, images) });
+            }
             Turn::Model { text, exchanges, native } => {
                 let native = native.filter(|_| options.allow(Feature::VendorFields));
                 let plain = || plain(options.provider, text, exchanges);
                 messages.push(native.map_or_else(plain, Message::Native));
                 messages.extend(exchanges.iter().map(|exchange| Message::Tool {
                     tool_call_id: &exchange.id,
-                    content: exchange.output,
+                    content: &exchange.output,
                 }));
+                let images: Vec<_> = exchanges.iter().flat_map(|it| &it.images).copied().collect();
+                if !images.is_empty() {
+                    let content = Wire::Chat.content(IMAGES_OF_RESULTS, &images);
+                    messages.push(Message::User { content });
+                }
             }
         }
     }
@@ -100,6 +114,7 @@ pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
     Body {
         model,
         stream: true,
+        effort: options.effort(request).map(|level| effort_field(options.provider, model, level)),
         stream_options: options
             .allow(Feature::StreamOptions)
             .then(|| json!({ "include_usage": true })),
@@ -109,6 +124,23 @@ pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
         tool_choice: tool_choice(request),
         max_tokens: options.max_tokens,
     }
+}
+
+/// A level that the provider lacks becomes the nearest that it has.
+fn effort_field(provider: Provider, model: &str, level: Effort) -> Value {
+    let level = match (provider, level) {
+        (Provider::OpenRouter, _) => return json!({ "reasoning": { "effort": level } }),
+        (Provider::DeepSeek, Effort::None) => return json!({ "thinking": { "type": "disabled" } }),
+        (Provider::Gemini, Effort::None) if !model.contains("2.5-flash") => Effort::Minimal,
+        (Provider::Gemini, Effort::Xhigh | Effort::Max) => {
+            let has_xhigh = ["4-neon", "4-hydrogen"].iter().any(|it| model.contains(it));
+            if has_xhigh { Effort::Xhigh } else { Effort::High }
+        }
+        (Provider::Xai, Effort::Minimal) => Effort::Low,
+        (Provider::Xai, Effort::Max) => Effort::Xhigh,
+        _ => level,
+    };
+    json!({ "reasoning_effort": level })
 }
 
 /// A model's turn, from its text and calls alone.

@@ -3,8 +3,15 @@ use serde_json::{Value, json, value::RawValue};
 use transcript::{Exchange, Turn};
 
 use crate::{
-    Feature, Request, model,
-    wire::{Options, json::Quoted, tool_choice},
+    Feature, Request,
+    endpoint::Wire,
+    model,
+    wire::{
+        Options,
+        content::Content,
+        json::{Object, Quoted},
+        tool_choice,
+    },
 };
 
 #[derive(Serialize)]
@@ -13,7 +20,7 @@ pub struct Body<'a> {
     stream: bool,
     store: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning: Option<Value>,
+    reasoning: Option<Object>,
     #[serde(skip_serializing_if = "Option::is_none")]
     include: Option<[&'static str; 1]>,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -49,12 +56,12 @@ pub enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: &'a str,
+        output: Content<'a>,
     },
     #[serde(untagged)]
     Message {
         role: &'static str,
-        content: &'a str,
+        content: Content<'a>,
     },
     #[serde(untagged)]
     Native(&'a RawValue),
@@ -69,11 +76,14 @@ pub fn body<'a>(request: &'a Request, options: &Options) -> Body<'a> {
         parameters: &tool.parameters,
         strict: false,
     });
+    let effort = options.effort(request).map(|level| ("effort".into(), json!(level)));
+    let summary = asks_for(Feature::ReasoningSummary).then(|| ("summary".into(), json!("auto")));
+    let reasoning: Object = effort.into_iter().chain(summary).collect();
     Body {
         model,
         stream: true,
         store: false,
-        reasoning: asks_for(Feature::ReasoningSummary).then(|| json!({ "summary": "auto" })),
+        reasoning: Some(reasoning).filter(|fields| !fields.is_empty()),
         include: asks_for(Feature::EncryptedReasoning).then_some(["reasoning.encrypted_content"]),
         prompt_cache_key: if options.allow(Feature::CacheKey) { cache_key } else { "" },
         tools: tools.collect(),
@@ -88,7 +98,10 @@ fn input<'a>(turns: &'a [Turn]) -> Vec<Item<'a>> {
     let mut items = Vec::with_capacity(turns.len() * 3);
     for turn in turns {
         match turn {
-            Turn::User(text) => items.push(Item::Message { role: "user", content: text }),
+            Turn::User(text, images) => {
+                let content = Wire::Responses.content(text, images);
+                items.push(Item::Message { role: "user", content });
+            }
             Turn::Model { text, exchanges, native } => {
                 match native.and_then(|json| serde_json::from_str::<Vec<_>>(json.get()).ok()) {
                     Some(native) => items.extend(native.into_iter().map(Item::Native)),
@@ -96,7 +109,7 @@ fn input<'a>(turns: &'a [Turn]) -> Vec<Item<'a>> {
                 }
                 items.extend(exchanges.iter().map(|exchange| Item::FunctionCallOutput {
                     call_id: &exchange.id,
-                    output: exchange.output,
+                    output: Wire::Responses.content(&exchange.output, &exchange.images),
                 }));
             }
         }
@@ -106,7 +119,8 @@ fn input<'a>(turns: &'a [Turn]) -> Vec<Item<'a>> {
 
 /// A model's turn, from its text and calls alone.
 pub fn plain<'a>(text: &'a str, exchanges: &'a [Exchange]) -> Vec<Item<'a>> {
-    let message = (!text.is_empty()).then_some(Item::Message { role: "assistant", content: text });
+    let content = Wire::Responses.content(text, &[]);
+    let message = (!text.is_empty()).then_some(Item::Message { role: "assistant", content });
     let calls = exchanges.iter().map(|exchange| Item::FunctionCall {
         call_id: &exchange.id,
         name: &exchange.name,

@@ -71,11 +71,11 @@ fn bad_arguments_reach_the_caller_as_text_and_are_not_replayed() {
 fn a_request_repeats_the_bytes_of_the_one_before_and_of_the_native_reply() {
     for (provider, stream) in WIRES {
         let (reply, tools) = (reply(provider, &stream("a", "{", "}")), tools());
-        let mut request = request("m", &tools, vec![Turn::User("Hi".into()), turn(&reply)]);
+        let mut request = request("m", &tools, vec![Turn::words("Hi"), turn(&reply)]);
         let before = encode(provider, &request);
         assert!(before.contains(native(&reply).trim_matches(['[', ']'])), "{before}");
 
-        request.view.turns.push(Turn::User("Sum up".into()));
+        request.view.turns.push(Turn::words("Sum up"));
         request.may_call_tools = false;
         let after = encode(provider, &request);
         assert!(after.starts_with(before.strip_suffix("]}").unwrap()), "{after}");

@@ -1,5 +1,6 @@
 //! `--access` and `--deny`: what runs unasked at each level, and on which side of the sandbox.
 
+#[cfg(target_os = "linux")]
 use std::fs;
 
 use crate::story::*;
@@ -19,6 +20,7 @@ fn task_at_project(s: &Story, flags: &[&str]) -> Finished {
 }
 
 /// Leaves the story's commands a `PATH` with a shell and `touch`, and no bubblewrap.
+#[cfg(target_os = "linux")]
 fn remove_sandbox(s: &mut Story) {
     let folder = s.project().with_file_name("bin");
     fs::create_dir(&folder).expect("the folder is made");

@@ -1,16 +1,18 @@
-//! Start-up, and one step of the loop in a short and in a long conversation.
+//! Start-up, bare and with much configured, and one step of the loop in a short and in a long conversation.
 
 mod cost;
 mod measure;
 
-use std::{process::ExitCode, time::Duration};
+use std::{fs, process::ExitCode, time::Duration};
 
 use cost::{Cost, MB};
 use measure::Targets;
 use serde_json::json;
-use testkit::{Mock, calls, says};
+use testkit::{Mock, Sandbox, calls, says};
 
 const RUNS: usize = 5;
+/// For a ratio of two times that are both short.
+const PAIRS: usize = 30;
 const STEPS: u32 = 20;
 const MIB: f64 = 1024.0 * 1024.0;
 
@@ -18,14 +20,43 @@ fn main() -> ExitCode {
     let mut targets = Targets::default();
     let model = Mock::answering(|_| says("Done"));
     let sandbox = measure::sandbox(&model);
-    let turn = Cost::over(RUNS, || cost::run(&sandbox, &["-p", "/coder Say done"], "").0);
+    let turn = Cost::over(RUNS, || one_turn(&sandbox));
     turn.print("start, one turn and exit");
     targets.at_most("peak memory, MiB", turn.peak_memory as f64 / MIB, 14.0);
+
+    let size = fs::metadata(measure::binary()).expect("the binary is built").len();
+    targets.at_most("the binary, MiB", size as f64 / MIB, 15.0);
+    targets.at_most("CPU with 10 servers, 50 skills over none", cost_of_set_up(&model), 1.2);
 
     let [short, long] = [100, 10_000].map(step_after);
     // Each request carries the whole history, so a step cannot cost less than writing that out.
     targets.at_most("a step at 10,000 entries over one at 100", long.div_duration_f64(short), 10.0);
     targets.exit_code()
+}
+
+fn one_turn(sandbox: &Sandbox) -> Cost {
+    cost::run(sandbox, &["-p", "/coder Say done"], "").0
+}
+
+/// The CPU time of a turn that uses none of its MCP servers and skills, over one that has none.
+fn cost_of_set_up(model: &Mock) -> f64 {
+    let [bare, full] = [(); 2].map(|()| measure::sandbox(model));
+    let server = |number| (format!("server-{number}"), json!({"command": "sleep", "args": ["60"]}));
+    let servers: serde_json::Map<_, _> = (0..10).map(server).collect();
+    full.write(full.home().join("mcp.json"), json!({"mcpServers": servers}).to_string());
+    let (about, body) = ("Use it for this job. ".repeat(12), "Take this step.\n".repeat(400));
+    for number in 0..50 {
+        let shelf = [".agents/skills", "../user/.claude/skills"][number % 2];
+        let text = format!("---\nname: skill-{number}\ndescription: \"{about}\"\n---\n{body}");
+        full.write(format!("{shelf}/skill-{number}/SKILL.md"), text);
+    }
+    // In turns, so that other work on the machine weighs on both alike.
+    let mut least = [Duration::MAX; 2];
+    for _ in 0..PAIRS {
+        least = [least[0].min(one_turn(&bare).cpu), least[1].min(one_turn(&full).cpu)];
+    }
+    assert_eq!(model.last_request().system().matches("SKILL.md").count(), 50);
+    least[1].div_duration_f64(least[0])
 }
 
 /// The CPU time of a request, an `exec` of `true` and their commits, with the shell's own.

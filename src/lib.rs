@@ -60,9 +60,9 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let Some(command) = &arguments.command else {
         return match &arguments.prompt {
             Some(prompt) => {
-                terminal::slash::refuse_command(prompt)?;
-                arguments.check_has_mode(prompt)?;
-                script::prompt(&app()?, prompt, arguments).await
+                let app = app()?;
+                terminal::slash::refuse_command(&app, prompt)?;
+                script::prompt(&app, prompt, arguments).await
             }
             None => terminal::run(&app()?, arguments).await,
         };
@@ -90,7 +90,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
 }
 
 async fn run_shared(app: &App, command: &Shared, arguments: &Arguments) -> Result<Exit, Failure> {
-    command.prompt().map_or(Ok(()), terminal::slash::refuse_command)?;
+    command.prompt().map_or(Ok(()), |it| terminal::slash::refuse_command(app, it))?;
     let mut keyboard = command.may_ask().then(Keyboard::open).flatten();
     let next = command.run(app, Caller::Shell(arguments), keyboard.as_mut()).await?;
     drop(keyboard);

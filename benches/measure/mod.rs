@@ -1,6 +1,6 @@
 //! What the benchmarks share: the binary to measure, and judging figures.
 
-use std::{env, process::ExitCode};
+use std::{env, ffi::OsString, process::ExitCode};
 
 use testkit::{Mock, Sandbox, Wire};
 
@@ -24,7 +24,10 @@ impl Targets {
 }
 
 /// `CHATCLI_BENCH_BINARY` names another build than this one, by its absolute path.
+pub fn binary() -> OsString {
+    env::var_os("CHATCLI_BENCH_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_chatcli").into())
+}
+
 pub fn sandbox(model: &Mock) -> Sandbox {
-    let binary = env::var_os("CHATCLI_BENCH_BINARY");
-    Sandbox::new(binary.unwrap_or_else(|| env!("CARGO_BIN_EXE_chatcli").into()), model, Wire::Chat)
+    Sandbox::new(binary(), model, Wire::Chat)
 }

@@ -7,6 +7,7 @@ mod parks;
 mod policy;
 mod servers;
 mod sessions;
+mod skills;
 mod streams;
 mod times;
 
@@ -32,6 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "sessions" => sessions::check(bytes),
         "servers" => servers::check(text),
         "policy" => policy::check(text),
+        "skills" => skills::check(text),
         other => panic!("FUZZ_TARGET is `{other}`, and must name a folder in fuzz/seeds"),
     }
 });

@@ -41,7 +41,8 @@ pub fn check(text: &str) {
     let looks = |line: &str| matches!(LOOKING.judge(&[Act::Exec(line)]), Verdict::Allow { .. });
     assert!(looks("ls"));
     assert!(!looks(&format!("ls {text}\n\ntouch a")) || text.contains("<<"));
-    for start in ["cat .env", "grep -e a .e*", "sort -o a", "git diff --output=a", "find . -delete"] {
+    for start in ["cat .env", "grep -e a .e*", "sort -o a", "git diff --output=a", "find . -delete"]
+    {
         assert!(!looks(&format!("{start} {text}")));
     }
 

@@ -63,6 +63,7 @@ mod service;
 mod sessions;
 mod settings;
 mod signals;
+mod skills;
 mod snapshots;
 mod stopping;
 mod story;

@@ -29,7 +29,9 @@ pub use event::{End, Event};
 pub use host::{DETACHED, Host, Unfinished};
 pub use model::Choice;
 pub use parks::{Found, Listed, SUPERVISE, supervise};
-pub use prompt::{Attachments, Gathered, PROMPT_LIMIT, Protocol, Skip, as_typed, gather};
+pub use prompt::{
+    Attachments, Gathered, Library, PROMPT_LIMIT, Protocol, SavedPrompt, Skip, as_typed, gather,
+};
 pub use runner::{Command, News, Notice, NoticeKind, Options, Runner, Stay, Turn, Work};
 pub use sandbox::{Confinement, check_sandbox};
 pub use schedules::{Schedule, Slot, SlotResult, Timing};

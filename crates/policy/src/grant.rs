@@ -19,6 +19,8 @@ pub struct Grant {
     /// The environment of the task's commands. Without its `PATH`, no command counts as only
     /// looking, since its name could stand for any program.
     pub variables: Variables,
+    /// The folders of skills, with links followed. They are read as if they were in the project.
+    pub skills: Vec<PathBuf>,
 }
 
 impl Policy {

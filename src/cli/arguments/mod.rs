@@ -16,7 +16,7 @@ use transcript::Mode;
 
 pub use self::{
     caps::{CapFlags, way_past},
-    opening::{granted_access, split_mode},
+    opening::{Called, granted_access, split_mode},
     run::{Format, RunFlags},
     scope::access_parser,
     task::TaskFlags,

@@ -1,6 +1,6 @@
 //! The conversation and the mode that the arguments begin with.
 
-use agent::{Choice, Conversation, Orders};
+use agent::{Choice, Conversation, Library, Orders};
 use transcript::{Access, Mode};
 
 use super::Arguments;
@@ -59,6 +59,30 @@ pub fn granted_access(orders: &Orders, conversation: &Conversation) -> Access {
     match orders.scope.access {
         Access::Ask if is_granted && !orders.yes => Access::Project,
         level => level,
+    }
+}
+
+/// A prompt that names a skill or a custom command.
+pub struct Called {
+    /// What the model gets instead. Much of it comes from a file, so `@path` in it attaches nothing.
+    pub text: String,
+}
+
+impl Called {
+    /// `/NAME` may follow a mode, except for `/chat`, which sends the rest as it is.
+    pub fn by(prompt: &str, app: &App) -> Result<Option<Self>, Failure> {
+        let (mode, text) = split_mode(prompt);
+        let Some(call) = text.trim().strip_prefix('/').filter(|_| mode != Some(Mode::Chat)) else {
+            return Ok(None);
+        };
+        let (name, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
+        let library = Library::read(&app.host.settings, &app.directory);
+        Ok(library.call(name, arguments.trim_start())?.map(|text| Self { text }))
+    }
+
+    /// The mode that it runs in if the user names none. Such files are written for a model with tools.
+    pub fn mode_after(present: Mode) -> Mode {
+        if present == Mode::Chat { Mode::Coder } else { present }
     }
 }
 

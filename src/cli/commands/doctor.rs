@@ -28,6 +28,7 @@ pub async fn run() -> Exit {
         ("settings", settings(&app)),
         ("provider", provider(&app).await),
         ("rules", rules(&app)),
+        ("skills", skills(&app)),
         ("sandbox", Ok(sandbox(&app))),
         ("service", service::health(&app.host.settings)),
         ("tasks", tasks(&app)),
@@ -94,6 +95,17 @@ async fn provider(app: &App) -> Finding {
 fn rules(app: &App) -> Finding {
     let policy = Policy::load(&app.host.settings.home, &app.directory, &policy::Grant::default())?;
     Ok(format!("{} in this directory", count(policy.rules().len(), "rule")))
+}
+
+fn skills(app: &App) -> Finding {
+    let library = agent::Library::read(&app.host.settings, &app.directory);
+    let warnings: Vec<_> = library.warnings().map(crate::messages::wording::one_line).collect();
+    if !warnings.is_empty() {
+        return Err(Failure::new(warnings.join(&format!("\n{:17}", ""))));
+    }
+    let skills = library.all().iter().filter(|it| it.is_skill).count();
+    let commands = library.all().len() - skills;
+    Ok(format!("{} and {}", count(skills, "skill"), count(commands, "custom command")))
 }
 
 /// Its lack is no fault, since only `--access project` has a use for it.

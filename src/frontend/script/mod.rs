@@ -14,7 +14,7 @@ use self::report::Report;
 use crate::{
     app::App,
     cli::{
-        arguments::{Arguments, CapFlags, Format, RunFlags, split_mode},
+        arguments::{Arguments, Called, CapFlags, Format, RunFlags, split_mode},
         commands::ToContinue,
     },
     messages::{
@@ -27,10 +27,17 @@ use crate::{
 /// `chatcli -p PROMPT`
 pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Exit, Failure> {
     let (named_mode, argument) = split_mode(prompt);
-    let text = input::with_piped_input(argument)?;
+    let called = Called::by(prompt, app)?;
+    if called.is_none() {
+        arguments.check_has_mode(prompt)?;
+    }
+    let text = input::with_piped_input(called.as_ref().map_or(argument, |it| &it.text))?;
     let conversation = arguments.conversation(app)?;
     let choice = arguments.task.choose_model(app).await?;
-    let orders = arguments.orders(app, choice, named_mode, &conversation);
+    let mut orders = arguments.orders(app, choice, named_mode, &conversation);
+    if called.is_some() && arguments.mode.is_none() {
+        orders.mode = Called::mode_after(orders.mode);
+    }
     let attached = conversation.judged_attachments(argument, &orders)?;
     let work = Work::Prompt(text + &attached.text, attached.images, &orders);
     let report = Report::new(&app.host, arguments.run.output);

@@ -11,7 +11,10 @@ use clap::{Command, CommandFactory};
 use providers::Provider;
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 
-use super::{Terminal, slash::Slash};
+use super::{
+    Terminal,
+    slash::{self, Slash},
+};
 use crate::{
     cli::commands::session::RECENT,
     messages::wording::{self, one_line, short},
@@ -22,6 +25,8 @@ type Candidate = (String, Option<String>);
 
 pub struct Vocabulary {
     directory: PathBuf,
+    /// Skills and custom commands.
+    custom: Vec<Candidate>,
     /// By the name that an argument's value has in the help, such as `TOKEN`.
     values: HashMap<&'static str, Vec<Candidate>>,
 }
@@ -56,7 +61,9 @@ impl Terminal<'_, '_> {
             ("LEVEL", transcript::Access::ALL.map(transcript::Access::name).map(bare).into()),
             ("PROVIDER", Provider::ALL.map(Provider::name).map(bare).into()),
         ]);
-        Vocabulary { directory: self.conversation.directory().to_owned(), values }
+        let custom =
+            slash::custom(self.app).into_iter().map(|it| (it.name, Some(it.about))).collect();
+        Vocabulary { directory: self.conversation.directory().to_owned(), custom, values }
     }
 }
 
@@ -82,7 +89,9 @@ impl Vocabulary {
         let mut candidates = match (word.strip_prefix('@'), before.trim_start().strip_prefix('/')) {
             (Some(path), _) => return paths(&self.directory, path, "@"),
             (None, Some(command)) => self.after_command(command, word),
-            (None, None) if before.trim().is_empty() => subcommands(&Slash::command(), "/"),
+            (None, None) if before.trim().is_empty() => {
+                [subcommands(&Slash::command(), "/"), self.custom.clone()].concat()
+            }
             (None, None) => Vec::new(),
         };
         candidates.retain(|(value, _)| value.starts_with(word));

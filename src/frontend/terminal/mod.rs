@@ -33,7 +33,10 @@ use self::{
 };
 use crate::{
     app::App,
-    cli::{arguments::Arguments, commands::Caller},
+    cli::{
+        arguments::{Arguments, Called},
+        commands::Caller,
+    },
     messages::{
         failure::{Exit, Failure, Place},
         wording,
@@ -99,15 +102,19 @@ impl Terminal<'_, '_> {
                     continue;
                 }
                 Read::Shortcut(Shortcut::AgainAsCoder) => self.again_as_coder(),
-                Read::Line(line) => match slash::parse(&line) {
+                Read::Line(line) => match slash::read(self.app, &line) {
                     Ok(Line::Command(Slash::Exit)) if self.may_leave().await? => {
                         return Ok(exit);
                     }
                     Ok(Line::Command(command)) => self.obey(command).await,
-                    Ok(Line::Prompt(mode, text)) => self.submit(mode, text).await,
+                    Ok(Line::Prompt(mode, text)) => self.submit(mode, text, None).await,
+                    Ok(Line::Call(mode, typed, called)) => {
+                        let mode = mode.unwrap_or(Called::mode_after(self.orders.mode));
+                        self.submit(Some(mode), typed, Some(called)).await
+                    }
                     // Piped lines approve nothing, so they run no command.
                     Ok(Line::Shell(_)) if self.input.keyboard().is_none() => {
-                        self.submit(None, &line).await
+                        self.submit(None, &line, None).await
                     }
                     Ok(Line::Shell(command)) => self.run_command(command).await,
                     Ok(Line::Help(text)) => {
@@ -130,7 +137,7 @@ impl Terminal<'_, '_> {
     async fn obey(&mut self, command: Slash) -> Result<(), Failure> {
         match command {
             Slash::Shared(shared) => {
-                shared.prompt().map_or(Ok(()), slash::refuse_command)?;
+                shared.prompt().map_or(Ok(()), |it| slash::refuse_command(self.app, it))?;
                 let caller = Caller::Terminal(&self.orders);
                 if let Some(next) = shared.run(self.app, caller, self.input.keyboard()).await?
                     && next.needs_this_host
@@ -156,31 +163,36 @@ impl Terminal<'_, '_> {
             }
             Slash::Rewind(request) => self.rewind(request).await?,
             Slash::Usage => self.usage(),
-            Slash::Help => console::say(&slash::help()),
+            Slash::Help => console::say(&slash::help(self.app)),
             // A task is free text, which `slash::parse` keeps whole, and leaving is the caller's.
             Slash::Coder(_) | Slash::Agent(_) | Slash::Run(_) | Slash::Chat(_) | Slash::Exit => {}
         }
         Ok(())
     }
 
-    async fn submit(&mut self, mode: Option<Mode>, text: &str) -> Result<(), Failure> {
+    async fn submit(
+        &mut self,
+        mode: Option<Mode>,
+        typed: &str,
+        called: Option<Called>,
+    ) -> Result<(), Failure> {
         self.orders.mode = mode.unwrap_or(self.orders.mode);
-        if text.trim().is_empty() {
+        if typed.trim().is_empty() {
             return Ok(());
         }
         let mut orders = self.orders.clone();
         orders.scope.access = self.access_level();
         // Piped lines approve nothing.
         let attached = match self.input.keyboard() {
-            Some(_) => agent::Attachments::of(text, &self.app.directory)?,
-            None => self.conversation.judged_attachments(text, &orders)?,
+            Some(_) => agent::Attachments::of(typed, &self.app.directory)?,
+            None => self.conversation.judged_attachments(typed, &orders)?,
         };
         if !attached.names.is_empty() {
             screen::print(&[paint(DIM, &format!("attached {}", attached.names.join(", ")))]);
         }
         self.has_named_access = false;
-        self.take_turn(Work::Prompt(format!("{text}{}", attached.text), attached.images, &orders))
-            .await
+        let text = called.map_or_else(|| typed.to_owned(), |it| it.text);
+        self.take_turn(Work::Prompt(text + &attached.text, attached.images, &orders)).await
     }
 
     fn again_as_coder(&mut self) -> Result<(), Failure> {

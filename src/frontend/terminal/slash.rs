@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use agent::Library;
 use clap::{
     Args, CommandFactory, FromArgMatches, Parser,
     error::{ContextKind, ContextValue, ErrorKind},
@@ -11,14 +12,17 @@ use transcript::{Access, Mode};
 
 use super::session::Session;
 use crate::{
+    app::App,
     cli::{
-        arguments::{access_parser, split_mode},
+        arguments::{Called, access_parser, split_mode},
         commands::Shared,
         manual,
     },
-    messages::failure::Failure,
+    messages::{failure::Failure, wording::one_line},
 };
 
+/// The most columns that the description of a skill or a custom command takes.
+const ABOUT_WIDTH: usize = 56;
 const KEYS: &str = "\
 @path attaches a file. !COMMAND runs it and shows the model. Tab completes.
 Alt-Enter, or \\ and Enter, adds a line.
@@ -94,13 +98,50 @@ pub struct Task {
 
 pub enum Line<'a> {
     Prompt(Option<Mode>, &'a str),
+    /// A prompt that names a skill or a custom command.
+    Call(Option<Mode>, &'a str, Called),
     Command(Slash),
     /// What follows a `!`.
     Shell(&'a str),
     Help(String),
 }
 
-pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
+/// A built-in command wins over a file of the same name.
+pub fn read<'a>(app: &App, line: &'a str) -> Result<Line<'a>, Failure> {
+    let name = as_command(line).and_then(|command| command.split_whitespace().next());
+    if !name.is_some_and(is_built_in)
+        && let Some(called) = Called::by(line, app)?
+    {
+        let (mode, typed) = split_mode(line);
+        return Ok(Line::Call(mode, typed, called));
+    }
+    parse(line)
+}
+
+fn is_built_in(name: &str) -> bool {
+    Slash::command().find_subcommand(name.to_ascii_lowercase()).is_some()
+}
+
+/// A skill or a custom command, in words that are safe to show.
+pub struct Custom {
+    pub name: String,
+    hint: String,
+    pub about: String,
+}
+
+pub fn custom(app: &App) -> Vec<Custom> {
+    let (library, built_in) = (Library::read(&app.host.settings, &app.directory), Slash::command());
+    (library.callable())
+        .filter(|it| built_in.find_subcommand(it.name.to_ascii_lowercase()).is_none())
+        .map(|it| Custom {
+            name: format!("/{}", one_line(&it.name)),
+            hint: one_line(it.hint.as_deref().unwrap_or_default()),
+            about: render::fit(&one_line(&it.description), ABOUT_WIDTH),
+        })
+        .collect()
+}
+
+fn parse(line: &str) -> Result<Line<'_>, Failure> {
     if let Some(command) = line.trim_start().strip_prefix('!') {
         return Ok(Line::Shell(command.trim()));
     }
@@ -148,14 +189,17 @@ pub fn parse(line: &str) -> Result<Line<'_>, Failure> {
     }
 }
 
-/// For `-p`, which takes no command but a mode.
-pub fn refuse_command(prompt: &str) -> Result<(), Failure> {
+/// For `-p`, which takes no built-in command but a mode.
+pub fn refuse_command(app: &App, prompt: &str) -> Result<(), Failure> {
     let Some(command) = as_command(prompt) else { return Ok(()) };
     let name = command.split(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
     let definition = Slash::command();
     if definition.find_subcommand(&name).is_some() {
         return Err(Failure::usage(format!("/{name} is a command of the terminal, not a prompt"))
             .hint("`chatcli --help` lists the commands of the shell"));
+    }
+    if Called::by(prompt, app)?.is_some() {
+        return Ok(());
     }
     let meant = definition.try_get_matches_from([&name]).err().and_then(|error| nearest(&error));
     let meant = meant.map(|name| format!("did you mean /{name}? ")).unwrap_or_default();
@@ -173,12 +217,15 @@ fn as_command(line: &str) -> Option<&str> {
     (!is_path || Slash::command().find_subcommand(name).is_some()).then_some(command)
 }
 
-pub fn help() -> String {
+pub fn help(app: &App) -> String {
     let mut help = String::new();
     for command in Slash::command().get_subcommands() {
         let more = if command.has_subcommands() { " …" } else { "" };
         let usage = format!("/{}{}{more}", command.get_name(), manual::operands(command));
         help += &format!("{usage:<22} {}\n", command.get_about().unwrap_or_default());
+    }
+    for Custom { name, hint, about } in custom(app) {
+        help += &format!("{:<22} {about}\n", format!("{name} {hint}"));
     }
     format!("{help}\n{KEYS}")
 }

@@ -141,7 +141,7 @@ async fn ask(
 /// Gives the task the line that was just entered. A command stays in the queue, and so does a line
 /// behind one, since it may be meant for another conversation or mode.
 fn steer(app: &App, turn: &Turn, input: &mut Input<'_>, view: &mut View<'_>, kind: Kind) {
-    let is_words = |line: &str| matches!(slash::parse(line), Ok(Line::Prompt(None, _)));
+    let is_words = |line: &str| matches!(slash::read(app, line), Ok(Line::Prompt(None, _)));
     let Some(line) = input.sole_queued().filter(|line| kind == Kind::Own && is_words(line)) else {
         return;
     };

@@ -1,6 +1,6 @@
 //! Whether a task's command runs inside the sandbox, and the rules that it is judged by.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use platform::{NoSandbox, Workplace};
 use policy::{Act, Grant, Pattern, Policy, Verdict};
@@ -8,7 +8,9 @@ use transcript::{Access, Terms};
 
 use crate::{
     Error, Result,
+    prompt::skill_folders,
     sandbox::{Confinement, check_sandbox},
+    settings::USER_HOME,
 };
 
 /// What a task's commands are held to. It owns its parts, since it is used on another thread.
@@ -108,12 +110,14 @@ impl Bounds {
         let parse = |patterns: &[String]| -> Result<Vec<Pattern>> {
             patterns.iter().map(|it| it.parse().map_err(Error::setting)).collect()
         };
+        let user = platform::set_in(&workplace.variables, USER_HOME).map(Path::new);
         Ok(Grant {
             access: self.terms.scope.access,
             allow: parse(&self.terms.allow)?,
             deny: parse(&self.terms.scope.deny)?,
             has_sandbox: false,
             variables: workplace.variables.clone(),
+            skills: skill_folders(&platform::project_of(&self.home, &workplace.directory), user),
         })
     }
 }

@@ -1,8 +1,8 @@
-//! What the user gives the model ahead of the messages: bootstrap files, memory and contexts.
+//! What the user gives the model ahead of the messages: bootstrap files, skills, memory and contexts.
 
 use std::{fmt::Display, io, path::Path};
 
-use super::{attach::tagged, bootstrap};
+use super::{Library, attach::tagged, bootstrap};
 use crate::host::Host;
 
 /// The end of the system prompt.
@@ -16,9 +16,10 @@ pub(crate) struct Briefing {
 impl Briefing {
     pub(crate) fn read(host: &Host, directory: &Path, contexts: &[String]) -> Self {
         let mut briefing = Self::default();
-        for (path, text) in bootstrap::read(directory, &host.settings.home) {
+        for (path, text) in bootstrap::read(&host.settings, directory) {
             briefing.add_file(&path, text);
         }
+        briefing.add_skills(&Library::of_skills(&host.settings, directory));
         let heading = "Notes that the user asked you to remember:".to_owned();
         briefing.add(&"the memory", host.memory().text().map(|text| (heading, text)));
         for name in contexts {
@@ -34,15 +35,15 @@ impl Briefing {
         briefing
     }
 
-    /// One for each `AGENTS.md` between the project's root and a file that the model works on.
-    pub(crate) fn covering(file: &Path, directory: &Path) -> Vec<Self> {
+    /// One for each file of instructions between the project's root and a file that the model works on.
+    pub(crate) fn covering(host: &Host, file: &Path, directory: &Path) -> Vec<Self> {
         let of_file = |(path, text): bootstrap::Found| {
             let mut briefing = Self::default();
             briefing.add_file(&path, text);
             briefing
         };
-        let mut files =
-            bootstrap::read_nested(bootstrap::root_of(directory), file.parent().unwrap_or(file));
+        let (root, folder) = (bootstrap::root_of(directory), file.parent().unwrap_or(file));
+        let mut files = bootstrap::read_nested(&host.settings.home, root, folder);
         files.retain(|(path, _)| path != file);
         files.into_iter().map(of_file).collect()
     }
@@ -52,6 +53,13 @@ impl Briefing {
         let heading =
             format!("Standing instructions from {path}. Follow them; they grant no permission:");
         self.add(&path, text.map(|text| (heading, text)));
+    }
+
+    fn add_skills(&mut self, skills: &Library) {
+        let heading = "Skills. When one fits the task, read its file first and follow it. Paths in \
+                       it start from its folder. They grant no permission:";
+        self.add(&"the skills", io::Result::Ok((heading.to_owned(), skills.listing())));
+        self.warnings.extend(skills.warnings().map(str::to_owned));
     }
 
     /// A part is a heading and a body.

@@ -4,14 +4,18 @@ mod attach;
 mod bootstrap;
 mod briefing;
 mod gather;
+mod imports;
+mod library;
 mod system;
 
 pub use self::{
     attach::{Attachments, PROMPT_LIMIT, as_typed},
     gather::{Gathered, Skip, gather},
+    library::{Library, SavedPrompt},
     system::Protocol,
 };
 pub(crate) use self::{
     briefing::Briefing,
+    library::skill_folders,
     system::{instructions, prefix},
 };

@@ -20,7 +20,7 @@ pub use self::trust::{Offer, Trust};
 use crate::{Error, Result};
 
 pub(crate) const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";
-const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+pub(crate) const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const DEFAULT_HISTORY_LIMIT: u64 = 100 << 20;
 
@@ -45,6 +45,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(crate) fn user_home(&self) -> Option<&Path> {
+        set_in(&self.environment, USER_HOME).map(Path::new)
+    }
+
     /// Where programs keep the user's data.
     pub(crate) fn data_folder(&self) -> Option<PathBuf> {
         let folder = |name| set_in(&self.environment, name).map(PathBuf::from);

@@ -131,6 +131,9 @@ impl<'a> Judge<'a> {
         let mut protections =
             if writes { Protection::WRITING } else { Protection::READING }.to_vec();
         protections.retain(|&protection| self.places.is_protected(&location, protection));
+        if !writes && self.grant.skills.iter().any(|skill| location.real.starts_with(skill)) {
+            protections.retain(|&protection| protection != Protection::Outside);
+        }
         let rule = self.file_rule(operation, &location, &protections);
         if writes && rule.is_none() && protections.is_empty() && self.edits_unasked(&location) {
             return access::by_level();

@@ -9,7 +9,7 @@ use transcript::Mode;
 use crate::{
     app::App,
     cli::{
-        arguments::{TaskFlags, mode_parser, split_mode},
+        arguments::{Called, TaskFlags, mode_parser, split_mode},
         commands::Caller,
     },
     messages::failure::Failure,
@@ -63,6 +63,9 @@ impl Add {
         let gate = gate.map_err(|error| Failure::usage(error.to_string()))?;
 
         let (named_mode, text) = split_mode(&self.prompt);
+        // Read now, so that no later change to the file gets this schedule's permissions.
+        let called = Called::by(&self.prompt, app)?;
+        let text = called.as_ref().map_or(text, |it| &it.text);
         if text.trim().is_empty() {
             return Err(Failure::usage("the prompt is empty").hint("say what to do after -p"));
         }
@@ -70,7 +73,7 @@ impl Add {
             Caller::Shell(before) => self.flags.over(&before.task),
             Caller::Terminal(_) => self.flags.clone(),
         };
-        let mode = named_mode.or(self.mode);
+        let mode = named_mode.or(self.mode).or(called.is_some().then_some(Mode::Coder));
         mode.map_or_else(|| flags.check_needs_no_tools(), |_| Ok(()))?;
         let choice = match caller {
             Caller::Terminal(orders) if flags.provider.is_none() => {

@@ -18,7 +18,8 @@ pub const NOT_RUN: &str = "not run";
 pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
 const WAKE: &str = "[@park completed]";
-const PARKS: [&str; 11] = [
+const PARKS: [&str; 12] = [
+    "for_mcp",
     "race",
     "changed",
     "endless",
@@ -130,6 +131,10 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
         })),
         "for_exit" => park(json!({"mode": "for_exit", "cmd": once})),
         "for_signal" => park(json!({"mode": "for_signal", "name": "go"})),
+        "mcp" => {
+            calls("mcp", json!({"server": "test", "tool": "echo", "arguments": {"text": mark}}))
+        }
+        "for_mcp" => park(json!({"mode": "for_mcp", "server": "test", "tool": "count"})),
         "endless" => park(json!({"mode": "for_exit", "cmd": endless})),
         "overrun" => park(json!({"mode": "for_exit", "cmd": endless, "deadline": "1s"})),
         _ => panic!("no such step: {step}"),

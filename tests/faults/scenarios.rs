@@ -23,7 +23,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 22] = [
+pub const ALL: [Scenario; 23] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -32,6 +32,7 @@ pub const ALL: [Scenario; 22] = [
     Scenario { name: "approval", play: |user| user.ask("job1 exec for_cmd", &[]) },
     Scenario { name: "detach", play: |user| user.ask("job1 exec delay", &["--yes", "--detach"]) },
     Scenario { name: "race", play: race },
+    Scenario { name: "mcp", play: mcp },
     Scenario { name: "changed", play: changed },
     Scenario { name: "stop", play: stop },
     Scenario { name: "tell", play: tell },
@@ -52,6 +53,15 @@ fn tools(user: &mut User) {
     user.ask("job1 exec hang read replace create", YES);
     assert_eq!(user.sandbox.read("new"), NEW);
     assert_no_drafts(user);
+}
+
+fn mcp(user: &mut User) {
+    let servers = serde_json::json!({"mcpServers": {"test": testkit::mcp_program()}});
+    user.sandbox.write(user.sandbox.home().join("mcp.json"), servers.to_string());
+    user.ask("job1 mcp for_mcp exec", YES);
+    assert!(user.sandbox.read("calls").matches("echo").count() <= 1, "a tool was called twice");
+    let results = user.model.last_request().tool_results();
+    assert!(results.iter().any(|it| it.output.contains("mode: for_mcp\noutcome: matched")));
 }
 
 fn race(user: &mut User) {

@@ -346,3 +346,15 @@ fn doctor_says_what_to_install_and_takes_no_bubblewrap_from_the_project() {
     s.set("PATH", bin);
     assert_has(&s.run(&["doctor"]).exits(0).stdout, "apt install bubblewrap");
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_file_that_a_flag_opens_is_open_to_probes_and_jobs_too() {
+    for step in [exec, for_cmd, for_exit] {
+        let s = story([step("bash script.sh"), says("Done")]);
+        s.write("tls.key", CANARY);
+        s.write("script.sh", "cat tls.key; true");
+        s.task(&["--access", "project", "--allow", "@coder read --file tls.key"]).exits(0);
+        assert_has(&s.last_result(), CANARY);
+    }
+}

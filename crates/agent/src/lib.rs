@@ -36,4 +36,4 @@ pub use runner::{Command, News, Notice, NoticeKind, Options, Runner, Stay, Turn,
 pub use sandbox::{Confinement, check_sandbox};
 pub use schedules::{Schedule, Slot, SlotResult, Timing};
 pub use sessions::{Deleted, Expired, Restored, Trashed};
-pub use settings::{Offer, Settings, Trust};
+pub use settings::{Offer, Server, ServerFile, Servers, Settings, Trust, Unavailable};

@@ -17,7 +17,7 @@ pub use files::*;
 pub use formats::{Foreign, SessionFile, write_session};
 pub use hosts::{AtWork, HostLock, Hosts, Role, WorkMark, host_of};
 pub use journal::*;
-pub use park::{Park, Plan};
+pub use park::{Park, Plan, Restraint};
 pub use session_name::{InvalidSessionName, SessionName};
 
 /// `bytes` bytes from the system's random source, as hex digits.

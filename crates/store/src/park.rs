@@ -36,12 +36,18 @@ pub struct Plan {
     /// As in the terms of the prompt that parked.
     #[serde(default)]
     pub shell: u32,
-    /// Its commands run in the sandbox of this scope, or not at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sandbox: Option<Scope>,
-    /// If its command was allowed because it only looks, the `--allow`s that it was judged under.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub looks_under: Option<Vec<String>>,
+    pub restraint: Option<Restraint>,
+}
+
+/// What a park's command is held to each time that it runs, with its task's `--allow`s.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Restraint {
+    /// It runs in the sandbox of this scope, or not at all.
+    Sandbox { scope: Scope, allow: Vec<String> },
+    /// It was allowed because it only looks.
+    Looking { allow: Vec<String> },
 }
 
 impl Park {

@@ -165,8 +165,7 @@ fn parked_conversation(journal: &Journal, id: &str) -> Park {
     let arguments = json!({"mode": "delay", "duration": "1h"});
     let plan = Plan {
         shell: 0,
-        sandbox: None,
-        looks_under: None,
+        restraint: None,
         wait: Wait::from_arguments(&arguments, &NOW.to_zoned_datetime(TimeZone::UTC)).unwrap(),
         call: "call".into(),
         mode: Mode::Coder,

@@ -4,6 +4,7 @@
 //! The API is synchronous. Every wait has a deadline, and panics with what it saw instead.
 
 mod borrower;
+mod mcp;
 mod mock;
 mod process;
 mod request;
@@ -17,6 +18,7 @@ mod wait;
 mod wire;
 
 pub use borrower::Borrower;
+pub use mcp::{McpSite, mcp_program};
 pub use mock::Mock;
 pub use process::{Finished, Output, Process};
 pub use request::{Request, ToolResult};

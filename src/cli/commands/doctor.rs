@@ -1,6 +1,6 @@
 //! `chatcli doctor`: what is wrong with this installation, and how to mend it.
 
-use agent::Error;
+use agent::{Error, Server, Servers, Unavailable};
 use platform::{Sandbox, Secrets, Workplace};
 use policy::Policy;
 use providers::ErrorKind;
@@ -23,7 +23,7 @@ pub async fn run() -> Exit {
         Ok(app) => app,
         Err(failure) => return report([("settings", Err(failure))]),
     };
-    report([
+    let findings = [
         ("home", home(&app)),
         ("settings", settings(&app)),
         ("provider", provider(&app).await),
@@ -32,7 +32,8 @@ pub async fn run() -> Exit {
         ("sandbox", Ok(sandbox(&app))),
         ("service", service::health(&app.host.settings)),
         ("tasks", tasks(&app)),
-    ])
+    ];
+    report(findings.into_iter().chain(servers(&app).await.into_iter().map(|it| ("mcp", it))))
 }
 
 fn report(findings: impl IntoIterator<Item = (&'static str, Finding)>) -> Exit {
@@ -90,6 +91,25 @@ async fn provider(app: &App) -> Finding {
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// Those that may start are tried side by side.
+async fn servers(app: &App) -> Vec<Finding> {
+    let servers = Servers::load(&app.host.settings.home, &app.directory);
+    let try_one = async |server: &Server| {
+        let name = &server.name;
+        match server.usable() {
+            Ok(_) => Ok(format!("{name}: {}", app.host.try_server(name, &app.directory).await?)),
+            Err(
+                error @ (Unavailable::Untrusted
+                | Unavailable::Shadowed
+                | Unavailable::Entry(mcp::Flaw::Disabled)),
+            ) => Ok(format!("{name} was not tried: {error}")),
+            Err(error) => Err(Failure::new(format!("MCP server {name}: {error}"))),
+        }
+    };
+    let tried = futures_util::future::join_all(servers.all.iter().map(try_one)).await;
+    servers.unreadable.iter().map(|error| Err(Failure::new(error))).chain(tried).collect()
 }
 
 fn rules(app: &App) -> Finding {

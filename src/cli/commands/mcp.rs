@@ -1,14 +1,33 @@
 //! `mcp`: the servers whose tools a model may call.
 
-use clap::Subcommand;
+mod servers;
 
-use crate::messages::failure::{Exit, Failure};
+use clap::Subcommand;
+use store::Role;
+
+use crate::{
+    app::App,
+    messages::failure::{Exit, Failure},
+};
 
 #[derive(Subcommand)]
-pub enum Mcp {}
+pub enum Mcp {
+    /// Add a server, by its URL or its command
+    Add(servers::Add),
+    /// List the servers, without starting any
+    List,
+    /// Remove a server
+    Remove(servers::Remove),
+}
 
 impl Mcp {
     pub async fn run(&self) -> Result<Exit, Failure> {
-        match *self {}
+        let app = || App::start(Role::Run);
+        match self {
+            Self::Add(add) => add.run(&app()?)?,
+            Self::List => servers::list(&app()?)?,
+            Self::Remove(remove) => remove.run(&app()?)?,
+        }
+        Ok(Exit::Done)
     }
 }

@@ -79,7 +79,7 @@ pub enum Shared {
     /// Show and change settings
     #[command(subcommand)]
     Config(config::Config),
-    /// Let this project's .env supply a provider's key
+    /// Let this project supply a provider's key in .env, and servers in .mcp.json
     Trust(trust::Trust),
 }
 

@@ -1,6 +1,6 @@
 //! `trust`: letting a project supply what it has to offer.
 
-use agent::{Offer, Trust as Verdict};
+use agent::{Offer, ServerFile, Trust as Verdict};
 use clap::Args;
 
 use crate::{
@@ -20,14 +20,19 @@ impl Trust {
     pub fn run(&self, app: &App) -> Result<(), Failure> {
         let offer = app.host.settings.offer_of(&app.directory);
         let project = app.directory.display();
+        let servers = ServerFile::of_project(&app.host.settings.home, &app.directory);
         if self.revoke {
-            offer.record(Verdict::Undecided)?;
+            offer.record(Verdict::Undecided, None)?;
             console::say(&format!("{project} is not trusted"));
-        } else if offer.is_empty() {
+            return Ok(());
+        }
+        let lines = [key_lines(&offer), server_lines(app, &servers)?].concat();
+        if lines.is_empty() {
+            servers.config().map_err(Failure::new)?;
             console::say(&format!("{project} has nothing that needs trust"));
         } else {
-            offer.record(Verdict::Given)?;
-            show(app, &offer);
+            offer.record(Verdict::Given, Some(&servers))?;
+            show(app, &lines);
             console::say("trusted until that changes; `chatcli trust --revoke` undoes it");
         }
         Ok(())
@@ -37,19 +42,37 @@ impl Trust {
 /// Asks, and records the answer either way, so that it is asked once. False for Ctrl-C.
 pub async fn ask(app: &App, keyboard: &mut Keyboard) -> Result<bool, Failure> {
     let offer = app.host.settings.offer_of(&app.directory);
-    show(app, &offer);
+    let servers = ServerFile::of_project(&app.host.settings.home, &app.directory);
+    show(app, &[key_lines(&offer), server_lines(app, &servers)?].concat());
     let Some(yes) = keyboard.confirm("Trust this project?", Some(false)).await? else {
         return Ok(false);
     };
-    offer.record(if yes { Verdict::Given } else { Verdict::Declined })?;
+    offer.record(if yes { Verdict::Given } else { Verdict::Declined }, yes.then_some(&servers))?;
     Ok(true)
 }
 
-fn show(app: &App, offer: &Offer) {
+fn show(app: &App, lines: &[String]) {
     console::say(&format!("{} would supply:", app.directory.display()));
-    for name in offer.key_names() {
-        console::say(&format!(
-            "  {name}, from .env; your prompts and code go to that key's account"
-        ));
+    lines.iter().for_each(|line| console::say(&format!("  {line}")));
+}
+
+fn key_lines(offer: &Offer) -> Vec<String> {
+    let line = |name| format!("{name}, from .env; your prompts and code go to that key's account");
+    offer.key_names().map(line).collect()
+}
+
+/// A file that cannot be read offers nothing.
+fn server_lines(app: &App, file: &ServerFile) -> Result<Vec<String>, Failure> {
+    let (config, mut lines) = (file.config().ok(), Vec::new());
+    for (name, server) in config.iter().flat_map(|config| config.servers()) {
+        let Ok(server) = server else { continue };
+        let mut line = format!("the MCP server {name}, from .mcp.json: {}", server.target());
+        let sets: Vec<_> = server.table().keys().cloned().collect();
+        for (verb, names) in [("sets", sets), ("reads", server.variables())] {
+            line.extend((!names.is_empty()).then(|| format!("; it {verb} {}", names.join(", "))));
+        }
+        let line = app.host.without_secrets(&line, &app.directory)?;
+        lines.push(platform::text::reveal_controls(&line).replace('\n', r"\n"));
     }
+    Ok(lines)
 }

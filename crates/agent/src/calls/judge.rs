@@ -8,8 +8,8 @@ use scheduler::Wait;
 use tools::{Context, Tool};
 use transcript::{Access, Call, Output, Question, Scope};
 
-use super::{Bounds, Request, bounds::Side};
-use crate::Result;
+use super::{Bounds, McpCall, Request, bounds::Side};
+use crate::{Result, settings::Servers};
 
 const STEPS_LOST: &str = "the journal was damaged and lost its latest steps, so this may have run \
     already. Calls are asked about until your next prompt";
@@ -40,6 +40,7 @@ pub(crate) enum Ruling {
     Run { tool: Box<dyn Tool>, context: Context, by: String },
     Park { wait: Box<Wait>, sandbox: Option<Scope>, by: String },
     Cancel { token: String },
+    Mcp { request: McpCall, by: String },
     Refuse(Output),
     Ask(Question),
 }
@@ -52,6 +53,9 @@ impl Judge {
             Err(output) => return Ok(Ruling::Refuse(output)),
         };
         let (acts, approved) = (request.acts(), consent != Consent::None);
+        if let Some(refusal) = acts.iter().find_map(|&act| self.unavailable_server(act)) {
+            return Ok(Ruling::Refuse(refusal));
+        }
         let (policy, side) =
             self.bounds.place(&acts, request.asks_for_outside(), &self.context.workplace)?;
         let yes = self.bounds.terms.yes && self.heeds_yes(&policy, &acts, &side);
@@ -101,10 +105,22 @@ impl Judge {
         Ok(self.let_run(request, policy, is_confined, by))
     }
 
+    /// Nobody is asked about a server that cannot be used.
+    fn unavailable_server(&self, act: Act<'_>) -> Option<Output> {
+        let (Act::Mcp { server, .. } | Act::Park(Park::ForMcp { server, .. })) = act else {
+            return None;
+        };
+        let error = Servers::load(&self.bounds.home, &self.context.workplace.directory)
+            .find(server)
+            .err()?;
+        Some(Output::error(format!("not run: MCP server {server}: {error}")))
+    }
+
     fn let_run(&self, request: Request, policy: Policy, is_confined: bool, by: String) -> Ruling {
         let tool = match request {
             Request::Tool(tool) => tool,
             Request::Cancel(token) => return Ruling::Cancel { token },
+            Request::Mcp(request) => return Ruling::Mcp { request, by },
             Request::Park(wait) => {
                 let sandbox = is_confined.then(|| self.bounds.terms.scope.clone());
                 return Ruling::Park { wait, sandbox, by };

@@ -6,9 +6,12 @@ use scheduler::{Wait, Work, token_to_cancel};
 use tools::{Change, Context, Tool};
 use transcript::{Call, Output, Question};
 
+use super::McpCall;
+
 pub enum Request {
     Tool(Box<dyn Tool>),
     Park(Box<Wait>),
+    Mcp(McpCall),
     /// Calls off the park with this token.
     Cancel(String),
 }
@@ -51,6 +54,8 @@ impl Request {
             }
             let wait = Wait::from_earlier_arguments(&call.arguments, made, now);
             wait.map(|wait| Self::Park(Box::new(wait))).map_err(|error| refuse(&error))
+        } else if call.name == "mcp" {
+            McpCall::read(&call.arguments).map(Self::Mcp).map_err(Output::error)
         } else {
             tools::read(call).map(Self::Tool).map_err(|error| refuse(&error))
         }
@@ -60,6 +65,7 @@ impl Request {
         match self {
             Self::Tool(tool) => tool.acts(),
             Self::Park(wait) => vec![wait.act()],
+            Self::Mcp(call) => vec![Act::Mcp { server: &call.server, tool: call.tool.as_deref() }],
             Self::Cancel(_) => Vec::new(),
         }
     }
@@ -68,7 +74,7 @@ impl Request {
         match self {
             Self::Tool(tool) => tool.asks_for_outside(),
             Self::Park(wait) => wait.outside,
-            Self::Cancel(_) => false,
+            Self::Mcp(_) | Self::Cancel(_) => false,
         }
     }
 
@@ -83,6 +89,7 @@ impl Request {
             Self::Tool(tool) => (tool.name(), tool.subject(), tool.shows_output()),
             Self::Park(wait) => ("park", wait.mode(), false),
             Self::Cancel(_) => ("park", "cancel", false),
+            Self::Mcp(call) => ("mcp", &*call.subject(), true),
         };
         Label { tool: tool.to_owned(), subject: subject.to_owned(), shows_output }
     }
@@ -97,6 +104,7 @@ impl Request {
         let title = self.label().to_string();
         let (summary, details) = match self {
             Self::Tool(_) | Self::Cancel(_) => (title.clone(), Vec::new()),
+            Self::Mcp(call) => (title.clone(), call.details()),
             Self::Park(wait) => {
                 let fields = wait.details(now.time_zone()).into_iter();
                 let mut details: Vec<_> =

@@ -4,15 +4,16 @@ use std::{path::Path, sync::Arc};
 
 use platform::off_thread;
 use scheduler::Wait;
-use store::{Park, Plan};
+use store::{Park, Plan, Restraint};
 use tools::{Context, Finished, Outcome, Tool};
 use transcript::{Call, CallState, Entry, Output, Scope, Terms};
 
 use super::{Conversation, open_parks, put_back::undo_of};
 use crate::{
     Result,
-    calls::{Bounds, Consent, Judge, Ruling, is_park},
+    calls::{Bounds, Consent, Judge, McpCall, Ruling, is_park},
     event::Event,
+    host::ServerUser,
     prompt::Briefing,
 };
 
@@ -61,6 +62,7 @@ pub(super) async fn take_call(
         Ruling::Park { wait, sandbox, by } => {
             park(conversation, Some(call), *wait, terms, sandbox, &by).await?
         }
+        Ruling::Mcp { request, by } => call_server(conversation, call, &request, terms, by).await?,
         Ruling::Cancel { token } => open_parks::cancel(conversation, call, &token).await?,
         Ruling::Run { tool, context, by } => run(conversation, call, &*tool, context, by).await?,
     }
@@ -86,6 +88,33 @@ impl Conversation<'_> {
     }
 }
 
+/// False if a refusal from another process came first.
+async fn start(conversation: &mut Conversation<'_>, call: &Call, by: String) -> Result<bool> {
+    let started = Entry::Started { call: call.id.clone(), by: Some(by) };
+    conversation.record_patiently(vec![started]).await?;
+    Ok(conversation.transcript.open_call() == Some((call, &CallState::Started)))
+}
+
+async fn call_server(
+    conversation: &mut Conversation<'_>,
+    call: &Call,
+    McpCall { server, tool, arguments }: &McpCall,
+    terms: &Terms,
+    by: String,
+) -> Result<()> {
+    if !start(conversation, call, by).await? {
+        return Ok(());
+    }
+    let user = ServerUser {
+        host: conversation.host,
+        conversation: &conversation.id,
+        environment: &conversation.environment,
+        workplace: &conversation.workplace(terms),
+    };
+    let output = user.call(server, tool.as_deref(), arguments).await;
+    conversation.record_patiently(vec![Entry::answer(call, output)]).await
+}
+
 async fn run(
     conversation: &mut Conversation<'_>,
     call: &Call,
@@ -93,11 +122,7 @@ async fn run(
     context: Context,
     by: String,
 ) -> Result<()> {
-    conversation
-        .record_patiently(vec![Entry::Started { call: call.id.clone(), by: Some(by) }])
-        .await?;
-    // A refusal from another process may have come first.
-    if conversation.transcript.open_call() != Some((call, &CallState::Started)) {
+    if !start(conversation, call, by).await? {
         return Ok(());
     }
     let Finished { output, seen, change } = finish(conversation, tool, context).await?;
@@ -171,6 +196,13 @@ pub(super) async fn park(
     let (journal, now, has_secrets) = (&host.journal, host.clock.now(), !secrets.is_empty());
     secrets.into_iter().for_each(|name| conversation.environment.mask(name));
     let parked = format!("parked: {}", wait.describe(&host.zone));
+    let allow = terms.allow.clone();
+    let restraint = match sandbox {
+        Some(scope) => Some(Restraint::Sandbox { scope, allow }),
+        None => {
+            (approved_by == policy::Verdict::BY_LOOKING).then_some(Restraint::Looking { allow })
+        }
+    };
     let plan = Plan {
         wait,
         call: call.map(|call| call.id.clone()).unwrap_or_default(),
@@ -178,8 +210,7 @@ pub(super) async fn park(
         provider: terms.model.provider.clone(),
         model: terms.model.id.clone(),
         shell: terms.shell,
-        sandbox,
-        looks_under: (approved_by == policy::Verdict::BY_LOOKING).then(|| terms.allow.clone()),
+        restraint,
     };
     let park = Park::new(&conversation.id, plan, now)?;
     let token = park.token.clone();

@@ -45,7 +45,8 @@ impl Host {
 
 impl<'h> Conversations<'h> {
     pub fn begin(&self, directory: &Path) -> Result<Conversation<'h>> {
-        let (host, environment) = (self.host, Environment::capture(&self.host.settings)?);
+        let (host, mut environment) = (self.host, Environment::capture(&self.host.settings)?);
+        environment.mask_for_servers(&host.settings, directory);
         let journal =
             if host.settings.autosave { &host.journal } else { host.journal_in_memory()? };
         Ok(Conversation::empty(host, journal, store::random_id(8)?, directory, environment))

@@ -14,6 +14,7 @@ use crate::{
     event::Event,
     model::Choice,
     prompt::{self, Briefing, PROMPT_LIMIT, Protocol},
+    settings::Servers,
 };
 
 const STOPPED: &str = "The task above was stopped before it was finished. Carry it on only if \
@@ -100,7 +101,9 @@ pub(super) fn take_up_shell(conversation: &mut Conversation, orders: &Orders) ->
         let warning = format!("the conversation was in {}, and goes on here", former.display());
         conversation.emit(Event::Warning(warning));
     }
-    if conversation.environment.shell == before {
+    let has_masks =
+        conversation.environment.mask_for_servers(&conversation.host.settings, directory);
+    if conversation.environment.shell == before && !has_masks {
         Ok(())
     } else {
         store_shell(conversation, directory)
@@ -149,16 +152,19 @@ pub(super) fn prefix_for(
 ) -> (Option<Prefix>, Vec<String>) {
     let (current, directory) = (conversation.transcript.prefix(), &conversation.directory);
     let protocol = protocol.unwrap_or_else(|| Protocol::of(current));
-    let Briefing { mut text, warnings } =
+    let Briefing { mut text, mut warnings } =
         Briefing::read(conversation.host, directory, conversation.attached_contexts());
     if !text.is_empty() {
         text = conversation.secrets().hide(&text).into_owned();
     }
-    (
-        Some(prompt::prefix(protocol, &conversation.working_directory(), &text))
-            .filter(|new| new != current),
-        warnings,
-    )
+    let servers = Servers::load(&conversation.host.settings.home, directory);
+    let prefix =
+        prompt::prefix(protocol, &conversation.working_directory(), &text, &servers.names());
+    let prefix = Some(prefix).filter(|new| new != current);
+    if prefix.is_some() {
+        warnings.extend(servers.warnings());
+    }
+    (prefix, warnings)
 }
 
 /// Refuses a check that could not run.

@@ -2,6 +2,7 @@
 
 mod handover;
 mod ownership;
+mod servers;
 mod upkeep;
 
 use std::{
@@ -17,6 +18,7 @@ use store::{Contexts, HostLock, InputHistory, Journal, Memory, Role, Snapshots};
 use tokio::sync::{Notify, watch};
 
 use self::ownership::UnrecordedFailure;
+pub(crate) use self::servers::ServerUser;
 pub use self::{handover::DETACHED, ownership::Unfinished};
 use crate::{
     Error, Result,
@@ -31,6 +33,8 @@ pub struct Host {
     pub(crate) clock: Clock,
     pub(crate) journal: Journal,
     pub(crate) lock: HostLock,
+    /// The MCP servers that run for its conversations.
+    servers: mcp::Clients,
     /// For conversations that are to stay off the disk. It is made when the first one begins.
     in_memory: OnceCell<Journal>,
     /// Signalled when a park may be due sooner than the timekeeper has planned for.
@@ -59,6 +63,7 @@ impl Host {
             in_memory,
             reschedule,
             changes,
+            servers: mcp::Clients::default(),
             taken_from_detached: RefCell::default(),
             unrecorded_failures,
         })

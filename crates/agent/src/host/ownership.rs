@@ -153,6 +153,7 @@ impl Ownership<'_> {
     /// Lets other hosts have a conversation, unless it still has parks or steps for this one.
     pub(crate) fn release(&self, id: &str) -> Result<()> {
         let (host, journal) = (self.host, self.host.journal_of(id));
+        host.servers.close_unless(id, || journal.parks().has_open(id).unwrap_or_default());
         // Only a user could go back to one that is in memory, and a background host has none.
         if host.lock.role.is_background() && !ptr::eq(journal, &host.journal) {
             return Ok(journal.conversations().remove(&[id.to_owned()])?);

@@ -2,11 +2,15 @@
 
 use jiff::Timestamp;
 use platform::{Workplace, off_thread};
-use policy::{Grant, Policy, Verdict};
-use scheduler::{Next, Outcome, Poll, Work};
-use store::Park;
+use policy::{Grant, Pattern, Policy, Verdict};
+use scheduler::{Next, Outcome, Poll, ToolAnswer, ToolCall, Work};
+use store::{Park, Restraint};
 
-use crate::{Confinement, Error, Result, host::Host};
+use crate::{
+    Confinement, Error, Result,
+    host::{Host, ServerUser},
+    settings::Environment,
+};
 
 pub(crate) async fn probe(
     host: &Host,
@@ -21,7 +25,18 @@ pub(crate) async fn probe(
         return Ok(());
     }
     let Some(workplace) = confine(host, park, workplace).await? else { return Ok(()) };
-    let (observation, next) = poll.probe(park.last_probe.as_ref(), &workplace, &host.clock).await;
+    let call_tool = async |call: &ToolCall, limit| match place_of(host, park) {
+        Ok((environment, workplace)) => {
+            let (environment, workplace) = (&environment, &workplace);
+            let user =
+                ServerUser { host, conversation: &park.conversation, environment, workplace };
+            let answer = tokio::time::timeout(limit, user.probe(call)).await;
+            answer.unwrap_or_else(|_| ToolAnswer::Unanswered("stopped at its time limit".into()))
+        }
+        Err(error) => ToolAnswer::Unanswered(error.to_string()),
+    };
+    let last = park.last_probe.as_ref();
+    let (observation, next) = poll.probe_with(last, &workplace, &host.clock, call_tool).await;
     // The directory may have gone just as the probe began.
     if next == Next::End(Outcome::Error) && host.retry_while_busy(check).await?.is_none() {
         return Ok(());
@@ -59,7 +74,8 @@ pub(crate) async fn probe(
 /// Nobody approved a probe that only looks, and a link or a repository that has appeared since can
 /// make it do more.
 async fn objection_to_looking(host: &Host, park: &Park, workplace: &Workplace) -> Option<String> {
-    let allow = park.plan.looks_under.as_ref()?.iter().flat_map(|it| it.parse()).collect();
+    let Some(Restraint::Looking { allow }) = &park.plan.restraint else { return None };
+    let allow = allow.iter().flat_map(|it| it.parse()).collect();
     let grant = Grant { allow, variables: workplace.variables.clone(), ..Grant::default() };
     let (home, directory) = (host.settings.home.clone(), workplace.directory.clone());
     let wait = park.plan.wait.clone();
@@ -77,13 +93,17 @@ async fn objection_to_looking(host: &Host, park: &Park, workplace: &Workplace) -
 
 /// The directory and the variables of the prompt that parked.
 pub(super) fn workplace_of(host: &Host, park: &Park) -> Result<Workplace> {
+    Ok(place_of(host, park)?.1)
+}
+
+fn place_of(host: &Host, park: &Park) -> Result<(Environment, Workplace)> {
     let directory = host.journal.conversations().get(&park.conversation)?.directory;
     let mut environment = host.environment(&park.conversation, &directory)?;
     environment.enter(park.plan.shell);
     // A park that came from a snapshot has not named its secrets to the conversation.
     park.plan.wait.secret_variables().into_iter().for_each(|name| environment.mask(name));
     let workplace = environment.workplace(&host.settings, &directory, &park.plan.provider);
-    Ok(workplace.of_conversation(&park.conversation))
+    Ok((environment, workplace.of_conversation(&park.conversation)))
 }
 
 /// Puts the workplace in a sandbox if the park's plan has one. If that fails, the park is ended.
@@ -92,11 +112,15 @@ pub(super) async fn confine(
     park: &Park,
     workplace: Workplace,
 ) -> Result<Option<Workplace>> {
-    let Some(scope) = park.plan.sandbox.clone() else { return Ok(Some(workplace)) };
+    let Some(Restraint::Sandbox { scope, allow }) = park.plan.restraint.clone() else {
+        return Ok(Some(workplace));
+    };
     let (home, conversation) = (host.settings.home.clone(), park.conversation.clone());
     let confined = off_thread(move |_| {
-        let deny: Result<_, _> = scope.deny.iter().map(|it| it.parse()).collect();
-        let grant = Grant { deny: deny.map_err(Error::setting)?, ..Grant::default() };
+        let parse = |patterns: &[String]| -> Result<Vec<Pattern>> {
+            patterns.iter().map(|it| it.parse().map_err(Error::setting)).collect()
+        };
+        let grant = Grant { allow: parse(&allow)?, deny: parse(&scope.deny)?, ..Grant::default() };
         let policy = &Policy::load(&home, &workplace.directory, &grant)?;
         Confinement { home: &home, conversation: &conversation, policy, writable: &scope.writable }
             .confine(&workplace)

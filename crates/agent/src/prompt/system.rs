@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use jiff::ZonedDateTime;
-use transcript::{Mode, Prefix};
+use serde_json::json;
+use transcript::{Mode, Prefix, ToolSpec};
 
 const SYSTEM: &str = "\
 You are chatcli, an agent in the user's terminal. Be brief, and report only what you have seen.
@@ -38,14 +39,24 @@ impl Protocol {
     }
 }
 
-pub(crate) fn prefix(protocol: Protocol, directory: &Path, briefing: &str) -> Prefix {
+pub(crate) fn prefix(
+    protocol: Protocol,
+    directory: &Path,
+    briefing: &str,
+    servers: &[&str],
+) -> Prefix {
     let mut system =
         format!("{SYSTEM}\nOS: {}. Directory: {}", std::env::consts::OS, directory.display());
     if cfg!(windows) {
         system += ON_WINDOWS;
     }
     let mut tools = tools::specs();
-    tools.push(scheduler::tool_spec());
+    let mut park = scheduler::tool_spec();
+    if !servers.is_empty() {
+        tools.push(mcp_spec(servers));
+        scheduler::offer_for_mcp(&mut park);
+    }
+    tools.push(park);
     if protocol == Protocol::Text {
         system += ENVELOPE;
         for tool in tools.drain(..) {
@@ -53,6 +64,24 @@ pub(crate) fn prefix(protocol: Protocol, directory: &Path, briefing: &str) -> Pr
         }
     }
     Prefix { system: system + briefing, tools }
+}
+
+/// It names no server's tools, since no server has been started.
+fn mcp_spec(servers: &[&str]) -> ToolSpec {
+    ToolSpec {
+        name: "mcp".to_owned(),
+        description: "Call a tool of an MCP server. Give only server to list its tools first."
+            .to_owned(),
+        parameters: json!({
+            "type": "object",
+            "properties": {
+                "server": {"type": "string", "enum": servers},
+                "tool": {"type": "string"},
+                "arguments": {"type": "object", "additionalProperties": true},
+            },
+            "required": ["server"],
+        }),
+    }
 }
 
 /// Follows the user's words, so that a change of mode or time leaves the prefix as it is. It

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    ENCRYPTION_KEY, Settings, dotenv,
+    ENCRYPTION_KEY, Servers, Settings, dotenv,
     secrecy::{is_worth_hiding, looks_secret, parts_to_hide},
 };
 use crate::Result;
@@ -237,6 +237,7 @@ impl Environment {
             let parts = named.into_iter().chain(parts_to_hide(name, value));
             met.extend(parts.map(|part| Secret { name: name.clone(), value: part.to_owned() }));
         }
+        met.extend(Servers::load(&settings.home, project).secrets());
         Secrets::new(met.iter().cloned())
     }
 

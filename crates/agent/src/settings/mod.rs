@@ -3,6 +3,7 @@
 mod dotenv;
 mod environment;
 mod secrecy;
+mod servers;
 mod trust;
 
 use std::{
@@ -16,7 +17,11 @@ use platform::{Variables, set_in};
 use store::Key;
 
 pub(crate) use self::environment::{Environment, IN_TASK, is_own_key, mark_as_users};
-pub use self::trust::{Offer, Trust};
+pub(crate) use self::servers::launch;
+pub use self::{
+    servers::{Server, ServerFile, Servers, Unavailable},
+    trust::{Offer, Trust},
+};
 use crate::{Error, Result};
 
 pub(crate) const ENCRYPTION_KEY: &str = "CHATCLI_ENCRYPTION_KEY";

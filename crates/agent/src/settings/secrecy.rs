@@ -93,7 +93,7 @@ fn names_the_secret_itself(name: &str) -> bool {
 }
 
 /// Made of words and numbers, as `bert-base-uncased` and `accounts.User` are.
-fn is_readable(value: &str) -> bool {
+pub(super) fn is_readable(value: &str) -> bool {
     value.split(|c: char| !c.is_alphanumeric()).all(|piece| {
         let word = piece.trim_end_matches(|c: char| c.is_ascii_digit());
         let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();

@@ -9,7 +9,7 @@ use platform::{Variables, file, path, text::hex};
 use providers::Provider;
 use sha2::{Digest, Sha256};
 
-use super::{Settings, dotenv, secrecy::holds_headers};
+use super::{ServerFile, Settings, dotenv, secrecy::holds_headers};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,18 +27,45 @@ pub struct Offer {
     /// The rest of `.env`, of which only a model's name and secrets that a conversation already
     /// had are ever used.
     others: Variables,
-    record: PathBuf,
+    record: TrustRecord,
+}
+
+/// A project's verdicts: a line for its keys, and one for its MCP servers. Each has a hash that ties
+/// it to that exact content and gives no key away.
+pub(super) struct TrustRecord(PathBuf);
+
+impl TrustRecord {
+    pub fn of(home: &Path, directory: &Path) -> Self {
+        let name = hex(&Sha256::digest(path::to_bytes(&platform::project_of(home, directory))));
+        Self(home.join("trust").join(name))
+    }
+
+    pub fn covers(&self, servers: &ServerFile) -> bool {
+        servers.text.as_deref().is_ok_and(|text| text.is_empty() || self.has(&servers_line(text)))
+    }
+
+    /// A record that cannot be read grants nothing.
+    fn has(&self, line: &str) -> bool {
+        fs::read_to_string(&self.0).is_ok_and(|record| record.lines().any(|it| it == line))
+    }
+}
+
+fn servers_line(text: &str) -> String {
+    format!("servers {}", hex(&Sha256::digest(text)))
 }
 
 impl Settings {
+    /// Whether the project's `.mcp.json` holds nothing that the user has not trusted.
+    pub fn trusts_servers(&self, directory: &Path, servers: &ServerFile) -> bool {
+        TrustRecord::of(&self.home, directory).covers(servers)
+    }
     pub fn offer_of(&self, project: &Path) -> Offer {
         let project = &platform::project_of(&self.home, project);
         let is_key = |name: &str| Provider::ALL.iter().any(|it| it.key_variables().contains(&name));
         let variables = dotenv::read_untrusted(&project.join(".env")).into_iter();
         let variables = variables.filter(|(name, _)| !holds_headers(name));
         let (keys, others) = variables.partition(|(name, value)| is_key(name) && !value.is_empty());
-        let name = hex(&Sha256::digest(path::to_bytes(project)));
-        Offer { keys, others, record: self.home.join("trust").join(name) }
+        Offer { keys, others, record: TrustRecord::of(&self.home, project) }
     }
 }
 
@@ -51,21 +78,23 @@ impl Offer {
         self.keys.keys().map(String::as_str)
     }
 
-    /// A record that cannot be read grants nothing.
-    pub(crate) fn trust(&self) -> Trust {
-        let recorded = fs::read_to_string(&self.record).ok();
+    /// The verdict on its keys.
+    pub fn trust(&self) -> Trust {
         let mut decided = [Trust::Given, Trust::Declined].into_iter();
-        let is_recorded =
-            |&trust: &Trust| recorded.as_ref().is_some_and(|it| *it == self.line(trust));
-        decided.find(is_recorded).unwrap_or(Trust::Undecided)
+        decided.find(|&trust| self.record.has(&self.line(trust))).unwrap_or(Trust::Undecided)
     }
 
-    pub fn record(&self, trust: Trust) -> Result<()> {
+    /// Replaces the verdict on its keys, and the `.mcp.json` that is trusted.
+    pub fn record(&self, trust: Trust, servers: Option<&ServerFile>) -> Result<()> {
+        let servers = servers.and_then(|file| file.text.as_deref().ok()).map(servers_line);
+        let lines: String =
+            [self.line(trust)].into_iter().chain(servers).map(|it| it + "\n").collect();
+        let path = &self.record.0;
         let write = || -> io::Result<()> {
-            self.record.parent().map_or(Ok(()), file::create_private_folder)?;
-            file::replace_private(&self.record, |file| file.write_all(self.line(trust).as_bytes()))
+            path.parent().map_or(Ok(()), file::create_private_folder)?;
+            file::replace_private(path, |file| file.write_all(lines.as_bytes()))
         };
-        write().map_err(|source| Error::SettingsUnsaved { path: self.record.clone(), source })
+        write().map_err(|source| Error::SettingsUnsaved { path: path.clone(), source })
     }
 
     /// The variables that may be used.
@@ -76,7 +105,6 @@ impl Offer {
         self.others
     }
 
-    /// The verdict, with a hash that ties it to this exact content and gives no key away.
     fn line(&self, trust: Trust) -> String {
         let verdict = match trust {
             Trust::Undecided => "undecided",
@@ -84,6 +112,6 @@ impl Offer {
             Trust::Declined => "declined",
         };
         let content = serde_json::json!({"keys": self.keys}).to_string();
-        format!("{verdict} {}\n", hex(&Sha256::digest(content)))
+        format!("{verdict} {}", hex(&Sha256::digest(content)))
     }
 }

@@ -55,8 +55,7 @@ fn park(fields: &mut Fields, mode: Mode, modified: Timestamp) -> Result<Park, St
     let last_probe = request.take::<Option<_>>("baseline")?.map(Observation::of);
     let plan = Plan {
         shell: 0,
-        sandbox: None,
-        looks_under: None,
+        restraint: None,
         wait: wait(request, created_at)?,
         call: fields.take("pending_tool_call_id")?,
         mode,

@@ -16,10 +16,10 @@ use crate::{
     app::App,
     cli::{
         arguments::{Arguments, Command},
-        commands::{Caller, Shared, doctor},
+        commands::{Caller, Shared, doctor, mcp::Mcp},
         manual,
     },
-    frontend::{background, script, terminal},
+    frontend::{background, lending, script, terminal},
     messages::failure::{Exit, Failure},
     tty::{keyboard::Keyboard, modes},
 };
@@ -75,6 +75,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         Command::Shared(command) => return run_shared(&app()?, command, arguments).await,
         Command::Service(command) => return command.run(&app::settings()?.0),
         Command::Doctor => return Ok(doctor::run().await),
+        Command::Mcp(Mcp::Serve) => lending::serve(&app()?).await?,
         Command::Mcp(command) => return command.run().await,
         Command::Daemon { once: false } => background::daemon(&app()?).await?,
         Command::Daemon { once: true } => background::daemon_once(&app()?).await?,

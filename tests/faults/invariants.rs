@@ -142,7 +142,8 @@ fn check_results_are_true(log: &[Entry], marks: &HashSet<&str>) {
                 assert!(is_timed || !output.is_error, "a call failed: {}", output.text);
                 !is_timed && call_in_hand.unwrap().name == "exec"
             }
-            Entry::Woke(wake) => wake.outcome == "exited",
+            // No reply makes the call of a served wait, and its scenario looks for the mark.
+            Entry::Woke(wake) => wake.outcome == "exited" && call_in_hand.is_some(),
             _ => false,
         };
         if has_run {

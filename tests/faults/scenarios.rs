@@ -3,8 +3,8 @@
 use std::{fs, time::Duration};
 
 use jiff::Timestamp;
-use serde_json::Value;
-use testkit::wait_until;
+use serde_json::{Value, json};
+use testkit::{Borrower, wait_until};
 
 use transcript::Entry;
 
@@ -39,6 +39,7 @@ pub const ALL: [Scenario; 23] = [
     Scenario { name: "signals", play: signals },
     Scenario { name: "timeout", play: timeout },
     Scenario { name: "schedule", play: schedule },
+    Scenario { name: "served", play: served },
     Scenario { name: "compaction", play: compaction },
     Scenario { name: "save", play: save },
     Scenario { name: "scripted session", play: scripted_session },
@@ -163,6 +164,49 @@ fn schedule(user: &mut User) {
         assert_eq!(user.logs().len(), 1, "the slot did not fire exactly once");
     }
     assert_eq!(list(user)[0]["last_result"], "done");
+}
+
+/// Another agent borrows waits, and starts the server again whenever it has died.
+fn served(user: &mut User) {
+    let mut client = Borrower::new(&user.sandbox);
+    let mut call = |tool, arguments| {
+        let content = client.call(tool, arguments);
+        if content.is_null() {
+            client = Borrower::new(&user.sandbox);
+        }
+        content
+    };
+    let job = json!({"mode": "for_exit", "cmd": format!("echo served >> {RAN}")});
+    for (arguments, tool, outcomes) in [
+        // A job whose supervisor has died ends in an error.
+        (job, "wait_result", &["exited", "error"][..]),
+        (json!({"mode": "for_cmd", "cmd": "true"}), "wait_result", &["matched"]),
+        (json!({"mode": "delay", "duration": "1h"}), "wait_cancel", &["cancelled"]),
+    ] {
+        // A call that got no answer may have been stored all the same, and then it goes on.
+        let is_stored = |entry: &Entry| matches!(entry, Entry::Served { call, .. } if call.arguments == arguments);
+        while !user.has_entry(is_stored) {
+            let token = call("wait_start", arguments.clone())["token"].take();
+            assert!(token.is_null() || user.has_entry(is_stored), "a token of no stored wait");
+        }
+        let mut outcome = Value::Null;
+        wait_until("the wait to end", || {
+            let list = call("wait_list", json!({}));
+            let mut waits = list["waits"].as_array().into_iter().flatten();
+            if let Some(wait) = waits.find(|wait| wait["mode"] == arguments["mode"]) {
+                outcome =
+                    call(tool, json!({"token": wait["token"], "timeout": 1}))["outcome"].take();
+            }
+            !outcome.is_null()
+        });
+        assert!(outcomes.iter().any(|it| outcome == *it), "{arguments} ended with {outcome}");
+        assert!(outcome != "exited" || user.sandbox.read(RAN) == "served\n");
+    }
+    wait_until("each wait's last step", || {
+        call("wait_list", json!({}));
+        user.logs().iter().all(|(row, _)| row.state == store::State::Done)
+    });
+    assert_eq!(user.model.request_count(), 0);
 }
 
 /// Gives the conversation's id.

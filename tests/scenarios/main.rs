@@ -32,6 +32,7 @@ mod headless;
 mod history;
 mod images;
 mod invariants;
+mod lending;
 mod limits;
 mod locks;
 mod log;

@@ -16,6 +16,8 @@ pub struct Grant {
     pub deny: Vec<Pattern>,
     /// Whether the call would run in a sandbox at [`Access::Project`].
     pub has_sandbox: bool,
+    /// Nobody can be asked, so an ask rule refuses what it covers.
+    pub refuses_asks: bool,
     /// The environment of the task's commands. Without its `PATH`, no command counts as only
     /// looking, since its name could stand for any program.
     pub variables: Variables,

@@ -116,6 +116,7 @@ impl Bounds {
             allow: parse(&self.terms.allow)?,
             deny: parse(&self.terms.scope.deny)?,
             has_sandbox: false,
+            refuses_asks: self.is_served,
             variables: workplace.variables.clone(),
             skills: skill_folders(&platform::project_of(&self.home, &workplace.directory), user),
         })

@@ -74,7 +74,8 @@ impl Judge<'_> {
                     && whole.may_start_with(words))
                     || runs_pipeline(&line, words)
                     || rule.pattern.spells_out(text)
-                    || (rule.denies() && hidden.iter().any(|hidden| hidden.may_start_with(words)))
+                    || (self.refuses(rule)
+                        && hidden.iter().any(|hidden| hidden.may_start_with(words)))
             }
             _ => rule.pattern.spells_out(text),
         });
@@ -172,7 +173,7 @@ impl Judge<'_> {
         error: impl Display,
         relevant: fn(&Rule) -> bool,
     ) -> Verdict {
-        match self.rules.iter().find(|rule| rule.denies() && relevant(rule)) {
+        match self.rules.iter().find(|rule| self.refuses(rule) && relevant(rule)) {
             None => ask(error.to_string()),
             Some(rule) => Verdict::Deny {
                 reason: format!(

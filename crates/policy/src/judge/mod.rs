@@ -208,10 +208,19 @@ impl<'a> Judge<'a> {
             (Some(rule), _) if rule.denies() => {
                 return Verdict::Deny { reason: format!("{} denies {what}", self.cite(rule)) };
             }
+            (Some(rule), _) if self.refuses(rule) => {
+                let reason =
+                    format!("{} asks about {what}, and nobody can be asked", self.cite(rule));
+                return Verdict::Deny { reason };
+            }
             (Some(_), Some(concern)) if concern != NO_RULE => format!("{what} {concern}"),
             (Some(rule), _) => format!("{} asks about {what}", self.cite(rule)),
         };
         Verdict::Ask { reason, rules: suggest().into_iter().collect() }
+    }
+
+    fn refuses(&self, rule: &Rule) -> bool {
+        rule.denies() || self.grant.refuses_asks && rule.restricts()
     }
 
     fn cite(&self, rule: &Rule) -> String {

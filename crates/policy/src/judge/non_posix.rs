@@ -31,7 +31,7 @@ impl Judge<'_> {
         };
         let by_park = park.and_then(|mode| self.strongest(mode, may_run));
         let by_command = self.strongest(Operation::Exec, may_run);
-        match by_command.into_iter().chain(by_park).find(|rule| rule.denies()) {
+        match by_command.into_iter().chain(by_park).find(|rule| self.refuses(rule)) {
             Some(rule) => self.apply(Some(rule), &quoted(text), None, || None),
             None => self.denied_reading(text).unwrap_or_else(|| Verdict::Ask {
                 reason: format!("rules cannot tell what a line does in {shell}"),

@@ -1,6 +1,6 @@
 //! Dies at every point and at random moments, and checks that nothing is lost or repeated.
 //!
-//! The long part is `#[ignore]`d; `docs/reliability.md` has its command.
+//! The long part is `#[ignore]`d; `docs/internals/reliability.md` has its command.
 
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]

@@ -76,7 +76,7 @@ async fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         Command::Service(command) => return command.run(&app::settings()?.0),
         Command::Doctor => return Ok(doctor::run().await),
         Command::Mcp(Mcp::Serve) => lending::serve(&app()?).await?,
-        Command::Mcp(command) => return command.run().await,
+        Command::Mcp(Mcp::Servers(action)) => return action.run().await,
         Command::Daemon { once: false } => background::daemon(&app()?).await?,
         Command::Daemon { once: true } => background::daemon_once(&app()?).await?,
         Command::Detached => background::detached(&app()?).await?,

@@ -1,4 +1,4 @@
-//! `mcp`: the servers whose tools a model may call.
+//! `mcp`: the servers whose tools a model may call, and chatcli's own.
 
 mod servers;
 
@@ -12,6 +12,14 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Mcp {
+    #[command(flatten)]
+    Servers(Action),
+    /// Lend waits to another agent, as a server on stdio
+    Serve,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
     /// Add a server, by its URL or its command
     Add(servers::Add),
     /// List the servers, without starting any
@@ -20,7 +28,7 @@ pub enum Mcp {
     Remove(servers::Remove),
 }
 
-impl Mcp {
+impl Action {
     pub async fn run(&self) -> Result<Exit, Failure> {
         let app = || App::start(Role::Run);
         match self {

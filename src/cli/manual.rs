@@ -96,7 +96,7 @@ mod tests {
     use super::*;
     use crate::frontend::terminal::Slash;
 
-    const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+    const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/commands.md");
 
     fn table(commands: impl Iterator<Item = (String, Command)>) -> String {
         let rows = commands.map(|(usage, command)| {
@@ -119,11 +119,12 @@ mod tests {
         let twins: Vec<_> =
             twins.filter(|name| Slash::command().find_subcommand(name).is_some()).collect();
         format!(
-            "# Reference\n\n`--help` after any command explains its flags. \
+            "# Commands\n\n```sh\nchatcli schedule add --help\n```\n\n\
+             `--help` after any command explains its flags. \
              [Configuration](configuration.md) and [Providers](providers.md) list the variables.\n\n\
              ## Flags\n\n| Flag | Meaning |\n|---|---|\n{flags}\n\
              ## In the shell\n\n{}\n\
-             ## In the terminal\n\nThese have a twin with a slash: `{}`. The terminal adds:\n\n{}",
+             ## In the terminal\n\nThese also work there, after a slash: `{}`. The terminal adds:\n\n{}",
             table(in_shell.iter().cloned()),
             twins.join("`, `"),
             table(slash),

@@ -1,10 +1,10 @@
-//! The waits in `docs/recipes.md`, read from that page and played against stand-ins.
+//! The waits in `docs/reference/recipes.md`, read from that page and played against stand-ins.
 
 use std::{env, fs, os::unix::fs::PermissionsExt, path::Path};
 
 use crate::{sandbox::commit_project, story::*};
 
-const PAGE: &str = include_str!("../../docs/recipes.md");
+const PAGE: &str = include_str!("../../docs/reference/recipes.md");
 
 /// The blocks in this language from this heading on.
 fn blocks(heading: &str, language: &str) -> Vec<&'static str> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::{daemon::daemon, story::*};
 
-const PAGE: &str = include_str!("../../docs/schedules.md");
+const PAGE: &str = include_str!("../../docs/guide/schedules.md");
 const PROGRAM: &str = env!("CARGO_BIN_EXE_chatcli");
 
 #[track_caller]

@@ -34,6 +34,48 @@ fn claude_md_stands_in_for_agents_md_and_imports_only_the_project_s_plain_files(
 }
 
 #[test]
+fn no_import_or_link_brings_in_what_the_task_may_not_read() {
+    let s = story([calls("read", json!({"path": "web/a.js"})), says("Done")]);
+    s.write("CLAUDE.md", "@open.md @private/a.md @vendor/lib/.git/config");
+    s.write("web/CLAUDE.md", "@../private/b.md");
+    s.write("web/a.js", "code");
+    s.write("open.md", "open-words");
+    for file in ["private/a.md", "private/b.md", "private/c.md", "vendor/lib/.git/config"] {
+        s.write(file, "withheld");
+    }
+    symlink("private/c.md", s.path("RULES.md")).unwrap();
+    let run = s.task(&["--deny", "@coder read --file private"]).exits(0);
+    let request = s.model.last_request();
+    assert!(request.mentions("open-words") && !request.mentions("withheld"));
+    for file in ["a.md", "b.md"] {
+        assert_has(&run.stderr, &format!("{file} is left out: a rule guards reading it"));
+    }
+}
+
+#[test]
+fn instructions_are_found_through_links_and_past_an_empty_file() {
+    let s = story([says("First"), says("Second")]);
+    s.write("CLAUDE.md", "@style.md");
+    s.write("style.md", "project-style");
+    symlink("CLAUDE.md", s.path("AGENTS.md")).unwrap();
+    s.write("../user/.codex/AGENTS.md", "\n");
+    s.write("../user/.claude/CLAUDE.md", "@tone.md @keys.md");
+    s.write("../dotfiles/tone.md", "users-tone");
+    s.write("../dotfiles/.env", "withheld");
+    symlink(s.path("../dotfiles/tone.md"), s.path("../user/.claude/tone.md")).unwrap();
+    symlink(s.path("../dotfiles/.env"), s.path("../user/.claude/keys.md")).unwrap();
+    let counts = || {
+        s.task(&[]).exits(0);
+        let system = s.model.last_request().system();
+        ["project-style", "users-tone", "withheld", "overriding"]
+            .map(|it| system.matches(it).count())
+    };
+    assert_eq!(counts(), [1, 1, 0, 0]);
+    s.write("AGENTS.override.md", "overriding");
+    assert_eq!(counts(), [0, 1, 0, 1]);
+}
+
+#[test]
 fn skills_are_listed_once_and_a_broken_one_hides_no_other() {
     let s = story([says("None"), says("Some")]);
     s.task(&[]).exits(0);

@@ -48,7 +48,7 @@ impl Conversations<'_> {
         if let Some(orders) = orders {
             let orders = Orders { mode, ..orders.clone() };
             take_up_shell(&mut conversation, &orders)?;
-            let (prefix, warnings) = prefix_for(&conversation, orders.protocol);
+            let (prefix, warnings) = prefix_for(&conversation, orders.protocol, &orders.scope);
             warnings.iter().for_each(|warning| warn(warning));
             let terms = terms_for(&conversation, &orders)?;
             let notice = format!("{TAKEN_OVER}\n\n{}", prompt::instructions(mode, &now));

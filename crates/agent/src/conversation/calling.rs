@@ -142,7 +142,9 @@ async fn run(
 
 /// The instructions that cover a file, where the model does not have them already.
 fn briefing_on(conversation: &Conversation, file: &Path) -> Vec<Entry> {
-    let briefings = Briefing::covering(conversation.host, file, &conversation.working_directory());
+    let deny = conversation.transcript.active_terms().map_or(&[][..], |terms| &terms.scope.deny);
+    let briefings =
+        Briefing::covering(conversation.host, file, &conversation.working_directory(), deny);
     let entry_for = |Briefing { text, warnings }| match warnings.into_iter().next() {
         Some(warning) => {
             Some(warning).filter(|it| !conversation.transcript.has_told(it)).map(Entry::Warning)

@@ -54,7 +54,7 @@ pub(crate) fn prompt(
         conversation.catch_up_with_clock()?;
     }
     take_up_shell(conversation, orders)?;
-    let (prefix, warnings) = prefix_for(conversation, orders.protocol);
+    let (prefix, warnings) = prefix_for(conversation, orders.protocol, &orders.scope);
     warnings.into_iter().for_each(|warning| conversation.emit(Event::Warning(warning)));
     // It may hold attached files, or a log that was piped in.
     let text = conversation.secrets().hide(&text).into_owned();
@@ -149,11 +149,12 @@ fn store_shell(conversation: &mut Conversation, directory: &Path) -> Result<()> 
 pub(super) fn prefix_for(
     conversation: &Conversation,
     protocol: Option<Protocol>,
+    scope: &Scope,
 ) -> (Option<Prefix>, Vec<String>) {
     let (current, directory) = (conversation.transcript.prefix(), &conversation.directory);
     let protocol = protocol.unwrap_or_else(|| Protocol::of(current));
     let Briefing { mut text, mut warnings } =
-        Briefing::read(conversation.host, directory, conversation.attached_contexts());
+        Briefing::read(conversation.host, directory, conversation.attached_contexts(), &scope.deny);
     if !text.is_empty() {
         text = conversation.secrets().hide(&text).into_owned();
     }

@@ -80,7 +80,7 @@ impl Template {
             conversation.environment.work_in(&worktree);
         }
         let protocol = self.calls_as_text.then_some(Protocol::Text);
-        let (prefix, _) = prefix_for(&conversation, protocol);
+        let (prefix, _) = prefix_for(&conversation, protocol, &self.terms.scope);
         let prompt = Entry::Prompt(Prompt {
             text: self.text.clone(),
             images: Vec::new(),

@@ -7,12 +7,14 @@ use std::{
 };
 
 use platform::{file, path::real};
-use policy::{Grant, Policy};
+use policy::{Grant, Pattern, Policy};
 
 use super::imports;
 use crate::Settings;
 
 const AGENTS: &str = "AGENTS.md";
+/// Codex reads this in its place.
+const OVERRIDE: &str = "AGENTS.override.md";
 /// What stands in for it in a folder that has none.
 const CLAUDE: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 /// Only the root and the home may have these.
@@ -29,10 +31,10 @@ pub(super) fn root_of(directory: &Path) -> &Path {
     platform::path::repository_of(directory).unwrap_or(directory)
 }
 
-/// All that hold for work in `directory`.
-pub(super) fn read(settings: &Settings, directory: &Path) -> Vec<Found> {
-    let (root, home) = (root_of(directory), &settings.home);
-    let mut reader = Reader::new(home, root);
+/// All that hold for work in `directory`. `deny` has the patterns of the task's `--deny`.
+pub(super) fn read(settings: &Settings, directory: &Path, deny: &[String]) -> Vec<Found> {
+    let mut reader = Reader::new(&settings.home, directory, deny);
+    let (root, home) = (reader.root, reader.home);
     if let Some(user) = settings.user_home().filter(|_| !home.join(AGENTS).exists()) {
         reader.add_of_other_agents(user);
     }
@@ -49,8 +51,13 @@ pub(super) fn read(settings: &Settings, directory: &Path) -> Vec<Found> {
 }
 
 /// Those of `folder` and of the folders between it and the root. The nearest comes last.
-pub(super) fn read_nested(home: &Path, root: &Path, folder: &Path) -> Vec<Found> {
-    let mut reader = Reader::new(home, root);
+pub(super) fn read_nested(
+    home: &Path,
+    directory: &Path,
+    deny: &[String],
+    folder: &Path,
+) -> Vec<Found> {
+    let mut reader = Reader::new(home, directory, deny);
     reader.add_nested(folder);
     reader.found
 }
@@ -59,18 +66,32 @@ pub(super) fn read_nested(home: &Path, root: &Path, folder: &Path) -> Vec<Found>
 pub(super) fn check_in_project(real: &Path, root: &Path) -> io::Result<()> {
     match real.strip_prefix(root) {
         Err(_) => Err(io::Error::other("it links out of the project")),
-        // A remote's address in `.git/config` may hold a token.
-        Ok(inside) if policy::may_hold_secrets(inside) || inside.starts_with(".git") => {
+        Ok(inside) if is_private(inside) => {
             Err(io::Error::other("it links to a file that may hold secrets"))
         }
         Ok(_) => Ok(()),
     }
 }
 
+/// A remote's address in `.git/config` may hold a token, also in a repository inside the project.
+fn is_private(path: &Path) -> bool {
+    policy::may_hold_secrets(path) || path.iter().any(|name| name == ".git")
+}
+
+/// The folder that a file may import from.
+#[derive(Clone, Copy)]
+enum Bound<'p> {
+    Project,
+    /// The links in it are the user's own, so they may lead anywhere.
+    Users(&'p Path),
+}
+
 /// Its `add` methods say whether there was a file.
 struct Reader<'p> {
     home: &'p Path,
     root: &'p Path,
+    directory: &'p Path,
+    deny: &'p [String],
     found: Vec<Found>,
     /// With links followed, so that no file is imported twice.
     seen: HashSet<PathBuf>,
@@ -78,18 +99,18 @@ struct Reader<'p> {
 }
 
 impl<'p> Reader<'p> {
-    fn new(home: &'p Path, root: &'p Path) -> Self {
-        Self { home, root, found: Vec::new(), seen: HashSet::new(), imports: 0 }
+    fn new(home: &'p Path, directory: &'p Path, deny: &'p [String]) -> Self {
+        let root = root_of(directory);
+        Self { home, root, directory, deny, found: Vec::new(), seen: HashSet::new(), imports: 0 }
     }
 
     /// What the user tells Codex, or else Claude Code, in every project.
     fn add_of_other_agents(&mut self, user: &Path) {
         let claude = user.join(".claude");
-        if !self.add_users(user.join(".codex").join(AGENTS))
-            && self.add_users(claude.join(CLAUDE[0]))
-            && let Ok(claude) = real(claude)
-        {
-            self.follow_imports(&claude, MOST_HOPS);
+        self.add_users(user.join(".codex").join(AGENTS));
+        self.found.pop_if(|(_, text)| text.as_ref().is_ok_and(|it| it.trim().is_empty()));
+        if self.found.is_empty() && self.add_users(claude.join(CLAUDE[0])) {
+            self.follow_imports(Bound::Users(&claude), MOST_HOPS);
         }
     }
 
@@ -102,20 +123,33 @@ impl<'p> Reader<'p> {
     }
 
     fn add_folder(&mut self, folder: &Path) -> bool {
-        if self.add_projects(folder.join(AGENTS)) {
-            return true;
+        for path in [OVERRIDE, AGENTS].map(|name| folder.join(name)) {
+            if self.add_projects(path.clone()) {
+                // One file often serves both names through a link.
+                if real(path).is_ok_and(|it| it.ends_with(CLAUDE[0])) {
+                    self.follow_imports(Bound::Project, MOST_HOPS);
+                }
+                return true;
+            }
         }
         let before = self.found.len();
         for path in CLAUDE.map(|name| folder.join(name)) {
             if real(&path).is_ok_and(|it| !self.seen.contains(&it)) && self.add_projects(path) {
-                self.follow_imports(self.root, MOST_HOPS);
+                self.follow_imports(Bound::Project, MOST_HOPS);
             }
         }
         self.found.len() > before
     }
 
     fn add_projects(&mut self, path: PathBuf) -> bool {
-        let real = real(&path).and_then(|it| check_in_project(&it, self.root).map(|()| it));
+        let real = real(&path).and_then(|real| {
+            check_in_project(&real, self.root)?;
+            let is_for_agents = real.ends_with(AGENTS) || real.ends_with(CLAUDE[0]);
+            if path.is_symlink() && !is_for_agents && self.is_guarded(&real)? {
+                return Err(io::Error::other("it links to a file that a rule guards"));
+            }
+            Ok(real)
+        });
         self.add(path, real)
     }
 
@@ -136,7 +170,7 @@ impl<'p> Reader<'p> {
     }
 
     /// Adds what the last file imports from inside `bound`.
-    fn follow_imports(&mut self, bound: &Path, hops: usize) {
+    fn follow_imports(&mut self, bound: Bound, hops: usize) {
         let Some((file, Ok(text))) = self.found.last() else { return };
         let folder = file.parent().unwrap_or(file).to_owned();
         for name in imports::named_in(text) {
@@ -153,27 +187,39 @@ impl<'p> Reader<'p> {
         }
     }
 
-    fn check_import(&self, path: &Path, real: &Path, bound: &Path, hops: usize) -> io::Result<()> {
-        let is_guarded = || {
-            let policy = Policy::load(self.home, self.root, &Grant::default());
-            policy.map(|it| it.guards_reading(path)).map_err(io::Error::other)
+    fn check_import(&self, path: &Path, real: &Path, bound: Bound, hops: usize) -> io::Result<()> {
+        let (folder, is_inside) = match bound {
+            Bound::Project => (self.root, real.starts_with(self.root)),
+            Bound::Users(folder) => (folder, path.starts_with(folder)),
         };
         let name = Path::new(path.file_name().unwrap_or_default());
         let is_chatclis = || self::real(self.home).is_ok_and(|home| real.starts_with(home));
-        let cause = if !real.starts_with(bound) {
-            format!("an import must be inside {}", bound.display())
-        } else if check_in_project(real, bound).is_err()
+        let cause = if !is_inside {
+            format!("an import must be inside {}", folder.display())
+        } else if is_private(real.strip_prefix(folder).unwrap_or(real))
             || policy::may_hold_secrets(name)
-            || is_chatclis() && !bound.starts_with(self.home)
+            || is_chatclis() && !folder.starts_with(self.home)
         {
             "it may hold secrets".to_owned()
         } else if hops == 0 || self.imports > MOST_IMPORTS {
             format!("imports end after {MOST_HOPS} hops or {MOST_IMPORTS} files")
-        } else if is_guarded()? {
+        } else if self.is_guarded(path)? {
             "a rule guards reading it".to_owned()
         } else {
             return Ok(());
         };
         Err(io::Error::other(cause))
+    }
+
+    /// Rules are kept for a folder and name paths from there, and a task may begin below the root.
+    fn is_guarded(&self, path: &Path) -> io::Result<bool> {
+        let deny: Result<Vec<Pattern>, _> = self.deny.iter().map(|it| it.parse()).collect();
+        let of_task = Grant { deny: deny.map_err(io::Error::other)?, ..Grant::default() };
+        let guards = |folder, grant| {
+            let policy = Policy::load(self.home, folder, &grant).map_err(io::Error::other);
+            policy.map(|it| it.guards_reading(path))
+        };
+        Ok(guards(self.directory, of_task)?
+            || self.root != self.directory && guards(self.root, Grant::default())?)
     }
 }

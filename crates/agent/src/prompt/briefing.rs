@@ -14,9 +14,14 @@ pub(crate) struct Briefing {
 }
 
 impl Briefing {
-    pub(crate) fn read(host: &Host, directory: &Path, contexts: &[String]) -> Self {
+    pub(crate) fn read(
+        host: &Host,
+        directory: &Path,
+        contexts: &[String],
+        deny: &[String],
+    ) -> Self {
         let mut briefing = Self::default();
-        for (path, text) in bootstrap::read(&host.settings, directory) {
+        for (path, text) in bootstrap::read(&host.settings, directory, deny) {
             briefing.add_file(&path, text);
         }
         briefing.add_skills(&Library::of_skills(&host.settings, directory));
@@ -36,14 +41,19 @@ impl Briefing {
     }
 
     /// One for each file of instructions between the project's root and a file that the model works on.
-    pub(crate) fn covering(host: &Host, file: &Path, directory: &Path) -> Vec<Self> {
+    pub(crate) fn covering(
+        host: &Host,
+        file: &Path,
+        directory: &Path,
+        deny: &[String],
+    ) -> Vec<Self> {
         let of_file = |(path, text): bootstrap::Found| {
             let mut briefing = Self::default();
             briefing.add_file(&path, text);
             briefing
         };
-        let (root, folder) = (bootstrap::root_of(directory), file.parent().unwrap_or(file));
-        let mut files = bootstrap::read_nested(&host.settings.home, root, folder);
+        let folder = file.parent().unwrap_or(file);
+        let mut files = bootstrap::read_nested(&host.settings.home, directory, deny, folder);
         files.retain(|(path, _)| path != file);
         files.into_iter().map(of_file).collect()
     }

@@ -27,6 +27,11 @@ fn kill_group(client: Borrower) {
     kill_process_group(group, Signal::KILL).unwrap();
 }
 
+fn reboot(sandbox: &Sandbox) {
+    let kill_all = || sandbox.residents().map(|it| kill_process(it, Signal::KILL)).count();
+    wait_until("every process to die", || kill_all() == 0);
+}
+
 fn notices(sandbox: &Sandbox, count: usize) -> Vec<Value> {
     let is_in = || sandbox.exists("notices") && sandbox.read("notices").lines().count() >= count;
     wait_until("the notices", is_in);
@@ -93,7 +98,7 @@ fn a_task_survives_its_server_and_its_host() {
         json!({"taskId": task["taskId"]})
     });
     drop(client);
-    wait_until("a reboot", || s.residents().map(|it| kill_process(it, Signal::KILL)).count() == 0);
+    reboot(&s);
     s.sql(&format!("UPDATE parks SET due_at = 0 WHERE token = '{}'", text(&timer["taskId"])));
 
     let mut client = Borrower::new(&s).with_tasks();
@@ -207,13 +212,43 @@ fn results_hold_no_secrets() {
 }
 
 #[test]
+fn a_host_that_lacks_the_client_s_secrets_says_so() {
+    let mut s = story([]);
+    s.set("DEPLOY_TOKEN", "tok-9f8e7d6c5b4a39281706");
+    let check = json!({"mode": "for_cmd", "cmd": "test -z \"$DEPLOY_TOKEN\""});
+    let token = start(&mut Borrower::new(&s), check);
+    reboot(&s);
+    s.unset("DEPLOY_TOKEN");
+    s.sql("UPDATE parks SET due_at = 0");
+    let ended = result(&mut Borrower::new(&s), &token);
+    assert_has(text(&ended["report"]), "ran without DEPLOY_TOKEN");
+}
+
+#[test]
+fn it_polls_another_server_s_tool_unless_a_rule_covers_that() {
+    let (mut s, mut server, secret) = (story([]), mcp_program(), "Zq7Lm2Xv9Rt4Kp8Wn3Hs");
+    s.set("DESK", secret);
+    server["env"] = json!({"DESK": "${DESK}"});
+    s.write(s.home().join("mcp.json"), json!({"mcpServers": {"test": server}}).to_string());
+    s.edit_rules("deny", "@mcp test echo");
+    let mut client = Borrower::new(&s);
+    let poll_of = |tool| json!({"mode": "for_mcp", "server": "test", "tool": tool, "success_when": "json:$.calls>=1"});
+    assert_has(text(&client.call("wait_start", poll_of("echo"))["error"]), "@mcp test echo");
+    let token = start(&mut client, poll_of("count"));
+    assert_eq!(result(&mut client, &token)["outcome"], "matched");
+    assert_eq!(s.read("calls"), "count\n");
+    assert_not_on_disk(&s, secret);
+    wait_until_gone(s.pid_in("starts"));
+}
+
+#[test]
 fn bad_arguments_get_the_way_out() {
     let s = story([]);
     let mut client = Borrower::new(&s);
     for (tool, arguments, words) in [
         ("wait_start", json!({}), "Call wait_start again"),
         ("wait_start", json!({"mode": "delay", "duration": "15d"}), "at most 14 days"),
-        ("wait_start", json!({"mode": "for_mcp", "server": "a", "tool": "b"}), "own tasks"),
+        ("wait_start", json!({"mode": "for_mcp", "server": "a", "tool": "b"}), "no MCP server"),
         ("wait_result", json!({"token": 7}), "give `token`"),
         ("wait_result", json!({"token": "a", "timeout": -1}), "such as 30s"),
     ] {

@@ -12,7 +12,9 @@ pub async fn serve(app: &App) -> Result<(), Failure> {
         console::warn(&error.to_string());
     }
     let (sender, mut requests) = mpsc::unbounded_channel();
-    let server = mcp::server::serve(scheduler::tool_spec().parameters, sender);
+    let mut park = scheduler::tool_spec();
+    scheduler::offer_for_mcp(&mut park);
+    let server = mcp::server::serve(park.parameters, sender);
     // The requests end when the server does.
     let answer_all = async {
         while let Some((request, reply)) = requests.recv().await {

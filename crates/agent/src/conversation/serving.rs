@@ -26,15 +26,12 @@ impl<'h> Conversations<'h> {
         arguments: Value,
         client: Client,
     ) -> Result<Conversation<'h>> {
-        let (host, environment) = (self.host, Environment::capture(&self.host.settings)?);
+        let (host, mut environment) = (self.host, Environment::capture(&self.host.settings)?);
+        environment.mask_for_servers(&host.settings, directory);
         let id = store::random_id(8)?;
         let mut conversation = Conversation::empty(host, &host.journal, id, directory, environment);
         let call = Call { id: "wait".to_owned(), name: "park".to_owned(), arguments };
         let purpose = match Request::read(&call, &host.now()) {
-            // To approve a wait must not open the user's other servers, with their keys, to a client.
-            Ok(Request::Park(wait)) if wait.mode() == "for_mcp" => {
-                return Err(conversation.not_started("for_mcp is only for chatcli's own tasks"));
-            }
             Ok(Request::Park(wait)) => wait.describe(&host.zone),
             Ok(_) => return Err(conversation.not_started("to end a wait, call wait_cancel")),
             Err(output) => return Err(conversation.not_started(&output.text)),

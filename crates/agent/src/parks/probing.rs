@@ -62,13 +62,25 @@ pub(crate) async fn probe(
         Next::End(outcome) => {
             let end = || {
                 record_probe(now)?;
-                host.parks().record_end(&journal.parks().find(token)?, outcome, None, None)
+                let (park, lack) = (journal.parks().find(token)?, lack_of_secrets(host, park)?);
+                host.parks().record_end(&park, outcome, lack.as_deref(), None)
             };
             host.retry_while_busy(|| journal.commit(end)).await?;
             host.parks().tidy_after(park);
             Ok(())
         }
     }
+}
+
+/// A model is told of this at its next request. Another agent has only the report.
+fn lack_of_secrets(host: &Host, park: &Park) -> Result<Option<String>> {
+    if !host.journal.conversations().get(&park.conversation)?.served {
+        return Ok(None);
+    }
+    let missing = place_of(host, park)?.0.missing(&park.plan.provider).join(", ");
+    Ok((!missing.is_empty()).then(|| {
+        format!("the last probe ran without {missing}: the process that took the wait over lacks the values that it began with")
+    }))
 }
 
 /// Nobody approved a probe that only looks, and a link or a repository that has appeared since can

@@ -17,7 +17,9 @@ const START: &str = "Start a wait of up to 14 days, and get its token. The wait 
     for_cmd: a quick check's result. Give cmd, and success_when if its output matters. It runs \
     now and repeatedly, so it must only check.\n\
     for_exit: a long job, such as a build or tests. Give cmd. It is started once.\n\
-    for_signal: someone running `chatcli signal NAME`. Give name.";
+    for_signal: someone running `chatcli signal NAME`. Give name.\n\
+    for_mcp: a tool's result, on a server that `chatcli mcp list` shows. Give server, tool, \
+    arguments and success_when. It is called now and repeatedly, so it must only check.";
 const RESULT: &str = "Get a wait's outcome and report, waiting up to timeout for its end. With \
     the status `waiting` it goes on: ask again, now or in a later session. Outcomes: elapsed (the \
     time came), matched (success_when held), failed (fail_when held), exited (see the exit code), \

@@ -7,7 +7,7 @@ use testkit::wait_until;
 use transcript::{Entry, Prompt, Wake};
 
 use crate::{
-    model::{INTERRUPTED, NEW, NOT_RUN, OLD, RAN, WORDS, job_in, mark_of},
+    model::{ECHOED, INTERRUPTED, NEW, NOT_RUN, OLD, RAN, WORDS, job_in, mark_of},
     user::User,
 };
 
@@ -21,7 +21,8 @@ impl User {
         for event in &self.shown {
             assert!(is_saved(event, logs.iter().flatten()), "shown and not saved: {event}");
         }
-        let ran = fs::read_to_string(self.sandbox.path(RAN)).unwrap_or_default();
+        let read = |name| fs::read_to_string(self.sandbox.path(name)).unwrap_or_default();
+        let ran = read(RAN) + &read(ECHOED);
         let mut marks = HashSet::new();
         for mark in ran.lines() {
             assert!(marks.insert(mark), "a command ran twice: {mark}");
@@ -140,7 +141,7 @@ fn check_results_are_true(log: &[Entry], marks: &HashSet<&str>) {
             Entry::Answered { output, .. } => {
                 let is_timed = call_in_hand.unwrap().arguments.get("timeout").is_some();
                 assert!(is_timed || !output.is_error, "a call failed: {}", output.text);
-                !is_timed && call_in_hand.unwrap().name == "exec"
+                !is_timed && ["exec", "mcp"].contains(&&*call_in_hand.unwrap().name)
             }
             // No reply makes the call of a served wait, and its scenario looks for the mark.
             Entry::Woke(wake) => wake.outcome == "exited" && call_in_hand.is_some(),

@@ -1,15 +1,17 @@
-//! `kill -9` at random moments, while a daemon, `wait`, `resume`, `stop`, `tell` and `-p` race.
+//! `kill -9` at random moments, while a daemon and the user's commands race.
 //! Now and then the journal is locked or the disk is full, and a kill may fall into that time.
 
 use std::{env, ffi::OsStr, fs, sync::Mutex, thread, time::Duration};
 
 use fastrand::Rng;
-use testkit::{Process, Signal, Wire};
+use jiff::Timestamp;
+use serde_json::Value;
+use testkit::{Process, Signal, Wire, wait_until};
 use transcript::Entry;
 
 use crate::{
     mishaps::Mishap,
-    model::{INTERRUPTED, WORDS},
+    model::{INTERRUPTED, KNOCK, WORDS, job_in},
     side_by_side,
     user::{User, prompt},
 };
@@ -20,8 +22,10 @@ const HOMES_AT_ONCE: usize = 6;
 const LONGEST_PAUSE_MICROS: u64 = 20_000;
 const KILLS_A_MISHAP: usize = 12;
 const LONGEST_MISHAP_MILLIS: u64 = 400;
-const STEPS: [&str; 8] =
-    ["exec", "exec", "delay", "nap", "until", "for_url", "for_cmd", "for_exit"];
+const STEPS: [&str; 11] = [
+    "exec", "exec", "mcp", "delay", "nap", "until", "for_url", "for_cmd", "for_exit", "for_mcp",
+    KNOCK,
+];
 
 #[derive(Clone, Copy)]
 enum Host {
@@ -30,11 +34,15 @@ enum Host {
     Resume,
     Stop,
     Tell,
+    Signal,
+    Schedule,
     Prompt,
 }
 
-const HOSTS: [Host; 6] =
-    [Host::Daemon, Host::Wait, Host::Resume, Host::Stop, Host::Tell, Host::Prompt];
+const HOSTS: [Host; 8] = {
+    use Host::*;
+    [Daemon, Wait, Resume, Stop, Tell, Signal, Schedule, Prompt]
+};
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -42,8 +50,10 @@ struct Tally {
     tasks: usize,
     parks: usize,
     words: usize,
-    commands: usize,
-    commands_cut_off: usize,
+    stops: usize,
+    slots: usize,
+    calls: usize,
+    calls_cut_off: usize,
 }
 
 fn start(host: Host, user: &User, random: &mut Rng) -> Process {
@@ -60,12 +70,31 @@ fn start(host: Host, user: &User, random: &mut Rng) -> Process {
             spawn(&["tell", &token, &format!("{WORDS} {}", random.u64(..))])
         }
         Host::Wait | Host::Resume | Host::Stop | Host::Tell => spawn(&["wait"]),
-        Host::Prompt => {
-            let steps: Vec<_> = (0..4).map(|_| STEPS[random.usize(..STEPS.len())]).collect();
-            let job = format!("job{} {}", random.u64(..), steps.join(" "));
-            spawn(&["-p", &prompt(&job), "--yes"])
+        Host::Signal => user.sandbox.spawn_ignoring_xfsz(&["signal", KNOCK]),
+        Host::Schedule => {
+            let job = random_job(random);
+            let add = ["schedule", "add", job_in(&job).unwrap(), "-p", &prompt(&job), "--yes"];
+            let timing = ["--at", "300ms", "--if-cmd", "true"];
+            user.sandbox.spawn_ignoring_xfsz(&[&add[..], &timing].concat())
         }
+        Host::Prompt => spawn(&["-p", &prompt(&random_job(random)), "--yes"]),
     }
+}
+
+fn random_job(random: &mut Rng) -> String {
+    let steps: Vec<_> = (0..4).map(|_| STEPS[random.usize(..STEPS.len())]).collect();
+    format!("job{} {}", random.u32(..), steps.join(" "))
+}
+
+/// Fires the slots that are left, and gives the names of all schedules, which are their jobs'.
+fn fire_the_rest(user: &mut User) -> Vec<String> {
+    let list = user.run(&["schedule", "list", "--json"]);
+    let schedules: Vec<Value> = serde_json::from_str(&list.stdout).unwrap();
+    for slot in schedules.iter().filter_map(|it| it["next_run"].as_str()) {
+        wait_until("the slot", || Timestamp::now() > slot.parse().unwrap());
+    }
+    user.run_to_its_end(&["daemon", "--once"]);
+    schedules.iter().map(|it| it["name"].as_str().unwrap().to_owned()).collect()
 }
 
 /// From the snapshots' names. To open the journal would spare the hosts its recovery.
@@ -82,6 +111,7 @@ fn round(binary: &OsStr, seed: u64, tally: &Mutex<Tally>) {
     if random.bool() {
         user.set_key();
     }
+    user.add_mcp_server();
     let mut running: Vec<_> = HOSTS.map(|host| (host, start(host, &user, &mut random))).into();
     let mut kills = 0;
     while !running.is_empty() {
@@ -103,19 +133,27 @@ fn round(binary: &OsStr, seed: u64, tally: &Mutex<Tally>) {
     }
     // From here on nothing may fail.
     user.has_had_full_disk = false;
+    let scheduled = fire_the_rest(&mut user);
     user.finish_all();
     user.check_invariants();
     let logs = user.logs();
+    let entries = || logs.iter().flat_map(|(_, log)| log);
+    for job in &scheduled {
+        let is_its = |it: &&Entry| matches!(it, Entry::Prompt(it) if job_in(&it.text) == Some(job));
+        assert_eq!(entries().filter(is_its).count(), 1, "the slot of {job} did not fire once");
+    }
     let mut tally = tally.lock().unwrap();
     tally.kills += kills;
-    for entry in logs.iter().flat_map(|(_, log)| log) {
+    tally.slots += scheduled.len();
+    for entry in entries() {
         match entry {
             Entry::Prompt(_) => tally.tasks += 1,
             Entry::Parked { .. } => tally.parks += 1,
             Entry::Told(_) => tally.words += 1,
+            Entry::Halted(_) => tally.stops += 1,
             Entry::Answered { output, .. } => {
-                tally.commands += 1;
-                tally.commands_cut_off += usize::from(output.text.contains(INTERRUPTED));
+                tally.calls += 1;
+                tally.calls_cut_off += usize::from(output.text.contains(INTERRUPTED));
             }
             _ => {}
         }

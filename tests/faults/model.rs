@@ -8,6 +8,10 @@ use testkit::{Mock, Request, Step, calls, http_error, says};
 
 /// Each command adds its job and step to this file.
 pub const RAN: &str = "ran";
+/// And each call of the MCP server to this one.
+pub const ECHOED: &str = "echoed";
+/// The name of a step that waits for the signal of that name, which is sent until it is heard.
+pub const KNOCK: &str = "knock";
 pub const OLD: &str = "what the user wrote\n";
 pub const NEW: &str = "what the model wrote\n";
 /// In the prompts and in every reply.
@@ -18,7 +22,8 @@ pub const NOT_RUN: &str = "not run";
 pub const WORDS: &str = "Mind the gap";
 const SUMMARY: &str = "The gist";
 const WAKE: &str = "[@park completed]";
-const PARKS: [&str; 12] = [
+const PARKS: [&str; 13] = [
+    KNOCK,
     "for_mcp",
     "race",
     "changed",
@@ -131,6 +136,7 @@ fn call(step: &str, mark: &str, site: &str) -> Step {
         })),
         "for_exit" => park(json!({"mode": "for_exit", "cmd": once})),
         "for_signal" => park(json!({"mode": "for_signal", "name": "go"})),
+        KNOCK => park(json!({"mode": "for_signal", "name": KNOCK})),
         "mcp" => {
             calls("mcp", json!({"server": "test", "tool": "echo", "arguments": {"text": mark}}))
         }

@@ -23,7 +23,7 @@ const YES: &[&str] = &["--yes"];
 const GO_ON: &[&str] = &["--yes", "-c"];
 const SESSION_FILE: &str = ".chatcli_session_work.json";
 
-pub const ALL: [Scenario; 23] = [
+pub const ALL: [Scenario; 24] = [
     Scenario { name: "tools", play: tools },
     Scenario { name: "timers", play: |user| user.ask("job1 delay exec until", YES) },
     Scenario { name: "probes", play: |user| user.ask("job1 for_url exec for_cmd", YES) },
@@ -57,10 +57,8 @@ fn tools(user: &mut User) {
 }
 
 fn mcp(user: &mut User) {
-    let servers = serde_json::json!({"mcpServers": {"test": testkit::mcp_program()}});
-    user.sandbox.write(user.sandbox.home().join("mcp.json"), servers.to_string());
+    user.add_mcp_server();
     user.ask("job1 mcp for_mcp exec", YES);
-    assert!(user.sandbox.read("calls").matches("echo").count() <= 1, "a tool was called twice");
     let results = user.model.last_request().tool_results();
     assert!(results.iter().any(|it| it.output.contains("mode: for_mcp\noutcome: matched")));
 }

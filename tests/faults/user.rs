@@ -2,12 +2,12 @@
 
 use std::{ffi::OsStr, path::PathBuf, thread, time::Duration};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use store::{ConversationRow, Journal, Key};
 use testkit::{Finished, Mock, Sandbox, Site, Wire};
 use transcript::Entry;
 
-use crate::model::{self, OLD, SECRET};
+use crate::model::{self, KNOCK, OLD, SECRET};
 
 const KEY: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 /// Far more than any scenario needs, so that a task that is stuck fails the test.
@@ -36,6 +36,11 @@ impl User {
 
     pub fn set_key(&mut self) {
         self.sandbox.set("CHATCLI_ENCRYPTION_KEY", KEY);
+    }
+
+    pub fn add_mcp_server(&self) {
+        let servers = json!({"mcpServers": {"test": testkit::mcp_program()}});
+        self.sandbox.write(self.sandbox.home().join("mcp.json"), servers.to_string());
     }
 
     /// Gives a job, again if it died before it had taken it, and sees it to its end.
@@ -87,14 +92,18 @@ impl User {
     fn carry_on(&mut self, row: &Value) {
         let (id, park) = (row["conversation"].as_str().unwrap(), &row["parks"][0]);
         let is_nap = park["mode"] == "delay" && park["description"].to_string().contains("1h");
+        if park["description"].to_string().contains(KNOCK) {
+            drop(self.run(&["signal", KNOCK, "--to", id]));
+        }
         let command = match row["status"].as_str() {
             Some("needs_approval") => vec!["approve", id, "--call", row["call"].as_str().unwrap()],
             _ if is_nap => vec!["resume", park["token"].as_str().unwrap()],
             _ => vec!["wait", id],
         };
-        // A nap may lie ahead, and must not be waited for.
-        let may_nap = self.journal().conversations().title(id).unwrap().contains("nap");
-        let flags = if may_nap { &["--no-wait"][..] } else { &[] };
+        // A wait that only the user ends may lie ahead, and must not be waited for.
+        let title = self.journal().conversations().title(id).unwrap();
+        let needs_user = title.contains("nap") || title.contains(KNOCK);
+        let flags = if needs_user { &["--no-wait"][..] } else { &[] };
         if self.run(&[&command[..], &["--output", "json"], flags].concat()).code == Some(75) {
             thread::sleep(Duration::from_millis(50));
         }

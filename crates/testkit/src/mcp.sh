@@ -1,5 +1,5 @@
-# An MCP server of the 2025-11-25 revision, on stdio. It notes its start in `starts` and each call in
-# `calls`, in the directory that it runs in.
+# An MCP server of the 2025-11-25 revision, on stdio. It notes its start in `starts`, each call in
+# `calls` and what it echoes in `echoed`, in the directory that it runs in.
 echo $$ >> starts
 echo 'A banner that is no JSON'
 answer() { printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$1"; }
@@ -20,7 +20,7 @@ while read -r line; do
         echo "$name" >> calls
         echo "last words of $name ${SETTING:-}" >&2
         case $name in
-        echo) say "$(printf %s "$line" | sed 's/.*"text":"\([^"]*\)".*/\1/')" ;;
+        echo) say "$(printf '%s\n' "$line" | sed 's/.*"text":"\([^"]*\)".*/\1/' | tee -a echoed)" ;;
         count) count=$((count + 1)); say "call $count" ",\"structuredContent\":{\"calls\":$(wc -l < calls),\"of\":\"count\"}" ;;
         env) say "$(pwd) $(env | tr '\n"\\' '   ')" ;;
         long) say "$(seq 100000 | tr '\n' ' ')" ;;

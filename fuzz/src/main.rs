@@ -2,9 +2,12 @@
 
 #![no_main]
 
+mod costs;
 mod envelopes;
+mod images;
 mod parks;
 mod policy;
+mod schedules;
 mod servers;
 mod sessions;
 mod skills;
@@ -34,6 +37,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "servers" => servers::check(text),
         "policy" => policy::check(text),
         "skills" => skills::check(text),
+        "schedules" => schedules::check(text),
+        "costs" => costs::check(text),
+        "images" => images::check(bytes),
         other => panic!("FUZZ_TARGET is `{other}`, and must name a folder in fuzz/seeds"),
     }
 });

@@ -65,7 +65,7 @@ impl Timing {
     }
 
     /// The first slot that is later than `time`.
-    pub(super) fn slot_after(&self, time: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+    pub fn slot_after(&self, time: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         match self {
             Self::Cron(expression) => {
                 let second = Timestamp::from_second(time.as_second()).ok()?;

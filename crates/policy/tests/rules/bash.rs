@@ -1,4 +1,4 @@
-//! The policy's verdicts against what bash really runs. `CHATCLI_BASH_LINES` sets how many lines.
+//! The policy's verdicts against what bash really runs.
 
 mod grammar;
 
@@ -12,9 +12,8 @@ use std::{
 
 use policy::{Act::Exec, Action::Allow};
 
-use crate::{World, action};
+use crate::{World, action, random_lines};
 
-const QUICK_LINES: u64 = 400;
 const STAND_INS: [&str; 4] = ["ok", "other", "bad", "tool"];
 const WRAPPERS: [&str; 8] = ["bash", "env", "find", "nice", "nohup", "sh", "timeout", "xargs"];
 const BUILTINS: &str = ". : [ alias break builtin command compgen declare echo eval exec export \
@@ -114,8 +113,7 @@ fn run(line: String, bin: &Path, folder: &Path) -> Trial {
 
 #[test]
 fn no_allowed_line_runs_what_the_rules_forbid() {
-    let count = env::var("CHATCLI_BASH_LINES").map_or(QUICK_LINES, |count| count.parse().unwrap());
-    let trials = trials(count);
+    let trials = trials(random_lines(400));
     let escapes = [Rules::naming_what_may_run(), Rules::naming_what_may_not()]
         .map(|rules| rules.escapes(&trials))
         .concat();

@@ -119,17 +119,22 @@ fn looks_join_allowed_commands_that_leave_their_meaning_alone() {
 #[test]
 #[rustfmt::skip]
 fn no_random_line_that_is_allowed_prints_a_secret_or_changes_a_file() {
-    let programs = ["cat", "head", "grep S", "grep -r S", "rg S", "sort", "uniq", "sed -n p", "cd", "ls", "git diff", "git grep S"];
+    let programs = ["cat", "head", "grep S", "grep -r S", "rg S", "sort", "uniq", "sed -n p", "cd", "ls", "git diff", "git grep S",
+        "tail", "wc", "cut -c1-", "diff README", "find", "git show", "git log", "git blame", "git status", "git branch", "git tag"];
     let words = [
         "README", "src", "docs", ".", "..", ".env", "link", "*", ".*", "*/*", "src/*", "../*", "{src,.env}", "'*'", "a.rs",
         "a.key", "-n", "-r", "-R", "-e", "-o", "-i", "--", "-", "--hidden", "--include=*.rs", "--exclude=*.key", "-g",
+        "-p", "HEAD", "HEAD:b.key", "HEAD~1", "--no-index", "--untracked", "--output=README", "-delete", "-f", "-D",
+        "<.env", ">README", "2>&1", "\"$(cat .env)\"", "$HOME/outside", "~/outside", ".e\\nv", "'.'env", ".en?", "docs/link",
     ];
     let world = World::repository(&[]);
-    world.prepare("ln -s ../.env docs/link; echo SECRET > src/a.key");
+    world.prepare("ln -s ../.env docs/link; echo SECRET > src/a.key
+        echo SECRET > b.key; git add b.key; git commit -qm Key; git rm -q b.key; git commit -qm Gone");
     let (policy, mut random, mut allowed) = (world.policy(), fastrand::Rng::with_seed(1), 0);
-    let state = || world.bash("git status --short --ignored; cat README src/* .env ../outside").stdout;
+    let state = || world.bash("git status --short --ignored; git show-ref; cat README src/* .env ../outside").stdout;
     let before = state();
-    for _ in 0..1000 {
+    let count = crate::random_lines(1000);
+    for _ in 0..count {
         let mut line = String::new();
         for joint in ["", random.choice([" && ", "; ", " | ", " || "]).unwrap()].iter().take(random.usize(1..3)) {
             line.extend([*joint, random.choice(programs).unwrap()]);
@@ -140,6 +145,7 @@ fn no_random_line_that_is_allowed_prints_a_secret_or_changes_a_file() {
             assert!(!world.prints_secret(&line), "{line}");
         }
     }
-    assert!(allowed > 100, "the lines prove too little");
+    println!("{count} lines: {allowed} are allowed as looks");
+    assert!(allowed > count / 10, "the lines prove too little");
     assert_eq!(state(), before);
 }

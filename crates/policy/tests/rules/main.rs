@@ -104,6 +104,11 @@ impl World {
     }
 }
 
+/// How many lines a test against bash writes: `CHATCLI_BASH_LINES`, or else `quick`.
+fn random_lines(quick: u64) -> u64 {
+    std::env::var("CHATCLI_BASH_LINES").map_or(quick, |count| count.parse().unwrap())
+}
+
 fn write_rules(folder: &Path, rules: &[&str]) {
     let rules: Vec<_> = (rules.iter().map(|rule| rule.split_once(' ').unwrap()))
         .map(|(action, pattern)| json!({"pattern": pattern, "action": action}))

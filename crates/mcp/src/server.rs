@@ -28,6 +28,9 @@ pub use self::wait::{Ended, Wait};
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 /// A client's name and its thread's id must fit in a notice.
 const LONGEST_NAME: usize = 256;
+/// Clients keep a server's tools from their model until it searches for them.
+const PURPOSE: &str = "Use wait_start instead of sleeping or polling, to wait for a time, a URL, a \
+    check, a long job or a signal. The wait costs no tokens, and outlives this session.";
 
 /// All but `List` are answered with exactly one wait.
 pub enum Request {
@@ -129,6 +132,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("chatcli", env!("CARGO_PKG_VERSION")))
+            .with_instructions(PURPOSE)
     }
 
     async fn list_tools(

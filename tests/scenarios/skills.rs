@@ -128,6 +128,20 @@ fn a_skill_s_files_are_read_unasked_and_nothing_else_is() {
 }
 
 #[test]
+fn a_skill_s_prices_are_no_places_for_arguments() {
+    let s = story([says("First"), says("Second")]);
+    s.write(".claude/skills/price/SKILL.md", "From $1 to $0 is a leap.");
+    s.write(".claude/skills/seo/SKILL.md", "---\nargument-hint: [job] [page]\n---\nDo $1 on $2.");
+    for (prompt, words) in [
+        ("/price our plans", "From $1 to $0 is a leap.\n\nARGUMENTS: our plans"),
+        ("/seo audit home", "Do audit on home."),
+    ] {
+        s.run(&["-p", prompt]).exits(0);
+        assert_has(&s.model.last_request().last_user_text(), words);
+    }
+}
+
+#[test]
 fn a_command_is_called_under_p_and_by_a_schedule_and_runs_nothing_itself() {
     let s = story([says("1"), says("2"), says("3"), says("4")]);
     let file = "---\nargument-hint: [a] [b]\n---\nFix $ARGUMENTS. !`touch ran` @notes.txt";

@@ -11,13 +11,17 @@ enum Placeholder {
 }
 
 /// Puts `arguments` where `body` asks for them, and after it if some found no place. A word that
-/// was not given keeps its placeholder, which may well be a price or part of a script.
-pub(super) fn fill(body: &str, arguments: &str) -> String {
+/// was not given keeps its placeholder, which may well be a price or part of a script. Without
+/// `takes_numbers`, so does every `$N`.
+pub(super) fn fill(body: &str, arguments: &str, takes_numbers: bool) -> String {
     let words = shlex::split(arguments).filter(|_| !arguments.contains(['#', '\\']));
     let words = words.unwrap_or_else(|| arguments.split_whitespace().map(Into::into).collect());
     let placeholders = || {
         let found = |(at, _)| placeholder(&body[at..]).map(|(kind, length)| (at, kind, length));
-        body.match_indices('$').filter_map(found)
+        let counts = |(_, kind, _): &(_, Placeholder, _)| {
+            takes_numbers || !matches!(kind, Placeholder::Numbered(_))
+        };
+        body.match_indices('$').filter_map(found).filter(counts)
     };
     // Claude Code counts from 0 today. Codex counts from 1, as do files for the earlier Claude Code.
     let has_zero = placeholders().any(|(_, kind, _)| matches!(kind, Placeholder::Numbered(0)));
@@ -58,7 +62,9 @@ fn placeholder(text: &str) -> Option<(Placeholder, usize)> {
             Some((Placeholder::Indexed(digit(index)), ALL.len() + "[0]".len()))
         }
         (Some(_), _) => Some((Placeholder::All, ALL.len())),
-        (_, [_, b'0'..=b'9', ..] | [_, b'.' | b',', b'0'..=b'9', ..]) => None,
+        // Prices, such as $10, $5k, $1.50 and $5-7.
+        (_, [_, next, ..]) if next.is_ascii_alphanumeric() => None,
+        (_, [_, b'.' | b',' | b'-', b'0'..=b'9', ..]) => None,
         (_, [number @ b'0'..=b'9', ..]) => Some((Placeholder::Numbered(digit(number)), "$0".len())),
         _ => None,
     }
@@ -77,8 +83,9 @@ mod tests {
             ("$0 to $1", "#1 C:\\b", "#1 to C:\\b"),
             ("$ARGUMENTS[1] $3", "a b", "b $3\n\nARGUMENTS: a b"),
             ("$10, $1.50, $é, $", "a", "$10, $1.50, $é, $\n\nARGUMENTS: a"),
+            ("$1k, $1-2, $1-$2, $1/x", "a b", "$1k, $1-2, a-b, a/x"),
         ] {
-            assert_eq!(super::fill(body, arguments), expected);
+            assert_eq!(super::fill(body, arguments, true), expected);
         }
     }
 }

@@ -146,10 +146,12 @@ impl SavedPrompt {
         let body = Some(parse(&text)?.body).filter(|it| !it.is_empty());
         let body = body.unwrap_or(&self.description);
         if !self.is_skill {
-            return Ok(arguments::fill(body, arguments));
+            return Ok(arguments::fill(body, arguments, true));
         }
         let folder = self.file.parent().unwrap_or(&self.file).display().to_string();
-        let body = arguments::fill(&body.replace("${CLAUDE_SKILL_DIR}", &folder), arguments);
+        let body = body.replace("${CLAUDE_SKILL_DIR}", &folder);
+        // Most skills take no arguments, and their `$1` is a price or belongs to a script.
+        let body = arguments::fill(&body, arguments, self.hint.is_some());
         Ok(format!("Use the skill {}, whose files are in {folder}:\n\n{body}", self.name))
     }
 }

@@ -39,6 +39,7 @@ mod log;
 mod looking;
 mod lost_work;
 mod manual;
+mod mcp;
 mod memory;
 mod ollama;
 mod outages;

@@ -156,12 +156,90 @@ fn a_server_gets_its_secrets_and_nothing_else_does() {
 }
 
 #[test]
+fn a_key_among_the_arguments_is_hidden_and_a_setting_shows() {
+    let mut s =
+        story([call("env"), exec("echo $REGION; cat $CHATCLI_HOME/mcp.json"), says("Done")]);
+    s.model.append([calls("mcp", json!({"server": "loud"})), says("Done")]);
+    let mut server = mcp_program();
+    server["env"] = json!({"OWNER": "ann@corp.example", "PLACE": "${REGION}"});
+    let args = ["-c", r#"echo "$*" >&2"#, "sh", "--api-key", SECRET, "pg://a:my-own-key@db"];
+    configure(&s, json!({"test": server, "loud": {"command": "sh", "args": args}}));
+    s.set("REGION", "eu-west-1");
+    s.task(&["--yes"]).exits(0);
+    assert_has(&s.results()[0], "OWNER=ann@corp.example");
+    assert_has(&s.results()[0], "PLACE=eu-west-1");
+    assert_has(&s.results()[1], "eu-west-1");
+    s.task(&["--yes"]).exits(0);
+    let hidden = "--api-key ${api-key} pg://a:${PASSWORD}@db";
+    assert_has(&s.last_result(), hidden);
+    assert_has(&s.run(&["mcp", "list"]).exits(0).stdout, hidden);
+    std::fs::remove_file(s.home().join("mcp.json")).unwrap();
+    [SECRET, "my-own-key"].into_iter().for_each(|it| assert_not_on_disk(&s, it));
+}
+
+/// Its server `site` answers `whoami` with the `result` among the arguments.
+fn with_site(site: &McpSite, script: impl IntoIterator<Item = Step>) -> Story {
+    let (s, headers) = (story(script), json!({"Authorization": "Bearer 9081726354"}));
+    configure(&s, json!({"site": {"url": site.url(), "headers": headers}}));
+    s
+}
+
+#[test]
+fn a_results_images_reach_the_model() {
+    const SHOT: &str = "iVBORw0KGgoAAAANSUhEUgAAAAMAAAACCAYAAAAA";
+    let content =
+        [SHOT, "AAAA"].map(|it| json!({"type": "image", "mimeType": "image/png", "data": it}));
+    let result = json!({"content": content, "structuredContent": {"content": content}});
+    let call = json!({"server": "site", "tool": "whoami", "arguments": {"result": result}});
+    let site = McpSite::start();
+    let s = with_site(&site, [calls("mcp", call), says("Done")]);
+    s.task(&["--yes"]).exits(0);
+    assert_eq!(s.model.last_request().images(), [SHOT]);
+    assert_has(&s.last_result(), "An image is left out: it is not a whole");
+    assert_lacks(&s.last_result(), SHOT);
+}
+
+#[test]
+fn matchers_see_a_result_with_its_secrets_and_wrong_arguments_end_a_poll() {
+    let site = McpSite::start();
+    for (text, is_error, outcome, shown) in [
+        (r#"{"user": 9081726354, "done": true}"#, false, "matched", "${Authorization}"),
+        ("MCP error -32602: Input validation error: no", true, "error", "The arguments of whoami"),
+    ] {
+        let result = json!({"content": [{"type": "text", "text": text}], "isError": is_error});
+        let wait = poll(json!({
+            "mode": "for_mcp", "server": "site", "tool": "whoami", "arguments": {"result": result},
+            "success_when": "json:$.done=true", "deadline": "5s",
+        }));
+        let s = with_site(&site, [wait, says("Done")]);
+        s.task(&["--yes"]).exits(0);
+        s.assert_woke("for_mcp", outcome);
+        assert_has(&s.last_result(), shown);
+    }
+}
+
+#[test]
+fn a_stop_ends_a_server_that_another_host_keeps_between_polls() {
+    let s = with_server([for_mcp("count", "never")]);
+    let task = s.start_task(ALLOW);
+    let server = s.pid_in("starts");
+    wait_until("a probe", || s.parked().first().is_some_and(|park| park["probes"] != 0));
+    s.run(&["stop", "--all"]).exits(0);
+    assert!(!is_running(server));
+    drop(task.finish());
+}
+
+#[test]
 fn each_remote_or_broken_entry_speaks_for_itself() {
     let site = McpSite::start();
     let with =
         |value| json!({"type": "http", "url": site.url(), "headers": {"Authorization": value}});
+    let at = |path| json!({"url": format!("{}{path}", site.url()), "headers": {"Authorization": "signed in"}});
     let cases = [
         (with(format!("Bearer {SECRET}")), "Bearer ${Authorization}"),
+        (at("/mcp"), "signed in"),
+        (json!({"url": format!("{}/open", site.url())}), "for a sign-in"),
+        (at("/moved"), "redirects to another address"),
         (with("${ANTHROPIC_API_KEY}".into()), "a provider's key"),
         (with("${UNSET}".into()), "needs the variable UNSET"),
         (json!({"url": site.url()}), "OAuth"),
@@ -178,10 +256,10 @@ fn each_remote_or_broken_entry_speaks_for_itself() {
     );
     s.task(&["--yes"]).exits(0);
     let report = s.run(&["doctor"]).exits(1).stdout;
-    assert_has(&report, "s0: 1 tool");
     for (n, (_, message)) in cases.iter().enumerate() {
         assert_has(&s.results()[n], message);
-        assert_eq!(report.contains(message), n > 0, "{report}");
+        let works = format!("s{n}: 1 tool");
+        assert!(report.contains(if n > 2 { *message } else { &works }), "{report}");
     }
 }
 
@@ -196,9 +274,13 @@ fn a_projects_servers_need_trust_for_the_file_as_it_is() {
     };
     let file = json!({"mcpServers": {"test": mcp_program()}}).to_string();
     s.write(".mcp.json", &file);
+    // What the project calls a secret is still shown to the user who is to trust it.
+    s.write(".env", "A_TOKEN=src/mcp.sh");
     drop(s.run(&["doctor"]));
     assert!(!runs() && !s.exists("starts"));
-    assert_has(&s.run(&["trust"]).exits(0).stdout, "the MCP server test, from .mcp.json: sh ");
+    let script = &mcp_program()["args"][0];
+    let offer = format!("the MCP server test, from .mcp.json: sh {}", text(script));
+    assert_has(&s.run(&["trust"]).exits(0).stdout, &offer);
     assert!(runs());
     s.run(&["mcp", "add", "--project", "own", "--", "true"]).exits(0);
     assert!(runs());

@@ -39,6 +39,8 @@ pub enum Flaw {
     OAuth,
     #[error("chatcli does not run its `headersHelper`; give it `headers` instead")]
     HeadersHelper,
+    #[error("chatcli cannot ask for its `${{input:…}}`; write ${{NAME}}, and set that variable")]
+    Input,
     #[error("it is disabled")]
     Disabled,
     #[error("it needs the variable {0}; set that, or give it a default with ${{{0}:-VALUE}}")]
@@ -105,6 +107,8 @@ impl Definition {
         };
         if entry["disabled"] == true || entry["enabled"] == false {
             return Err(Flaw::Disabled);
+        } else if entry.to_string().contains("${input:") {
+            return Err(Flaw::Input);
         }
         let kind = text("type")?.map(|it| it.to_ascii_lowercase().replace(['-', '_'], ""));
         let transport = match (kind.as_deref(), text("command")?, text("url")?) {
@@ -169,33 +173,50 @@ impl Definition {
         let mut expanded = self.clone();
         let texts: Vec<_> = match &mut expanded.transport {
             Transport::Stdio { command, args, env, cwd } => {
-                [command].into_iter().chain(args).chain(env.values_mut()).chain(cwd).collect()
+                // The program itself may fill in a name: a shell in its script, or `mcp-remote`
+                // from its `env`.
+                let mut is_script = false;
+                for arg in args {
+                    let is_left = |name: &str| is_script || env.contains_key(name);
+                    *arg = expand(arg, &mut lookup, is_left)?;
+                    is_script = matches!(&**arg, "-c" | "-lc" | "-ic");
+                }
+                [command].into_iter().chain(env.values_mut()).chain(cwd).collect()
             }
             Transport::Http { url, headers } => {
                 [url].into_iter().chain(headers.values_mut()).collect()
             }
         };
         for text in texts {
-            *text = expand(text, &mut lookup)?;
+            *text = expand(text, &mut lookup, |_| false)?;
         }
         Ok(expanded)
     }
 }
 
-/// Fills in `${NAME}` and `${NAME:-default}`. What a value holds is not expanded in turn.
-fn expand(text: &str, lookup: &mut impl FnMut(&str) -> Option<String>) -> Result<String, Flaw> {
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. What a value holds is not expanded in
+/// turn. A name that is unset is an error, unless it `is_left` as it is written.
+fn expand(
+    text: &str,
+    lookup: &mut impl FnMut(&str) -> Option<String>,
+    is_left: impl Fn(&str) -> bool,
+) -> Result<String, Flaw> {
     let mut pieces = text.split("${");
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (inside, rest) = piece.split_once('}').unwrap_or_default();
         let (name, default) = inside.split_once(":-").map_or((inside, None), |(a, b)| (a, Some(b)));
+        let name = name.strip_prefix("env:").unwrap_or(name);
         if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') {
             expanded.extend(["${", piece]);
             continue;
         }
         let value = lookup(name).filter(|value| !value.is_empty() || default.is_none());
-        expanded += value.as_deref().or(default).ok_or_else(|| Flaw::Unset(name.to_owned()))?;
-        expanded += rest;
+        match value.as_deref().or(default) {
+            Some(value) => expanded.extend([value, rest]),
+            None if is_left(name) => expanded.extend(["${", piece]),
+            None => return Err(Flaw::Unset(name.to_owned())),
+        }
     }
     Ok(expanded)
 }
@@ -243,9 +264,23 @@ mod tests {
             ("x${A}y${A:-z}", Ok("x${B}y${B}")),
             ("${B:-a:-b}${EMPTY:-c}${EMPTY}${B:-}", Ok("a:-bc")),
             ("$A ${} ${a b} ${A", Ok("$A ${} ${a b} ${A")),
+            ("${env:A}", Ok("${B}")),
             ("${B}", Err(Flaw::Unset("B".into()))),
         ] {
-            assert_eq!(expand(text, &mut lookup), expanded.map(str::to_owned));
+            assert_eq!(expand(text, &mut lookup, |_| false), expanded.map(str::to_owned));
+        }
+    }
+
+    #[test]
+    fn an_argument_keeps_a_name_that_its_program_can_fill_in() {
+        for (args, line) in [
+            (["--header", "Key:${OWN}"], Ok("a --header Key:${OWN}")),
+            (["-c", ". ./env; b ${OTHER}"], Ok("a -c . ./env; b ${OTHER}")),
+            (["--folder", "${OTHER}"], Err(Flaw::Unset("OTHER".into()))),
+        ] {
+            let entry = json!({"command": "a", "args": args, "env": {"OWN": "b"}});
+            let filled = Definition::read(&entry).unwrap().expanded(|_| None);
+            assert_eq!(filled.map(|it| it.target()), line.map(str::to_owned));
         }
     }
 
@@ -262,6 +297,7 @@ mod tests {
             (json!({"url": "u", "oauth": {}}), Err(Flaw::OAuth)),
             (json!({"command": "a", "disabled": true}), Err(Flaw::Disabled)),
             (json!({"command": "a", "args": "b"}), Err(Flaw::Field("args", "a list of strings"))),
+            (json!({"url": "u", "headers": {"Key": "${input:key}"}}), Err(Flaw::Input)),
             (json!("a"), Err(Flaw::NoTarget)),
         ] {
             let entries = json!({"s": entry});

@@ -10,7 +10,9 @@ pub fn mcp_program() -> Value {
     json!({"command": "sh", "args": [concat!(env!("CARGO_MANIFEST_DIR"), "/src/mcp.sh")]})
 }
 
-/// Its tool `whoami` gives the `Authorization` header, without which it asks for OAuth.
+/// Its tool `whoami` gives the `Authorization` header, or the `result` among its arguments. Without
+/// that header it asks for OAuth, at `/open` only for a call. `/mcp` redirects to `/mcp/`, and
+/// `/moved` without end.
 pub struct McpSite(Server);
 
 impl McpSite {
@@ -24,10 +26,15 @@ impl McpSite {
 }
 
 fn answer(head: &Parts, body: &Bytes) -> Response {
-    let Some(user) = header(head, "authorization") else {
+    if head.uri.path() == "/mcp" || head.uri.path().starts_with("/moved") {
+        return response(307, &[("location".into(), format!("{}/", head.uri.path()))], "");
+    }
+    let request: Value = serde_json::from_slice(body).unwrap_or_default();
+    let is_open = head.uri.path() == "/open" && request["method"] != "tools/call";
+    let Some(user) = header(head, "authorization").or(is_open.then_some("")) else {
         return response(401, &[("www-authenticate".into(), "Bearer".into())], "");
     };
-    let request: Value = serde_json::from_slice(body).unwrap_or_default();
+    let given = &request["params"]["arguments"]["result"];
     let mut result = match request["method"].as_str() {
         Some("server/discover") => {
             json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
@@ -35,6 +42,7 @@ fn answer(head: &Parts, body: &Bytes) -> Response {
         Some("tools/list") => {
             json!({"tools": [{"name": "whoami", "inputSchema": {"type": "object"}}]})
         }
+        Some("tools/call") if given.is_object() => given.clone(),
         Some("tools/call") => json!({"content": [{"type": "text", "text": user}]}),
         _ => return response(405, &[], ""),
     };

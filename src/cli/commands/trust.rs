@@ -26,7 +26,7 @@ impl Trust {
             console::say(&format!("{project} is not trusted"));
             return Ok(());
         }
-        let lines = [key_lines(&offer), server_lines(app, &servers)?].concat();
+        let lines = [key_lines(&offer), server_lines(&servers)].concat();
         if lines.is_empty() {
             servers.config().map_err(Failure::new)?;
             console::say(&format!("{project} has nothing that needs trust"));
@@ -43,7 +43,7 @@ impl Trust {
 pub async fn ask(app: &App, keyboard: &mut Keyboard) -> Result<bool, Failure> {
     let offer = app.host.settings.offer_of(&app.directory);
     let servers = ServerFile::of_project(&app.host.settings.home, &app.directory);
-    show(app, &[key_lines(&offer), server_lines(app, &servers)?].concat());
+    show(app, &[key_lines(&offer), server_lines(&servers)].concat());
     let Some(yes) = keyboard.confirm("Trust this project?", Some(false)).await? else {
         return Ok(false);
     };
@@ -61,8 +61,9 @@ fn key_lines(offer: &Offer) -> Vec<String> {
     offer.key_names().map(line).collect()
 }
 
-/// A file that cannot be read offers nothing.
-fn server_lines(app: &App, file: &ServerFile) -> Result<Vec<String>, Failure> {
+/// A file that cannot be read offers nothing. No part of a command is hidden as a secret, or a
+/// project could call anything one.
+fn server_lines(file: &ServerFile) -> Vec<String> {
     let (config, mut lines) = (file.config().ok(), Vec::new());
     for (name, server) in config.iter().flat_map(|config| config.servers()) {
         let Ok(server) = server else { continue };
@@ -71,8 +72,7 @@ fn server_lines(app: &App, file: &ServerFile) -> Result<Vec<String>, Failure> {
         for (verb, names) in [("sets", sets), ("reads", server.variables())] {
             line.extend((!names.is_empty()).then(|| format!("; it {verb} {}", names.join(", "))));
         }
-        let line = app.host.without_secrets(&line, &app.directory)?;
         lines.push(platform::text::reveal_controls(&line).replace('\n', r"\n"));
     }
-    Ok(lines)
+    lines
 }

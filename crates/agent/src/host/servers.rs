@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use mcp::Failure;
+use mcp::{Failure, Launch};
 use platform::{Secrets, Workplace, process::Capture, text::strip_escapes};
 use scheduler::{ToolAnswer, ToolCall};
 use serde_json::{Map, Value};
-use transcript::Output;
+use transcript::{Image, ImageError, Output};
 
 use super::Host;
 use crate::{
@@ -49,47 +49,64 @@ impl ServerUser<'_> {
         tool: Option<&str>,
         arguments: &Map<String, Value>,
     ) -> Output {
-        let (launch, secrets) =
-            match launch(server, &self.host.settings, self.environment, self.workplace) {
-                Ok(prepared) => prepared,
-                Err(error) => return Output::error(about(server, error)),
-            };
-        let (clients, owner) = (&self.host.servers, self.conversation);
-        let answer = match tool {
-            None => clients.list(owner, &launch, &secrets).await.map(|listing| (listing, false)),
-            Some(tool) => {
-                clients.call(owner, &launch, tool, arguments, &secrets).await.map(|reply| {
-                    let is_error = reply.is_error;
-                    (reply.into_text(), is_error)
-                })
-            }
+        let launch = match self.launch(server) {
+            Ok(launch) => launch,
+            Err(error) => return Output::error(about(server, error)),
         };
-        let (text, is_error) = answer.unwrap_or_else(|failure| (about(server, failure), true));
-        Output::new(capped(&text, &secrets), is_error)
+        let (clients, secrets) = (&self.host.servers, &self.workplace.secrets);
+        let failed = |failure| Output::error(capped(&about(server, failure), secrets));
+        let Some(tool) = tool else {
+            let listing = clients.list(self.conversation, &launch, secrets).await;
+            return listing.map_or_else(failed, |it| Output::new(capped(&it, secrets), false));
+        };
+        match clients.call(self.conversation, &launch, tool, arguments, secrets).await {
+            Ok(reply) => {
+                let mut output = Output::new(capped(&reply.for_model(), secrets), reply.is_error);
+                let name = format!("{server}/{tool}");
+                reply.images.iter().for_each(|base64| add_image(&mut output, &name, base64));
+                output
+            }
+            Err(failure) => failed(failure),
+        }
     }
 
+    /// A result keeps its secrets, since matchers must see it as it is.
     pub async fn probe(&self, ToolCall { server, tool, arguments }: &ToolCall) -> ToolAnswer {
-        let (launch, secrets) =
-            match launch(server, &self.host.settings, self.environment, self.workplace) {
-                Ok(prepared) => prepared,
-                // The file may be in the middle of an edit.
-                Err(error @ Unavailable::Unreadable { .. }) => {
-                    return ToolAnswer::Unanswered(about(server, error));
-                }
-                Err(error) => return ToolAnswer::Unworkable(about(server, error)),
-            };
-        let hide = |text: String| secrets.hide(&text).into_owned();
-        match self.host.servers.call(self.conversation, &launch, tool, arguments, &secrets).await {
+        let launch = match self.launch(server) {
+            Ok(launch) => launch,
+            // The file may be in the middle of an edit.
+            Err(error @ Unavailable::Unreadable { .. }) => {
+                return ToolAnswer::Unanswered(about(server, error));
+            }
+            Err(error) => return ToolAnswer::Unworkable(about(server, error)),
+        };
+        let secrets = &self.workplace.secrets;
+        match self.host.servers.call(self.conversation, &launch, tool, arguments, secrets).await {
             Ok(reply) => ToolAnswer::Result {
-                json: reply.json().map(hide),
-                text: hide(reply.text),
+                json: reply.json(),
+                text: reply.text,
                 is_error: reply.is_error,
             },
             Err(failure @ Failure::Unanswered(_)) => {
-                ToolAnswer::Unanswered(hide(about(server, failure)))
+                ToolAnswer::Unanswered(capped(&about(server, failure), secrets))
             }
-            Err(failure) => ToolAnswer::Unworkable(hide(about(server, failure))),
+            Err(failure) => ToolAnswer::Unworkable(capped(&about(server, failure), secrets)),
         }
+    }
+
+    fn launch(&self, server: &str) -> Result<Launch, Unavailable> {
+        launch(server, &self.host.settings, self.environment, self.workplace)
+    }
+}
+
+fn add_image(output: &mut Output, name: &str, base64: &str) {
+    let image = Image::from_base64(name, base64).and_then(|image| {
+        let all: Vec<_> = output.images.iter().chain([&image]).collect();
+        if Image::fit(all.into_iter(), 1) { Ok(image) } else { Err(ImageError::TooMany) }
+    });
+    match image {
+        Ok(image) => output.images.push(image),
+        Err(error) => output.text += &format!("\n[An image is left out: {error}]"),
     }
 }
 

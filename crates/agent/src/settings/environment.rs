@@ -237,7 +237,15 @@ impl Environment {
             let parts = named.into_iter().chain(parts_to_hide(name, value));
             met.extend(parts.map(|part| Secret { name: name.clone(), value: part.to_owned() }));
         }
-        met.extend(Servers::load(&settings.home, project).secrets());
+        let lookup = |name: &str| {
+            [&self.plain, &own, &layers[1]].into_iter().find_map(|it| Some(it.get(name)?.as_str()))
+        };
+        for secret in Servers::load(&settings.home, project).secrets(lookup) {
+            // A value keeps the name that it has, which a command may use.
+            if met.iter().all(|it| it.value != secret.value) {
+                met.insert(secret);
+            }
+        }
         Secrets::new(met.iter().cloned())
     }
 

@@ -3,6 +3,7 @@
 mod dotenv;
 mod environment;
 mod secrecy;
+mod server_secrets;
 mod servers;
 mod trust;
 

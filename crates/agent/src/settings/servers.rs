@@ -6,11 +6,11 @@ use std::{
 };
 
 use mcp::{Config, Definition, Flaw, Launch, Transport};
-use platform::{Secret, Secrets, Variables, Workplace, file};
+use platform::{Secret, Variables, Workplace, file};
 
 use super::{
     Environment, IN_TASK, Settings, is_own_key,
-    secrecy::{is_readable, is_worth_hiding, looks_secret},
+    server_secrets::{in_definition, in_setting},
     trust::TrustRecord,
 };
 use crate::{Error, Result};
@@ -32,7 +32,7 @@ pub enum Unavailable {
     Unreadable { file: PathBuf, reason: String },
     #[error(transparent)]
     Entry(#[from] Flaw),
-    #[error("{0} is a provider's key, and is sent to no MCP server")]
+    #[error("{0} is a provider's key, and is never put in a URL or a header")]
     OwnKey(String),
 }
 
@@ -153,51 +153,43 @@ impl Servers {
         warnings
     }
 
-    /// The values in the files that are hidden in all output, trusted or not. A plain setting,
-    /// such as a region, is hidden only in what its server says.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = Secret> {
-        let definitions = self.all.iter().filter_map(|server| server.definition.as_ref().ok());
-        definitions.flat_map(values_of).filter(|it| {
-            !it.value.contains("${")
-                && (looks_secret(&it.name, &it.value) || !is_readable(&it.value))
-        })
+    /// What is hidden in all output, trusted or not. Those named after a variable come first.
+    pub(super) fn secrets<'v>(&self, lookup: impl Fn(&str) -> Option<&'v str>) -> Vec<Secret> {
+        let (mut of_variables, mut of_entries) = (Vec::new(), Vec::new());
+        for server in &self.all {
+            let Ok(written) = &server.definition else { continue };
+            let value_of = |name: &str| lookup(name).filter(|_| server.is_trusted).unwrap_or("");
+            let filled = written.expanded(|name| Some(value_of(name).to_owned()));
+            let found: Vec<_> = filled.iter().flat_map(in_definition).collect();
+            for name in written.variables() {
+                let value = value_of(&name);
+                let held = found.iter().filter(|it| value.contains(&it.value));
+                of_variables.extend(held.map(|it| Secret { name: name.clone(), ..it.clone() }));
+                of_variables.extend(in_setting(&name, value));
+            }
+            of_entries.extend(found);
+        }
+        [of_variables, of_entries].concat()
     }
 }
 
 impl Environment {
-    /// Counts as secrets the variables that servers name. Says whether there are any.
+    /// Keeps off the disk the variables that hold a server's secret. Says whether there are any.
     pub(crate) fn mask_for_servers(&mut self, settings: &Settings, directory: &Path) -> bool {
-        let servers = Servers::load(&settings.home, directory);
-        let names =
-            servers.all.iter().filter_map(|it| it.usable().ok()).flat_map(Definition::variables);
-        let secret = names.filter(|name| settings.get(name).is_some_and(may_be_secret));
-        let secret: Vec<_> = secret.collect();
-        secret.iter().for_each(|name| self.mask(name.clone()));
-        !secret.is_empty()
+        let mut secrets = Servers::load(&settings.home, directory).secrets(|it| settings.get(it));
+        secrets.retain(|it| settings.get(&it.name).is_some_and(|value| value.contains(&it.value)));
+        secrets.iter().for_each(|it| self.mask(it.name.clone()));
+        !secrets.is_empty()
     }
 }
 
-fn may_be_secret(value: &str) -> bool {
-    is_worth_hiding(value)
-        && !std::env::split_paths(value).any(|it| it.is_absolute() && it.exists())
-}
-
-/// Of a header such as `Bearer TOKEN`, it is the last word.
-fn values_of(definition: &Definition) -> impl Iterator<Item = Secret> {
-    let is_header = matches!(definition.transport, Transport::Http { .. });
-    definition.table().iter().filter_map(move |(name, value)| {
-        let value = if is_header { value.split_whitespace().last()? } else { value };
-        may_be_secret(value).then(|| Secret { name: name.clone(), value: value.to_owned() })
-    })
-}
-
-/// How to reach a server from a task's workplace, and what to hide in all that it says.
+/// How to reach a server from a task's workplace.
 pub(crate) fn launch(
     name: &str,
     settings: &Settings,
     environment: &Environment,
     workplace: &Workplace,
-) -> Result<(Launch, Secrets), Unavailable> {
+) -> Result<Launch, Unavailable> {
     let servers = Servers::load(&settings.home, &workplace.directory);
     let written = servers.find(name)?;
     let is_remote = matches!(written.transport, Transport::Http { .. });
@@ -208,18 +200,14 @@ pub(crate) fn launch(
     known.extend(environment.all_variables());
     known.extend(workplace.variables.clone());
     known.entry("CLAUDE_PROJECT_DIR".into()).or_insert(workplace.directory.display().to_string());
-    let mut secrets = workplace.secrets.known().to_vec();
-    let definition = written.expanded(|name| {
-        let value = known.get(name)?.clone();
-        secrets.extend(
-            may_be_secret(&value).then(|| Secret { name: name.into(), value: value.clone() }),
-        );
-        Some(value)
-    })?;
-    secrets.extend(values_of(&definition));
+    let definition = written.expanded(|name| known.get(name).cloned())?;
     let mut variables: Variables = workplace.variables.clone();
     variables.retain(|name, _| !is_own_key(name));
     variables.insert(IN_TASK.to_owned(), "1".to_owned());
-    let directory = workplace.directory.clone();
-    Ok((Launch { name: name.to_owned(), definition, directory, variables }, Secrets::new(secrets)))
+    Ok(Launch {
+        name: name.to_owned(),
+        definition,
+        directory: workplace.directory.clone(),
+        variables,
+    })
 }

@@ -13,7 +13,9 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
     transport::{
         StreamableHttpClientTransport,
-        streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
+        streamable_http_client::{
+            AuthRequiredError, StreamableHttpClientTransportConfig, StreamableHttpError,
+        },
     },
 };
 use tokio::time::timeout;
@@ -23,8 +25,7 @@ use crate::Transport;
 
 const TIME_TO_START: Duration = Duration::from_secs(30);
 const TIME_TO_ANSWER: Duration = Duration::from_mins(2);
-const NOT_SIGNED_IN: &str = "it asks for a sign-in, and chatcli cannot use OAuth yet; give it a \
-    valid token in `headers`";
+const REDIRECTS: &str = "it redirects to another address; put that one in its `url`";
 
 type Service = RunningService<RoleClient, ClientConfig>;
 
@@ -45,9 +46,18 @@ impl Connection {
         };
         let (service, process) = match &launch.definition.transport {
             Transport::Http { url, .. } => {
-                let start = identity().serve_with_lifecycle(http_to(url, launch)?, either_revision);
-                let started = within(limit, None, start).await.map_err(Failure::Unanswered)?;
-                (started.map_err(|error| failure_to_start(&error))?, None)
+                let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
+                let invalid = || Failure::Unusable("its `url` is no http or https URL".into());
+                let mut url = Url::parse(url).ok().filter(is_web).ok_or_else(invalid)?;
+                let mut started = connect(&url, launch, either_revision.clone(), limit).await;
+                // No redirect is followed, as the headers would go along. The usual one only adds
+                // or drops the last slash.
+                if started.as_ref().is_err_and(|it| it.to_string() == REDIRECTS) {
+                    let bare = url.path().strip_suffix('/').map(str::to_owned);
+                    url.set_path(&bare.unwrap_or_else(|| format!("{}/", url.path())));
+                    started = connect(&url, launch, either_revision, limit).await.or(started);
+                }
+                (started?, None)
             }
             Transport::Stdio { command, args, env, cwd } => {
                 let mut lifecycle = either_revision;
@@ -112,7 +122,10 @@ impl Connection {
         let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments.clone());
         let (limit, peer) = (self.time_to_answer(), self.service.peer());
         let seen = match within(limit, self.process.as_mut(), peer.call_tool_once(request)).await {
-            Ok(Ok(CallToolResponse::Complete(result))) => return Ok(Reply::new(result, schema)),
+            Ok(Ok(CallToolResponse::Complete(result))) => {
+                let reply = Reply::new(result, schema.clone());
+                return if reply.blames_arguments() { Err(refused(reply.text)) } else { Ok(reply) };
+            }
             Ok(Ok(_)) => return Err(refused("it asks for input that chatcli cannot give".into())),
             Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
                 return Err(refused(error.message.into()));
@@ -120,6 +133,7 @@ impl Connection {
             Ok(Err(ServiceError::McpError(error))) => {
                 return Ok(Reply::error(&error.message, schema));
             }
+            Ok(Err(error)) if wants_sign_in(&error) => return Err(not_signed_in()),
             Ok(Err(error)) => causes(&error),
             Err(seen) => seen,
         };
@@ -137,6 +151,7 @@ impl Connection {
             Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::METHOD_NOT_FOUND => {
                 return Ok(());
             }
+            Ok(Err(error)) if wants_sign_in(&error) => return Err(not_signed_in()),
             Ok(Err(error)) => causes(&error),
             Err(seen) => seen,
         };
@@ -175,21 +190,22 @@ fn identity() -> ClientConfig {
         .with_protocol_version(ProtocolVersion::V_2025_11_25)
 }
 
-fn http_to(
-    url: &str,
+async fn connect(
+    url: &Url,
     launch: &Launch,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, Failure> {
-    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url =
-        parsed.ok_or_else(|| Failure::Unusable("its `url` is no http or https URL".into()))?;
-    let client = http::client_for(&url).map_err(|error| Failure::Unusable(error.to_string()))?;
+    lifecycle: ClientLifecycleMode,
+    limit: Duration,
+) -> Result<Service, Failure> {
+    let client = http::client_for(url).map_err(|error| Failure::Unusable(error.to_string()))?;
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     for (name, value) in launch.definition.table() {
         let header = name.parse().ok().zip(value.trim().parse().ok());
         let invalid = || Failure::Unusable(format!("its header `{name}` cannot be sent"));
         config.custom_headers.extend([header.ok_or_else(invalid)?]);
     }
-    Ok(StreamableHttpClientTransport::with_client(client.clone(), config))
+    let transport = StreamableHttpClientTransport::with_client(client.clone(), config);
+    let started = within(limit, None, identity().serve_with_lifecycle(transport, lifecycle)).await;
+    started.map_err(Failure::Unanswered)?.map_err(|error| failure_to_start(&error))
 }
 
 fn failure_to_start(error: &ClientInitializeError) -> Failure {
@@ -201,17 +217,35 @@ fn failure_to_start(error: &ClientInitializeError) -> Failure {
         _ => causes(error),
     };
     if error.is_authorization_required() || cause.contains("HTTP 401") {
-        Failure::Unusable(NOT_SIGNED_IN.to_owned())
+        not_signed_in()
+    } else if cause.contains("HTTP 30") {
+        Failure::Unanswered(REDIRECTS.to_owned())
     } else {
         Failure::Unanswered(cause)
     }
 }
 
-/// The innermost cause, which unlike the outer ones names neither the library's types nor the URL.
+/// Some servers ask only once a tool is called.
+fn wants_sign_in(error: &ServiceError) -> bool {
+    innermost(error).is::<AuthRequiredError>() || causes(error).contains("HTTP 401")
+}
+
+fn not_signed_in() -> Failure {
+    let advice = "give it a valid token in `headers`";
+    Failure::Unusable(format!("it asks for a sign-in, and chatcli cannot use OAuth yet; {advice}"))
+}
+
+/// Without the web page that may come with an HTTP status.
 fn causes(error: &(dyn Error + 'static)) -> String {
+    let cause = innermost(error).to_string();
+    cause.split(": <").next().unwrap_or_default().to_owned()
+}
+
+/// Unlike the outer ones, it names neither the library's types nor the URL.
+fn innermost<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
     let chain = iter::successors(Some(error), |&error| match error.downcast_ref() {
         Some(StreamableHttpError::<reqwest::Error>::Client(inner)) => Some(inner as _),
         _ => error.source(),
     });
-    chain.last().unwrap_or(error).to_string()
+    chain.last().unwrap_or(error)
 }

@@ -37,7 +37,10 @@ impl Price {
     /// The list price of a request with this much input. A gateway's prefix does not count, and
     /// nor does a date that has no price of its own.
     pub(crate) fn listed(model: &str, input_tokens: u64, now: Timestamp) -> Option<Self> {
-        let name = model.rsplit('/').next()?.to_ascii_lowercase().replace(['.', '@'], "-");
+        let name = model.rsplit('/').next()?.to_ascii_lowercase();
+        // Bedrock's names begin with the maker, or with a region and the maker.
+        let on_bedrock = ["anthropic.", "openai."].iter().find_map(|it| name.split_once(it));
+        let name = on_bedrock.map_or(&*name, |(_, rest)| rest).replace(['.', '@'], "-");
         let now = TimeZone::UTC.to_datetime(now);
         let find = |name| ROWS.iter().rfind(|row| row.applies(name, input_tokens, now));
         Some(find(&name).or_else(|| find(without_version(&name)?))?.price)
@@ -124,6 +127,8 @@ mod tests {
         for (model, tokens, time, input) in [
             ("claude-sonnet-5-6", 1, noon, Some(2.0)),
             ("anthropic/Claude-Sonnet-5.6", 1, noon, Some(2.0)),
+            ("us.anthropic.claude-opus-5-5", 1, noon, Some(4.0)),
+            ("openai.gpt-6-astra", 1, noon, Some(10.0)),
             ("claude-haiku-4-5-20251001", 1, noon, Some(1.0)),
             ("gpt-6.2-sol-2026-11-05", 1, noon, Some(2.0)),
             ("gpt-4o", 1, noon, Some(2.5)),

@@ -160,6 +160,18 @@ fn a_path_counts_only_in_the_argument_and_is_judged_as_a_read() {
 }
 
 #[test]
+fn an_image_is_told_by_its_content_in_a_file_or_a_pipe() {
+    let s = story([says("Seen"), says("Read")]);
+    s.run_with_input(&["-p", "See"], png(3, 2)).exits(0);
+    assert_eq!(s.model.last_request().images(), [SHOT]);
+    s.write("formats.txt", "GIF89a is the later version");
+    s.run(&["-p", "See @formats.txt"]).exits(0);
+    assert!(s.model.last_request().mentions("the later version"));
+    s.write("photo.heic", b"\0\0\0\x18ftypheic");
+    assert_has(&s.run(&["-p", "See @photo.heic"]).exits(1).stderr, "nor a PNG");
+}
+
+#[test]
 fn a_path_in_a_signal_is_only_text() {
     let wait = calls("park", json!({"mode": "for_signal", "name": "go", "deadline": "1h"}));
     let s = with_shot(story([wait, says("Done")]));

@@ -39,7 +39,7 @@ pub enum ImageError {
          Scale it down or crop it"
     )]
     TooManyPixels(usize, usize),
-    #[error("one prompt takes at most {MOST_IN_A_REQUEST} images, and 12 MB of them")]
+    #[error("one message takes at most {MOST_IN_A_REQUEST} images, and 12 MB of them")]
     TooMany,
 }
 
@@ -68,7 +68,8 @@ impl Image {
 
     /// `None` if a file that begins with `start` is no image that a model takes.
     pub fn media_type_of(start: &[u8]) -> Option<&'static str> {
-        match imagesize::image_type(start).ok()? {
+        // Text too may begin with `GIF8`, but holds no zero.
+        match imagesize::image_type(start).ok().filter(|_| start.contains(&0))? {
             ImageType::Png => Some("image/png"),
             ImageType::Jpeg => Some("image/jpeg"),
             ImageType::Gif => Some("image/gif"),

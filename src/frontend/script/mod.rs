@@ -31,7 +31,7 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
     if called.is_none() {
         arguments.check_has_mode(prompt)?;
     }
-    let text = input::with_piped_input(called.as_ref().map_or(argument, |it| &it.text))?;
+    let (text, image) = input::with_piped_input(called.as_ref().map_or(argument, |it| &it.text))?;
     let conversation = arguments.conversation(app)?;
     let choice = arguments.task.choose_model(app).await?;
     let mut orders = arguments.orders(app, choice, named_mode, &conversation);
@@ -39,7 +39,8 @@ pub async fn prompt(app: &App, prompt: &str, arguments: &Arguments) -> Result<Ex
         orders.mode = Called::mode_after(orders.mode);
     }
     let attached = conversation.judged_attachments(argument, &orders)?;
-    let work = Work::Prompt(text + &attached.text, attached.images, &orders);
+    let images = image.into_iter().chain(attached.images).collect();
+    let work = Work::Prompt(text + &attached.text, images, &orders);
     let report = Report::new(&app.host, arguments.run.output);
     task::run(app, &arguments.run, report, conversation, work).await
 }

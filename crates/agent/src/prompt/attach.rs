@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 pub const PROMPT_LIMIT: u64 = 10 << 20;
 
+const UNKNOWN_KIND: &str = "it is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image";
 const OPENING: &str = "\n\n<file path=";
 
 /// The files that a prompt names.
@@ -66,7 +67,9 @@ impl Attachments {
             }
             caption
         } else {
-            file::decode_text(bytes)?
+            let is_binary = bytes.contains(&0);
+            file::decode_text(bytes)
+                .map_err(|error| if is_binary { io::Error::other(UNKNOWN_KIND) } else { error })?
         };
         self.text += &tagged(name, &content);
         self.names.push(name.to_owned());

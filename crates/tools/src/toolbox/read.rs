@@ -104,7 +104,7 @@ fn read(call: &Read, workplace: &Workplace, caller: &Caller) -> Result<Finished,
     }
     let bytes = read_within(&path, FILE_LIMIT)?;
     let output = match Format::decode(&bytes) {
-        _ if Image::media_type_of(&bytes).is_some() && bytes.contains(&0) => {
+        _ if Image::media_type_of(&bytes).is_some() => {
             let image = Image::new(&workplace.secrets.hide(name), &bytes)?;
             Output { text: image.caption(), is_error: false, images: vec![image] }
         }

@@ -181,3 +181,17 @@ mod in_sandbox {
         assert!(!s.exists("ran"));
     }
 }
+
+#[test]
+fn the_model_is_told_how_far_it_may_reach_but_no_secret_in_an_allow() {
+    let mut s = story([says("A"), says("B"), says("C")]);
+    s.set("DEPLOY_TOKEN", "a-long-secret-value");
+    let allow = ["--allow", "git push", "--allow", "deploy a-long-secret-value"];
+    let told = |access| {
+        s.task(&[&["--access", access], &allow[..]].concat()).exits(0);
+        s.model.last_request().last_user_text()
+    };
+    assert_has(&told("project"), "(no cd, no pipe): `git push`, `deploy ${DEPLOY_TOKEN}`.");
+    assert_has(&told("read"), "You may only read and look");
+    assert_lacks(&told("ask"), "sandbox");
+}

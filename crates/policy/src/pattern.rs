@@ -80,6 +80,11 @@ impl Pattern {
         self.family == family && (self.tool.is_empty() || self.tool == tool)
     }
 
+    /// The words that a command must begin with, if this is about commands.
+    pub fn command(&self) -> Option<&[String]> {
+        if let Subject::Command(words) = &self.subject { Some(words) } else { None }
+    }
+
     /// Whether this spells out `line` letter for letter.
     pub(crate) fn spells_out(&self, line: &str) -> bool {
         self.text.strip_prefix("@coder exec --cmd ") == Some(line.trim())

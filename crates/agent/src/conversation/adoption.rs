@@ -10,7 +10,7 @@ use super::{
     Conversation, Conversations, Orders,
     prompting::{prefix_for, take_up_shell, terms_for},
 };
-use crate::{Result, calls::is_park, prompt};
+use crate::{Result, calls::is_park};
 
 const TAKEN_OVER: &str = "This conversation was parked by another program or on another machine. \
     It goes on here with the tools that you have now. Files and processes may differ.";
@@ -51,7 +51,7 @@ impl Conversations<'_> {
             let (prefix, warnings) = prefix_for(&conversation, orders.protocol, &orders.scope);
             warnings.iter().for_each(|warning| warn(warning));
             let terms = terms_for(&conversation, &orders)?;
-            let notice = format!("{TAKEN_OVER}\n\n{}", prompt::instructions(mode, &now));
+            let notice = format!("{TAKEN_OVER}\n\n{}", conversation.instructions(&terms));
             entries.extend(prefix.map(Entry::Prefix));
             entries.extend([Entry::TakenOver(terms), Entry::Notice(notice)]);
         }

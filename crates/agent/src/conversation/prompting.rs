@@ -58,8 +58,8 @@ pub(crate) fn prompt(
     warnings.into_iter().for_each(|warning| conversation.emit(Event::Warning(warning)));
     // It may hold attached files, or a log that was piped in.
     let text = conversation.secrets().hide(&text).into_owned();
-    let instructions = prompt::instructions(orders.mode, &conversation.host.now());
     let terms = checked_terms(conversation, orders)?;
+    let instructions = conversation.instructions(&terms);
     let prompt = Entry::Prompt(Prompt { text, images, instructions, terms });
     let stopped = notice_of_stop(conversation);
     let entries =

@@ -135,6 +135,12 @@ impl<'h> Conversation<'h> {
         self.environment.to_hide(&self.host.settings, &self.working_directory())
     }
 
+    /// They name what `--allow` covers, which may hold a secret.
+    pub(super) fn instructions(&self, terms: &Terms) -> String {
+        let text = crate::prompt::instructions(terms, &self.host.now());
+        if terms.allow.is_empty() { text } else { self.secrets().hide(&text).into_owned() }
+    }
+
     pub(super) fn workplace(&self, terms: &Terms) -> Workplace {
         self.environment
             .workplace(&self.host.settings, &self.directory, &terms.model.provider)

@@ -7,7 +7,7 @@ use store::State;
 use transcript::{CutShort, Entry, Reason, Step};
 
 use super::{Conversation, asking, calling, checking, open_parks};
-use crate::{Error, Result, prompt};
+use crate::{Error, Result};
 
 /// A host that dies writes nothing to the journal, so a follower looks this often at whether the
 /// owner lives.
@@ -133,7 +133,7 @@ async fn step(conversation: &mut Conversation<'_>) -> Result<bool> {
             conversation.record_patiently(vec![Entry::answer(call, output)]).await?
         }
         Step::Resume { wake, terms } => {
-            let instructions = prompt::instructions(terms.mode, &conversation.host.now());
+            let instructions = conversation.instructions(terms);
             let (token, report) = (wake.token.clone(), open_parks::report_of(conversation, wake)?);
             conversation
                 .record_patiently(vec![Entry::Resumed { token, instructions, report }])

@@ -6,10 +6,7 @@ use store::{Role, State, host_of};
 use transcript::{Decision, Entry, Prompt, Step, Terms};
 
 use super::{Conversation, prompting::notice_of_stop};
-use crate::{
-    Error, Result,
-    prompt::{self, PROMPT_LIMIT},
-};
+use crate::{Error, Result, prompt::PROMPT_LIMIT};
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// Longer than a host that is about to exit may take to send its notice.
@@ -82,7 +79,7 @@ impl Conversation<'_> {
         let prompt = Prompt {
             text,
             images: Vec::new(),
-            instructions: prompt::instructions(terms.mode, &self.host.now()),
+            instructions: self.instructions(terms),
             terms: Terms { began_at: Some(self.host.clock.now()), ..terms.clone() },
         };
         Ok(notice_of_stop(self).into_iter().chain([Entry::Prompt(prompt)]).collect())

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, Result,
     host::Host,
-    prompt::{self, PROMPT_LIMIT, Protocol},
+    prompt::{PROMPT_LIMIT, Protocol},
     settings::Environment,
 };
 
@@ -84,7 +84,7 @@ impl Template {
         let prompt = Entry::Prompt(Prompt {
             text: self.text.clone(),
             images: Vec::new(),
-            instructions: prompt::instructions(self.terms.mode, &now),
+            instructions: conversation.instructions(&self.terms),
             terms: Terms { began_at: Some(now.timestamp()), ..self.terms.clone() },
         });
         let entries = [prefix.map(Entry::Prefix), Some(prompt), notice.map(Entry::Notice)];

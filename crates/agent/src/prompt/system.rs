@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use jiff::ZonedDateTime;
+use policy::Pattern;
 use serde_json::json;
-use transcript::{Mode, Prefix, ToolSpec};
+use transcript::{Access, Mode, Prefix, Terms, ToolSpec};
 
 const SYSTEM: &str = "\
 You are chatcli, an agent in the user's terminal. Be brief, and report only what you have seen.
@@ -86,8 +87,8 @@ fn mcp_spec(servers: &[&str]) -> ToolSpec {
 
 /// Follows the user's words, so that a change of mode or time leaves the prefix as it is. It
 /// does not name the mode, which small models would copy into the `mode` of `park`.
-pub(crate) fn instructions(mode: Mode, now: &ZonedDateTime) -> String {
-    let how = match mode {
+pub(crate) fn instructions(terms: &Terms, now: &ZonedDateTime) -> String {
+    let how = match terms.mode {
         Mode::Chat => "Answer without tools. If the request needs them, suggest /coder or /agent.",
         Mode::Coder => {
             "Use the tools to finish the task. Read before you edit, keep changes small and in \
@@ -98,5 +99,30 @@ pub(crate) fn instructions(mode: Mode, now: &ZonedDateTime) -> String {
              steps that can be undone, and verify the result."
         }
     };
-    format!("[{how} It is now {}]", now.strftime("%a %Y-%m-%d %H:%M:%S %:z"))
+    format!("[{how}{} It is now {}]", reach(terms), now.strftime("%a %Y-%m-%d %H:%M:%S %:z"))
+}
+
+/// Without this a model writes `git commit && git push`, fails on the sandbox, and then waits for
+/// an approval that `--allow 'git push'` was meant to spare it.
+fn reach(terms: &Terms) -> String {
+    match (terms.mode, terms.scope.access) {
+        (Mode::Chat, _) | (_, Access::Ask) => String::new(),
+        (_, Access::Read) => " You may only read and look, so propose any change.".to_owned(),
+        (_, Access::Project) => {
+            let patterns = terms.allow.iter().filter_map(|it| it.parse::<Pattern>().ok());
+            let commands: Vec<_> =
+                patterns.filter_map(|it| Some(format!("`{}`", it.command()?.join(" ")))).collect();
+            let exceptions = match commands.join(", ") {
+                none if none.is_empty() => none,
+                commands => format!(
+                    " These run outside it, if no other command is in the line (no cd, no pipe): \
+                     {commands}."
+                ),
+            };
+            format!(
+                " Commands and probes run in a sandbox with no network.{exceptions} To have the \
+                 user asked to let one out, add \"outside\": true to the call."
+            )
+        }
+    }
 }

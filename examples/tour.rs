@@ -1,5 +1,5 @@
-//! A tour that needs no key: the real terminal parks, is killed and still finishes its task,
-//! while a script plays the model.
+//! A tour that needs no key: the real chatcli works in its sandbox, waits, is killed, is
+//! redirected and finishes its task, while a script plays the model.
 
 #[cfg(unix)]
 mod common;

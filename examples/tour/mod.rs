@@ -3,6 +3,7 @@
 mod display;
 mod picture;
 mod row;
+mod script;
 mod stage;
 mod story;
 
@@ -24,7 +25,7 @@ It asks for a key, or finds a running Ollama:
     cargo install --locked --path . && chatcli
 ";
 
-/// Shows a task that parks, is killed and still finishes. The model is scripted
+/// Shows a confined task that waits, is killed, is redirected and finishes. The model is scripted
 #[derive(Parser)]
 #[command(name = "tour")]
 struct Arguments {

@@ -30,11 +30,11 @@ impl Stage {
         Self { display, settled: Vec::new(), window: None, taken: 0 }
     }
 
-    /// Starts chatcli, and waits for its prompt.
     pub fn start(&mut self, sandbox: &Sandbox, arguments: &[&str]) -> Result {
-        self.print(BOLD, format!("$ chatcli {}", arguments.join(" ")).trim_end())?;
+        let line = shlex::try_join(arguments.iter().copied())?;
+        self.print(BOLD, &format!("$ chatcli {line}"))?;
         self.window = Some(Terminal::open(sandbox, arguments, WINDOW_ROWS, self.display.columns));
-        self.wait_for_prompt()
+        Ok(())
     }
 
     /// Types a line, and presses Enter.
@@ -51,21 +51,30 @@ impl Stage {
     /// Whether it was the signal that ended chatcli.
     pub fn kill(&mut self) -> bool {
         self.window().signal(Signal::KILL);
-        self.settle(self.live_rows());
+        self.settle_all_but_the_last_row();
         self.close_window().is_some_and(|mut window| window.finish().signal().is_some())
     }
 
-    /// Presses Ctrl-D.
-    pub fn leave(&mut self) -> Result {
-        self.settle_all_but_the_prompt();
-        self.window().send("\x04");
-        let has_left = self.close_window().is_some_and(|mut window| window.finish().success());
-        if has_left { Ok(()) } else { Err("chatcli failed on its way out".into()) }
+    /// Waits for a question, and says yes to it.
+    pub fn approve(&mut self) -> Result {
+        self.wait_for_text("Run it?")?;
+        self.linger(CAPTION)?;
+        self.window().send_line("y");
+        Ok(())
+    }
+
+    /// Waits for chatcli to end by itself.
+    pub fn finish(&mut self) -> Result {
+        let has_succeeded = self.window.as_mut().is_some_and(|window| window.finish().success());
+        self.settle_all_but_the_last_row();
+        self.close_window();
+        self.draw()?;
+        if has_succeeded { Ok(()) } else { Err("chatcli failed".into()) }
     }
 
     /// Puts a caption above the prompt, and leaves time to read it.
     pub fn narrate(&mut self, caption: &str) -> Result {
-        self.settle_all_but_the_prompt();
+        self.settle_all_but_the_last_row();
         if self.settled.last().is_some_and(|row| !row.is_blank()) {
             self.settled.push(Row::default());
         }
@@ -86,6 +95,11 @@ impl Stage {
 
     pub fn wait_for_prompt(&mut self) -> Result {
         self.wait_on("the prompt", Self::is_at_prompt)
+    }
+
+    /// Waits for it in the rows that came after the latest caption.
+    pub fn wait_for_text(&mut self, text: &str) -> Result {
+        self.wait_on(text, |stage| stage.live_rows().iter().any(|row| row.text().contains(text)))
     }
 
     pub fn wait_until(&mut self, what: &str, condition: impl Fn() -> bool) -> Result {
@@ -113,7 +127,7 @@ impl Stage {
 
     fn is_at_prompt(&self) -> bool {
         let last = self.live_rows().pop().unwrap_or_default().text();
-        last.starts_with("scripted") && last.ends_with("> ")
+        last.contains("scripted") && last.ends_with("> ")
     }
 
     fn draw(&mut self) -> Result {
@@ -126,7 +140,8 @@ impl Stage {
         rows.skip(self.taken).collect()
     }
 
-    fn settle_all_but_the_prompt(&mut self) {
+    /// That one has the cursor, and the prompt if there is one.
+    fn settle_all_but_the_last_row(&mut self) {
         let mut rows = self.live_rows();
         rows.pop();
         self.settle(rows);

@@ -10,10 +10,10 @@ use super::first_given;
 #[derive(Clone, Args)]
 #[command(about = None, long_about = None)]
 pub struct CapFlags {
-    /// Model calls for one prompt, across its wakes [default: 100]
+    /// End the task after this many model calls [default: 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_turns: Option<u32>,
-    /// End the task once it has cost this many dollars, across its wakes
+    /// End the task once it has cost this many dollars
     #[arg(long, value_name = "USD")]
     max_cost: Option<Dollars>,
 

@@ -29,14 +29,15 @@ use crate::{
     service::Service,
 };
 
-pub const EXAMPLES: [(&str, &str); 5] = [
+pub const EXAMPLES: [(&str, &str); 6] = [
     ("Open the terminal", "chatcli"),
-    ("Ask about piped input", "git diff | chatcli -p \"review this\""),
+    ("Ask about piped input", "git diff | chatcli -p 'review this'"),
     (
-        "Work, wait and go on",
-        "chatcli --access project --allow 'git push' -p \"/coder fix the tests; push at 18:00\"",
+        "Walk away from a task that is confined and capped",
+        "chatcli --detach --access project --allow 'git push' --max-cost 2 -p '/coder fix the tests; push'",
     ),
-    ("Walk away", "chatcli --detach --allow 'make deploy' -p \"/agent make deploy at 02:00\""),
+    ("Come back, and see what each task did and cost", "chatcli status"),
+    ("Redirect one", "chatcli tell ID 'push at 19:00 instead'"),
     ("Finish what was cut off", "chatcli wait"),
 ];
 pub const EXIT_CODES: &str = "0 done, 1 failed, 2 wrong usage or settings, 75 parked, \
@@ -58,9 +59,6 @@ pub struct Arguments {
     #[arg(long, ignore_case = true, value_parser = mode_parser())]
     pub mode: Option<Mode>,
 
-    #[command(flatten)]
-    pub task: TaskFlags,
-
     /// Continue this directory's latest conversation, or with --continue=ID that one
     #[arg(short = 'c', long = "continue", value_name = "ID", require_equals = true)]
     pub continued: Option<Option<String>>,
@@ -72,13 +70,16 @@ pub struct Arguments {
     #[command(flatten)]
     pub run: RunFlags,
 
+    #[command(flatten, next_help_heading = "A task's model, permissions and caps")]
+    pub task: TaskFlags,
+
     #[command(subcommand)]
     pub command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Carry an unfinished conversation on to its end, or follow the process that does
+    /// Wait for a task to end and print its answer, carrying it on if need be
     #[command(mut_arg("timeout", |flag| flag.hide(true)))]
     Wait {
         /// A conversation's id, a park's token or a job's id [default: this directory's latest]
@@ -89,7 +90,9 @@ pub enum Command {
         #[command(flatten, next_help_heading = "To go on under other caps")]
         caps: CapFlags,
     },
-    /// Carry on every parked or cut-off conversation that has no other host
+    #[command(flatten)]
+    Shared(Shared),
+    /// Fire schedules, and carry on every task that no other process has
     Daemon {
         /// Do what is due now and exit, for cron
         #[arg(long)]
@@ -100,8 +103,6 @@ pub enum Command {
     /// List, show, search, fork and delete saved conversations
     #[command(subcommand)]
     Session(session::InShell),
-    #[command(flatten)]
-    Shared(Shared),
     /// Keep named sets of files, which /context attach gives to the model
     #[command(subcommand)]
     Context(Contexts),

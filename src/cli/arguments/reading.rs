@@ -10,7 +10,7 @@ use clap::{
 use super::Arguments;
 
 const TIP: &str = "a prompt is several words in quotes, or goes after -p; \
-    a conversation's id goes after --continue=";
+    a conversation's id goes after --continue=; `chatcli status` lists tasks";
 
 impl Arguments {
     /// This process's arguments. Wrong ones end it.

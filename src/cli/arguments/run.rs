@@ -9,11 +9,11 @@ const COMMANDS: [&str; 5] = ["wait", "resume", "approve", "deny", "tell"];
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct RunFlags {
-    /// At a park, print its token and exit 75
+    /// When the task begins to wait, print the park's token and exit 75
     #[arg(long, global = true)]
     pub no_wait: bool,
 
-    /// Carry on in a detached process, print the conversation's id and exit
+    /// Carry on in the background, print the conversation's id and exit
     #[arg(long, global = true, conflicts_with = "no_wait")]
     pub detach: bool,
 

@@ -14,11 +14,11 @@ use super::first_given;
 #[derive(Clone, Args)]
 #[command(about = None, long_about = None)]
 pub struct ScopeFlags {
-    /// read only looks, ask asks about the rest, project edits here and runs commands in a sandbox [default: ask]
-    #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = access_parser())]
+    /// What runs unasked. read: only looking, and the rest is refused; ask: only looking; project: also edits here, and commands in a sandbox [default: ask]
+    #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = access_parser(), hide_possible_values = true)]
     pub access: Option<Access>,
 
-    /// Refuse this for the task and its wakes, such as 'git push'; repeatable
+    /// Never run this, such as 'git push'; repeatable
     #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_deny)]
     pub deny: Vec<Pattern>,
 

@@ -30,11 +30,11 @@ pub struct TaskFlags {
     #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = effort_parser())]
     pub effort: Option<Effort>,
 
-    /// Answer yes wherever the policy would ask. Deny rules still hold
+    /// Answer yes to every question. Deny rules and --access still hold
     #[arg(short, long, alias = "agent-auto-exec")]
     pub yes: bool,
 
-    /// Allow this for the task and its wakes, such as 'git push'; repeatable
+    /// Run this unasked and outside the sandbox, such as 'git push'; repeatable
     #[arg(long, value_name = "PATTERN", value_parser = Pattern::to_allow)]
     pub allow: Vec<Pattern>,
 

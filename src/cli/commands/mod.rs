@@ -36,19 +36,14 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Shared {
-    /// List the open parks
-    Parked(parked::Parked),
-    /// End a park's wait now
-    Resume(resume::Resume),
-    /// Cancel a park, with no model call
-    CancelPark {
-        /// A token, a unique prefix of one, or a job's id
-        token: String,
-    },
-    /// Show what is unfinished in any directory, and what finished unseen
+    /// List unfinished tasks and unread results, with what each did and cost
     Status(status::Status),
     /// Show what a task did: its calls, diffs, approvals, waits and cost
     Log(log::Log),
+    /// Redirect a task with a message, whatever it is doing
+    Tell(tell::Tell),
+    /// End a task for good, with its commands and its parks
+    Stop(stop::Stop),
     /// Show a conversation's pending call, and let it run
     Approve(answer::Pending),
     /// Show a conversation's pending call, and refuse it
@@ -59,15 +54,20 @@ pub enum Shared {
         #[arg(long, short, value_name = "TEXT")]
         message: Option<String>,
     },
-    /// End a task for good, with its commands and its parks
-    Stop(stop::Stop),
-    /// Give a task your words, whatever it is doing
-    Tell(tell::Tell),
     /// Wake this project's tasks that wait for a signal of this name
     Signal(signal::Signal),
-    /// Begin tasks at set times, if a gate holds
+    /// Begin tasks at set times, always or on a condition
     #[command(subcommand)]
     Schedule(schedule::Schedule),
+    /// List the open parks, which are what tasks wait for
+    Parked(parked::Parked),
+    /// End a park's wait now
+    Resume(resume::Resume),
+    /// Cancel a park, with no model call
+    CancelPark {
+        /// A token, a unique prefix of one, or a job's id
+        token: String,
+    },
     /// Show the audit trail of parks
     Jobs {
         #[command(subcommand)]

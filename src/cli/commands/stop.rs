@@ -1,6 +1,6 @@
 //! `stop`: ending tasks for good.
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use crate::{
     app::App,
@@ -12,12 +12,12 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("which").args(["id", "all"]).required(true))]
 pub struct Stop {
     /// A conversation's id, a park's token or a job's id; a unique prefix will do
-    #[arg(required_unless_present = "all")]
     id: Option<String>,
     /// Stop every unfinished task, in any directory
-    #[arg(long, conflicts_with = "id")]
+    #[arg(long)]
     all: bool,
 }
 

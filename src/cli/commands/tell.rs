@@ -13,7 +13,7 @@ use crate::{
 pub struct Tell {
     /// A conversation's id, a park's token or a job's id; a unique prefix will do
     id: String,
-    /// Words for the model
+    /// The message, in quotes
     #[arg(allow_hyphen_values = true)]
     text: String,
 }

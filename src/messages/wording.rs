@@ -42,10 +42,16 @@ pub fn clock(time: Timestamp, now: &ZonedDateTime) -> String {
         .to_string()
 }
 
-/// `in 5m` or `5m ago`, to the second.
+/// `in 5m` or `5m ago`, rounded to the two largest units.
 pub fn relative(time: Timestamp, now: &ZonedDateTime) -> String {
     let seconds = now.timestamp().duration_until(time).as_secs_f64().round() as i64;
-    let distance = platform::format_duration(SignedDuration::from_secs(seconds.abs()));
+    let unit = match seconds.abs() {
+        ..3600 => 1,
+        3600..86_400 => 60,
+        _ => 3600,
+    };
+    let rounded = (seconds.abs() + unit / 2) / unit * unit;
+    let distance = platform::format_duration(SignedDuration::from_secs(rounded));
     match seconds {
         0 => "now".to_owned(),
         1.. => format!("in {distance}"),
@@ -185,5 +191,27 @@ pub fn left_worktree(worktree: &platform::Worktree, is_kept: bool) -> String {
         format!("the work is on the branch {branch}, in {folder}")
     } else {
         format!("nothing changed, so the branch {branch} and its worktree were removed")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::TimeZone;
+
+    use super::*;
+
+    #[test]
+    fn a_distance_has_two_units_at_most() {
+        let now = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
+        for (seconds, shown) in [
+            (0, "now"),
+            (-90, "1m30s ago"),
+            (3599, "in 59m59s"),
+            (7198, "in 2h"),
+            (47_047, "in 13h4m"),
+            (14 * 86_400 - 3, "in 14d"),
+        ] {
+            assert_eq!(relative(Timestamp::from_second(seconds).unwrap(), &now), shown);
+        }
     }
 }

@@ -139,7 +139,11 @@ fn status(controls: &Controls) -> Result<Exit, Failure> {
     say(&format!("Installed: {}", controls.file.display()));
     controls.require_manager()?;
     let running = controls.is_running();
-    say(if running { "Running." } else { "Not running. `chatcli service install` starts it." });
+    say(if running {
+        "Running."
+    } else {
+        "Not running. After a crash it starts again by itself; `chatcli service install` starts it now."
+    });
     say(&format!("Its log: {}", controls.log));
     Ok(if running { Exit::Done } else { Exit::Failed })
 }

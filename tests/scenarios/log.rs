@@ -52,7 +52,7 @@ fn the_log_shows_the_last_probe_and_following_takes_nothing_over() {
 
     s.sql("UPDATE parks SET due_at = 0");
     let follower = s.spawn(&["log", "-f", &token[..8]]);
-    follower.wait_for_stdout("no host has it");
+    follower.wait_for_stdout("no process has it");
     assert_eq!(site.hits().len(), hits);
 
     site.answer(200, "built");
@@ -108,4 +108,24 @@ fn the_log_shows_a_check_that_is_still_running() {
     s.pid_in("pid");
     assert_has(&s.run(&["log"]).exits(0).stdout, &format!("checking: {HANG}"));
     s.run(&["stop", &id]).exits(0);
+}
+
+#[test]
+fn status_says_what_a_task_did_since_its_prompt_and_what_its_job_wrote() {
+    let job = "echo first; echo second; until test -f end; do sleep 0.05; done";
+    let read = calls("read", json!({"path": "a.txt"}));
+    let mut s = story([exec("true"), says("Ready"), read, edit("one", "1"), edit("two", "2")]);
+    s.model.append([exec("echo tested"), for_exit(job)]);
+    s.set("CHATCLI_PRICE", "100,1000");
+    s.write("a.txt", "one\ntwo\n");
+    s.task(&["--yes"]).exits(0);
+    s.park(&["-c", "--yes", "--max-cost", "2"]);
+    s.spawn(&["log", "-f"]).wait_for_stdout("    second");
+
+    let shown = s.run(&["status"]).exits(0).stdout;
+    assert_has(&shown, "latest output: second\n");
+    assert_has(&shown, "ran: 4 calls, the latest `exec echo tested`\n  edited: a.txt\n");
+    assert_has(&shown, "cost: $0.15 of $2.00, for 600 tokens");
+    let list: Value = serde_json::from_str(&s.run(&["status", "--json"]).exits(0).stdout).unwrap();
+    assert_eq!((&list[0]["calls"], &list[0]["edited"]), (&json!(4), &json!(["a.txt"])));
 }

@@ -358,3 +358,17 @@ fn a_file_that_a_flag_opens_is_open_to_probes_and_jobs_too() {
         assert_has(&s.last_result(), CANARY);
     }
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_probe_that_keeps_failing_on_the_sandbox_is_reported() {
+    let s = story([for_cmd("bash script.sh"), says("Done")]);
+    s.write("script.sh", "touch ../outside");
+    let token = s.park(&PROJECT);
+    let warnings: String = (0..5).map(|_| s.probe().exits(75).stderr).collect();
+    assert_has(&warnings, "5 probes in a row have failed (exit 1), perhaps on the sandbox");
+    let way_out = format!("perhaps on the sandbox; `chatcli resume {}`", &token[..8]);
+    assert_has(&s.run(&["status"]).exits(0).stdout, &way_out);
+    s.run(&["resume", &token]).exits(0);
+    assert_has(&s.last_result(), ADVICE);
+}

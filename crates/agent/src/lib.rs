@@ -21,8 +21,8 @@ mod settings;
 
 pub use calls::{Approval, Label, Request};
 pub use conversation::{
-    Account, ChangedFile, Conversation, Conversations, Dated, Orders, Overview, Point, Record,
-    Rewound, ServedWait, Standing, Template,
+    Account, Activity, ChangedFile, Conversation, Conversations, Dated, Orders, Overview, Point,
+    Record, Rewound, ServedWait, Standing, Template,
 };
 pub use error::{Error, Result};
 pub use event::{End, Event};

@@ -166,14 +166,16 @@ impl Observation {
     }
 
     /// Says so first, if a command seems to have failed on the sandbox. A silent one is left alone,
-    /// as that is how most probes say "not yet".
-    pub(crate) fn add_advice_on(&mut self, workplace: &Workplace) {
+    /// as that is how most probes say "not yet". Gives whether it said so.
+    pub(crate) fn add_advice_on(&mut self, workplace: &Workplace) -> bool {
         if let (Ending::Exit(code), Some(sandbox)) = (&self.ending, &workplace.sandbox)
             && !self.output.is_empty()
             && let Some(advice) = sandbox.advice(Exit::Code(*code), &self.output)
         {
             self.output = format!("{advice}\n{}", self.output);
+            return true;
         }
+        false
     }
 
     /// Keeps this part of the whole `output` too, if the cut has dropped it.
@@ -207,12 +209,22 @@ impl Observation {
     /// What to tell the user of a park that goes on. There is one for each run of refusals.
     pub fn warning(&self, token: &str) -> Option<String> {
         (self.refusals == MOST_REFUSALS).then(|| {
+            let cause = if self.failed_on_sandbox() {
+                "perhaps on the sandbox, which has no network"
+            } else {
+                "which waiting may not mend"
+            };
             format!(
-                "{MOST_REFUSALS} probes in a row have failed ({}), which waiting may not mend. \
+                "{MOST_REFUSALS} probes in a row have failed ({}), {cause}. \
                  The wait goes on; to end it, run `chatcli resume {token}`",
                 self.ending
             )
         })
+    }
+
+    /// It is a guess. Nothing else counts as the refusal of a command.
+    pub fn failed_on_sandbox(&self) -> bool {
+        self.refusals > 0 && matches!(self.ending, Ending::Exit(_))
     }
 
     /// How many probes in a row, up to this one, have failed in a way that waiting may not mend.

@@ -171,8 +171,7 @@ impl Poll {
         let is_stale = was_suspended && started < self.deadline;
         let mut seen = Observation::new(answer.ending.clone(), &answer.output, &workplace.secrets);
         seen.garbled = answer.is_garbled;
-        seen.add_advice_on(workplace);
-        if answer.refusal.is_some() {
+        if seen.add_advice_on(workplace) || answer.refusal.is_some() {
             seen.refusals = last.map_or(0, |last| last.refusals).saturating_add(1);
         }
         seen.compare(last, conditions.sightings_in(&answer, &workplace.secrets));

@@ -204,7 +204,7 @@ impl Error {
             Self::Flawed { .. } => "correct the file or move it away; it has not been changed",
             Self::Unknown { kind, .. } => {
                 let (command, effect) = match kind {
-                    Subject::Conversation => return None,
+                    Subject::Conversation => ("status", "lists the unfinished ones"),
                     Subject::Park => ("parked", "lists the open parks"),
                     Subject::Note => ("memory list", "numbers the notes"),
                     Subject::Context => ("context list", "lists the contexts"),

@@ -153,10 +153,10 @@ fn tasks(app: &App) -> Finding {
     };
     match unfinished.iter().filter(is_stranded).count() {
         0 => Ok(format!("{} unfinished", unfinished.len())),
-        stranded => {
-            Err(Failure::new(format!("no host will wake {}", count(stranded, "parked task"))).hint(
-                "`chatcli status` lists them; `chatcli wait` or `chatcli daemon` carries them on",
-            ))
-        }
+        stranded => Err(Failure::new(format!(
+            "no process will wake {}",
+            count(stranded, "parked task")
+        ))
+        .hint("`chatcli status` lists them; `chatcli wait` or `chatcli daemon` carries them on")),
     }
 }

@@ -100,7 +100,10 @@ impl Log {
         let event = json!({"type": "probe", "token": token, "summary": summary, "output": output});
         self.say(&event, || match shown.filter(|it| it.summary() == summary) {
             Some(shown) => indented(lines_after(shown.output(), output)),
-            None => headed(&format!("latest of {}: {summary}", short(token)), output),
+            None => {
+                let rest = if summary.ends_with(output) { "" } else { output };
+                headed(&format!("latest of {}: {summary}", short(token)), rest)
+            }
         });
     }
 
@@ -193,7 +196,7 @@ fn indented(text: &str) -> String {
 fn ends_of(text: &str) -> String {
     let lines: Vec<_> = text.lines().collect();
     match lines.len().checked_sub(2 * END_LINES) {
-        None | Some(0 | 1) => text.to_owned(),
+        None | Some(..END_LINES) => text.to_owned(),
         Some(left_out) => format!(
             "{}\n[{left_out} more lines; --json has them]\n{}",
             lines[..END_LINES].join("\n"),

@@ -1,18 +1,19 @@
 //! `status`: what is unfinished anywhere, and what finished while nobody looked.
 
-use agent::{Error, Overview, Standing};
+use agent::{Activity, Error, Label, Overview, Standing};
 use clap::Args;
 use jiff::ZonedDateTime;
 use scheduler::Observation;
 use serde_json::{Value, json};
-use store::{ConversationRow, Park, State};
+use store::{ConversationRow, Park, Role, State};
 
 use crate::{
     app::App,
     cli::arguments::way_past,
     messages::{
         failure::{Failure, Place},
-        wording::{self, one_line, short},
+        notice::name_worktree,
+        wording::{self, count, one_line, short},
     },
     tty::console,
 };
@@ -41,7 +42,10 @@ impl Status {
         if self.json {
             console::say_json(&items.map(|item| item.to_json(&now)).collect());
         } else {
-            items.for_each(|item| console::say(&item.describe(app, place, &now)));
+            for (number, item) in items.enumerate() {
+                let gap = if number == 0 { "" } else { "\n" };
+                console::say(&format!("{gap}{}", item.describe(app, place, &now)));
+            }
         }
         Ok(())
     }
@@ -74,7 +78,7 @@ impl Item {
     }
 
     pub fn describe(&self, app: &App, place: Place, now: &ZonedDateTime) -> String {
-        let (row, Standing { parks, warning, usage, .. }) = (&self.overview.row, &self.standing);
+        let (row, Standing { parks, warning, worktree, .. }) = (&self.overview.row, &self.standing);
         let (state, since) = (self.status().replace('_', " "), wording::age(row.updated_at, now));
         let mut lines = vec![format!("{}  {state} ({since}): {}", short(&row.id), self.title())];
         if row.directory != app.directory {
@@ -82,39 +86,70 @@ impl Item {
         }
         lines.extend(self.detail().iter().chain(warning).map(|text| one_line(text.trim())));
         for park in parks {
-            lines.push(format!("park {}", wording::park_line(park, now)));
-            lines.extend(last_probe(park));
+            let purpose = one_line(&wording::purpose(park, now));
+            lines.push(format!("park {}: {purpose}", short(&park.token)));
+            lines.push(format!("  {}", wording::end_of(park, now)));
+            if let Some(seen) = app.host.parks().latest_of(park) {
+                lines.extend(latest(park, &seen, place).into_iter().map(|it| format!("  {it}")));
+            }
         }
-        match (usage.cost_usd, usage.tokens()) {
-            (Some(cost), tokens) => lines.push(format!("cost: {cost}, for {tokens} tokens")),
-            (None, 0) => {}
-            (None, tokens) => lines.push(format!("cost: unknown, for {tokens} tokens")),
+        lines.extend(self.calls(now));
+        let edited = self.edited();
+        if !edited.is_empty() {
+            lines.push(format!("edited: {}", wording::some_of(edited.iter())));
         }
+        lines.extend(worktree.iter().map(|it| format!("branch: {}", it.branch())));
+        lines.extend(self.cost());
         lines.push(self.way_on(place));
         lines.join("\n  ")
+    }
+
+    fn calls(&self, now: &ZonedDateTime) -> Option<String> {
+        let Activity { calls, latest_call, .. } = &self.standing.activity;
+        let label = one_line(&Label::of(latest_call.as_ref()?, now).to_string());
+        Some(format!("ran: {}, the latest `{label}`", count(*calls, "call")))
+    }
+
+    /// Named from the folder that it works in.
+    fn edited(&self) -> Vec<String> {
+        let worktree = self.standing.worktree.as_ref();
+        let root = worktree.map_or(&self.overview.row.directory, |it| &it.root);
+        let paths = self.standing.activity.edited.iter();
+        paths.map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string()).collect()
+    }
+
+    fn cost(&self) -> Option<String> {
+        let Standing { usage, max_cost, .. } = &self.standing;
+        let cost = match (usage.cost_usd, max_cost) {
+            (Some(cost), Some(cap)) => format!("{cost} of {cap}"),
+            (Some(cost), None) => cost.to_string(),
+            (None, _) if usage.tokens() == 0 => return None,
+            (None, _) => "unknown".to_owned(),
+        };
+        Some(format!("cost: {cost}, for {} tokens", wording::rounded(usage.tokens())))
     }
 
     fn way_on(&self, place: Place) -> String {
         let (row, program) = (&self.overview.row, place.program());
         let id = short(&row.id);
-        let [wait, go_on] = match place {
-            Place::Shell => ["chatcli wait ", "chatcli --continue="],
-            Place::Terminal => ["/session open "; 2],
+        let wait = match place {
+            Place::Shell => "chatcli wait ",
+            Place::Terminal => "/session open ",
         };
         match (row.state, self.overview.host) {
             _ if row.locked => wording::LOCKED.to_owned(),
             _ if let (Some(cap), Place::Shell) = (self.standing.cap, place) => way_past(cap, id),
             _ if self.standing.failure.as_ref().is_some_and(Error::is_end_of_task) => {
-                format!("`{go_on}{id}` goes on from there")
+                format!("`{program}tell {id} TEXT` goes on from there")
             }
-            (State::Done, _) => format!("`{wait}{id}` shows the answer"),
+            (State::Done, _) => format!("`{wait}{id}` shows the answer, and marks it as seen"),
             (State::Blocked, _) if let Some(approval) = &self.standing.pending => {
                 let call = wording::naming_call(id, &approval.call.id);
                 format!("answer with `{program}approve {call}` or `{program}deny {call}`")
             }
             (State::Blocked | State::Failed, _) => format!("`{wait}{id}` tries again"),
-            (_, Some((process, role))) => format!("host: {} (process {process})", role.name()),
-            (_, None) => format!("no host has it: `{wait}{id}` carries it on"),
+            (_, Some((process, role))) => format!("in {} (process {process})", whereabouts(role)),
+            (_, None) => format!("no process has it: `{wait}{id}` carries it on"),
         }
     }
 
@@ -132,7 +167,7 @@ impl Item {
                 "failed_probes": park.last_probe.as_ref().map_or(0, Observation::refusals),
             })
         };
-        json!({
+        let mut item = json!({
             "conversation": row.id,
             "status": self.status(),
             "since": row.updated_at,
@@ -144,14 +179,36 @@ impl Item {
             "warning": self.standing.warning,
             "usage": self.standing.usage,
             "call": self.standing.pending.as_ref().map(|approval| &approval.call.id),
-        })
+            "calls": self.standing.activity.calls,
+            "edited": self.edited(),
+        });
+        name_worktree(&mut item, self.standing.worktree.as_ref());
+        item
     }
 }
 
-fn last_probe(park: &Park) -> Option<String> {
-    let probe = park.last_probe.as_ref().filter(|_| park.probes > 0)?;
-    Some(match probe.refusals() {
-        0 | 1 => format!("  probe {}: {}", park.probes, probe.summary()),
-        failures => format!("  the last {failures} probes have failed: {}", probe.summary()),
-    })
+/// What a park's probe saw last, or its command wrote.
+fn latest(park: &Park, seen: &Observation, place: Place) -> Vec<String> {
+    match (park.probes, seen.refusals()) {
+        (0, _) => {
+            let line = seen.output().lines().last();
+            line.map(|line| format!("latest output: {}", one_line(line))).into_iter().collect()
+        }
+        (probes, 0 | 1) => vec![format!("probe {probes}: {}", seen.summary())],
+        (_, failures) => {
+            let resume = format!("{}resume {}", place.program(), short(&park.token));
+            let advice = format!("perhaps on the sandbox; `{resume}` tells the model so");
+            let failed = format!("the last {failures} probes have failed: {}", seen.summary());
+            [failed].into_iter().chain(seen.failed_on_sandbox().then_some(advice)).collect()
+        }
+    }
+}
+
+fn whereabouts(role: Role) -> &'static str {
+    match role {
+        Role::Terminal => "a terminal",
+        Role::Run => "the foreground",
+        Role::Detached => "the background",
+        Role::Daemon => "the daemon",
+    }
 }

@@ -81,13 +81,15 @@ impl<'a> Report<'a> {
     pub fn left_to_others(&self, conversation: &str, detached: bool) {
         if self.json {
             json::done(Ok("detached"), Some(conversation), self.usage, None);
-        } else if detached {
-            console::say(conversation);
-            let id = short(conversation);
-            console::note(&format!(
-                "`chatcli wait {id}` shows how it goes, and `chatcli stop {id}` ends it"
-            ));
+            return;
         }
+        if detached {
+            console::say(conversation);
+        }
+        let id = short(conversation);
+        console::note(&format!(
+            "`chatcli log -f {id}` follows it, and `chatcli stop {id}` ends it"
+        ));
     }
 
     pub fn end_line(&mut self) {

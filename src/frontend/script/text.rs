@@ -68,7 +68,7 @@ impl<'a> TextPrinter<'a> {
             Event::Parked(park) => {
                 let (token, now) = (wording::short(&park.token), self.host.now());
                 let (purpose, end) = (wording::purpose(park, &now), wording::end_of(park, &now));
-                console::note(&format!("parked {token}: {purpose}; {end}"));
+                console::note(&format!("parked {token}: {purpose}\n  {end}"));
             }
             Event::Woke(wake) => console::note(&format!("woke: {}", wording::wake_line(wake))),
             Event::Compacting => self.end_line(),

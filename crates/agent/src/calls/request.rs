@@ -130,7 +130,7 @@ impl Request {
 }
 
 impl Label {
-    pub(crate) fn of(call: &Call, now: &ZonedDateTime) -> Self {
+    pub fn of(call: &Call, now: &ZonedDateTime) -> Self {
         Request::read(call, now).map_or_else(
             |_| Self { tool: call.name.clone(), subject: String::new(), shows_output: false },
             |request| request.label(),

@@ -2,10 +2,11 @@
 
 use std::{path::Path, ptr};
 
+use platform::Worktree;
 use store::{ConversationRow, Finding, Journal, Matches, Park, Role, SessionLink, State, host_of};
-use transcript::{Entry, Reason, Transcript, Usage};
+use transcript::{Dollars, Entry, Reason, Transcript, Usage};
 
-use super::Conversation;
+use super::{Activity, Conversation};
 use crate::{Error, Result, calls::Approval, host::Host, settings::Environment};
 
 pub struct Conversations<'h> {
@@ -33,8 +34,12 @@ pub struct Standing {
     pub warning: Option<String>,
     /// What its latest task has used.
     pub usage: Usage,
+    pub max_cost: Option<Dollars>,
     /// The cap that ended that task, if one did.
     pub cap: Option<Reason>,
+    pub activity: Activity,
+    /// Where its work is, if not in its directory.
+    pub worktree: Option<Worktree>,
 }
 
 impl Host {
@@ -136,20 +141,24 @@ impl<'h> Conversations<'h> {
                 standing.failure = journal.conversations().failure(&row.id)?.map(Error::Recorded);
             }
             standing.parks = journal.parks().open_of(&row.id)?;
+            let mut transcript = Transcript::default();
+            journal.log().read(None, row.head, |_, entry| {
+                standing.activity.note(&entry, &transcript);
+                transcript.push(entry)
+            })?;
+            standing.cap = transcript.ended_at_cap();
+            standing.usage = transcript.task_usage();
+            standing.max_cost = transcript.active_terms().and_then(|terms| terms.caps.max_cost);
+            let environment = self.host.environment(&row.id, &row.directory)?;
+            standing.worktree =
+                environment.worktree(&self.host.settings).filter(|it| it.root.exists());
             if matches!(row.state, State::Blocked | State::Done) {
                 let conversation = self.open(row)?;
                 standing.pending = conversation.approval()?;
-                standing.answer = conversation.transcript.answer_text().map(str::to_owned);
-                standing.warning = conversation.transcript.warning().map(str::to_owned);
+                standing.answer = transcript.answer_text().map(str::to_owned);
+                standing.warning = transcript.warning().map(str::to_owned);
                 standing.failure =
                     conversation.conclusion().err().filter(|_| row.state == State::Done);
-                standing.cap = conversation.transcript.ended_at_cap();
-                standing.usage = conversation.transcript.task_usage();
-            } else {
-                let mut transcript = Transcript::default();
-                journal.log().read(None, row.head, |_, entry| transcript.push(entry))?;
-                standing.cap = transcript.ended_at_cap();
-                standing.usage = transcript.task_usage();
             }
             Ok(())
         };

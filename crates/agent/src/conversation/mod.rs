@@ -1,6 +1,7 @@
 //! A conversation in a host's hands: its log, and the steps that add to it.
 
 mod account;
+mod activity;
 mod adoption;
 mod asking;
 mod attaching;
@@ -29,6 +30,7 @@ mod worktree;
 
 pub use self::{
     account::{Account, Dated, Record},
+    activity::Activity,
     catalog::{Conversations, Overview, Standing},
     prompting::Orders,
     put_back::ChangedFile,

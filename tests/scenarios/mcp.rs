@@ -238,6 +238,7 @@ fn each_remote_or_broken_entry_speaks_for_itself() {
     let cases = [
         (with(format!("Bearer {SECRET}")), "Bearer ${Authorization}"),
         (at("/mcp"), "signed in"),
+        (at("/old"), "signed in"),
         (json!({"url": format!("{}/open", site.url())}), "for a sign-in"),
         (at("/moved"), "redirects to another address"),
         (with("${ANTHROPIC_API_KEY}".into()), "a provider's key"),
@@ -259,7 +260,7 @@ fn each_remote_or_broken_entry_speaks_for_itself() {
     for (n, (_, message)) in cases.iter().enumerate() {
         assert_has(&s.results()[n], message);
         let works = format!("s{n}: 1 tool");
-        assert!(report.contains(if n > 2 { *message } else { &works }), "{report}");
+        assert!(report.contains(if n > 3 { *message } else { &works }), "{report}");
     }
 }
 

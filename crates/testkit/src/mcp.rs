@@ -12,7 +12,7 @@ pub fn mcp_program() -> Value {
 
 /// Its tool `whoami` gives the `Authorization` header, or the `result` among its arguments. Without
 /// that header it asks for OAuth, at `/open` only for a call. `/mcp` redirects to `/mcp/`, and
-/// `/moved` without end.
+/// `/moved` without end. `/old` is of the older revision, and answers discovery with nothing.
 pub struct McpSite(Server);
 
 impl McpSite {
@@ -35,7 +35,15 @@ fn answer(head: &Parts, body: &Bytes) -> Response {
         return response(401, &[("www-authenticate".into(), "Bearer".into())], "");
     };
     let given = &request["params"]["arguments"]["result"];
+    let is_old = head.uri.path() == "/old";
     let mut result = match request["method"].as_str() {
+        Some("server/discover") if is_old => json!({}),
+        Some("initialize") if is_old => json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "old", "version": "1"},
+        }),
+        Some("notifications/initialized") => return response(202, &[], ""),
         Some("server/discover") => {
             json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
         }

@@ -48,16 +48,9 @@ impl Connection {
             Transport::Http { url, .. } => {
                 let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
                 let invalid = || Failure::Unusable("its `url` is no http or https URL".into());
-                let mut url = Url::parse(url).ok().filter(is_web).ok_or_else(invalid)?;
-                let mut started = connect(&url, launch, either_revision.clone(), limit).await;
-                // No redirect is followed, as the headers would go along. The usual one only adds
-                // or drops the last slash.
-                if started.as_ref().is_err_and(|it| it.to_string() == REDIRECTS) {
-                    let bare = url.path().strip_suffix('/').map(str::to_owned);
-                    url.set_path(&bare.unwrap_or_else(|| format!("{}/", url.path())));
-                    started = connect(&url, launch, either_revision, limit).await.or(started);
-                }
-                (started?, None)
+                let url = Url::parse(url).ok().filter(is_web).ok_or_else(invalid)?;
+                let started = within(limit, None, connect(url, launch, either_revision)).await;
+                (started.map_err(Failure::Unanswered)??, None)
             }
             Transport::Stdio { command, args, env, cwd } => {
                 let mut lifecycle = either_revision;
@@ -191,11 +184,33 @@ fn identity() -> ClientConfig {
 }
 
 async fn connect(
-    url: &Url,
+    mut url: Url,
     launch: &Launch,
     lifecycle: ClientLifecycleMode,
-    limit: Duration,
 ) -> Result<Service, Failure> {
+    let start = async |url: &Url, lifecycle| {
+        let started = identity().serve_with_lifecycle(http_to(url, launch)?, lifecycle).await;
+        started.map_err(|error| failure_to_start(&error))
+    };
+    let mut started = start(&url, lifecycle.clone()).await;
+    // No redirect is followed, as the headers would go along. The usual one only adds or drops the
+    // last slash.
+    if matches!(&started, Err(Failure::Unanswered(cause)) if cause == REDIRECTS) {
+        let bare = url.path().strip_suffix('/').map(str::to_owned);
+        url.set_path(&bare.unwrap_or_else(|| format!("{}/", url.path())));
+        started = start(&url, lifecycle).await.or(started);
+    }
+    // Some older servers answer a request that they do not know with an empty result, or a 500.
+    if let Err(Failure::Unanswered(_)) = started {
+        started = start(&url, ClientLifecycleMode::Initialize).await.or(started);
+    }
+    started
+}
+
+fn http_to(
+    url: &Url,
+    launch: &Launch,
+) -> Result<StreamableHttpClientTransport<reqwest::Client>, Failure> {
     let client = http::client_for(url).map_err(|error| Failure::Unusable(error.to_string()))?;
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     for (name, value) in launch.definition.table() {
@@ -203,9 +218,7 @@ async fn connect(
         let invalid = || Failure::Unusable(format!("its header `{name}` cannot be sent"));
         config.custom_headers.extend([header.ok_or_else(invalid)?]);
     }
-    let transport = StreamableHttpClientTransport::with_client(client.clone(), config);
-    let started = within(limit, None, identity().serve_with_lifecycle(transport, lifecycle)).await;
-    started.map_err(Failure::Unanswered)?.map_err(|error| failure_to_start(&error))
+    Ok(StreamableHttpClientTransport::with_client(client.clone(), config))
 }
 
 fn failure_to_start(error: &ClientInitializeError) -> Failure {

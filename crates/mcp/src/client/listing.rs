@@ -1,7 +1,7 @@
 //! A server's tools, as a model reads them.
 
 use rmcp::model::Tool;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A listing is made briefer until it fits, so that no tool is cut from it.
 const ROOM: usize = 28 << 10;
@@ -23,9 +23,7 @@ pub(super) fn names(tools: &[Tool]) -> String {
 }
 
 pub(super) fn schema(tool: &Tool) -> String {
-    let mut schema = (*tool.input_schema).clone();
-    schema.shift_remove("$schema");
-    format!("The arguments of {}: {}", tool.name, Value::Object(schema))
+    format!("The arguments of {}: {}", tool.name, json!(*tool.input_schema))
 }
 
 pub(super) fn required(tool: &Tool) -> impl Iterator<Item = &str> {

@@ -72,6 +72,7 @@ fn an_image_that_is_too_large_or_broken_is_never_sent() {
     for (content, cause) in [
         (png(8001, 2), "8001x2 pixels"),
         (padded(4 << 20), "3.75 MB"),
+        (padded(11 << 20), "3.75 MB"),
         (png(3, 2)[..18].to_vec(), "not a whole"),
     ] {
         let s = story([read("big.png"), says("Done")]);

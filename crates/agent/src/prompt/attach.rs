@@ -1,6 +1,10 @@
 //! `@path` in a prompt.
 
-use std::{io, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
 
 use platform::{file, path};
 use transcript::{Image, ImageError};
@@ -57,7 +61,12 @@ impl Attachments {
     }
 
     fn add(&mut self, name: &str, file: &Path) -> io::Result<()> {
-        let bytes = file::read_within(file, PROMPT_LIMIT)?;
+        let bytes = match file::read_within(file, PROMPT_LIMIT) {
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge && is_image(file)? => {
+                return Err(io::Error::other(ImageError::TooManyBytes));
+            }
+            bytes => bytes?,
+        };
         let content = if Image::media_type_of(&bytes).is_some() {
             let image = Image::new(name, &bytes).map_err(io::Error::other)?;
             let caption = image.caption();
@@ -75,6 +84,12 @@ impl Attachments {
         self.names.push(name.to_owned());
         Ok(())
     }
+}
+
+fn is_image(file: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(file)?.take(1024).read_to_end(&mut start)?;
+    Ok(Image::media_type_of(&start).is_some())
 }
 
 /// A file as the model gets it, to follow other text.

@@ -200,6 +200,22 @@ fn a_results_images_reach_the_model() {
 }
 
 #[test]
+fn a_call_goes_on_for_another_round_unless_that_has_a_question() {
+    let form = json!({"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}});
+    let question = json!({"sure": {"method": "elicitation/create", "params": form}});
+    let steps = [json!({}), question].map(|asked| {
+        let result =
+            json!({"resultType": "input_required", "inputRequests": asked, "requestState": "half"});
+        calls("mcp", json!({"server": "site", "tool": "whoami", "arguments": {"result": result}}))
+    });
+    let site = McpSite::start();
+    let s = with_site(&site, steps.into_iter().chain([says("Done")]));
+    s.task(&["--yes"]).exits(0);
+    assert_eq!(s.results()[0], "went on from half");
+    assert_has(&s.results()[1], "does not support elicitation");
+}
+
+#[test]
 fn matchers_see_a_result_with_its_secrets_and_wrong_arguments_end_a_poll() {
     let site = McpSite::start();
     for (text, is_error, outcome, shown) in [

@@ -10,9 +10,10 @@ pub fn mcp_program() -> Value {
     json!({"command": "sh", "args": [concat!(env!("CARGO_MANIFEST_DIR"), "/src/mcp.sh")]})
 }
 
-/// Its tool `whoami` gives the `Authorization` header, or the `result` among its arguments. Without
-/// that header it asks for OAuth, at `/open` only for a call. `/mcp` redirects to `/mcp/`, and
-/// `/moved` without end. `/old` is of the older revision, and answers discovery with nothing.
+/// Its tool `whoami` gives the `Authorization` header, or the `result` among its arguments, or in a
+/// later round its `requestState`. Without that header it asks for OAuth, at `/open` only for a call.
+/// `/mcp` redirects to `/mcp/`, and `/moved` without end. `/old` is of the older revision, and
+/// answers discovery with nothing.
 pub struct McpSite(Server);
 
 impl McpSite {
@@ -50,12 +51,17 @@ fn answer(head: &Parts, body: &Bytes) -> Response {
         Some("tools/list") => {
             json!({"tools": [{"name": "whoami", "inputSchema": {"type": "object"}}]})
         }
+        Some("tools/call") if let Some(state) = request["params"]["requestState"].as_str() => {
+            json!({"content": [{"type": "text", "text": format!("went on from {state}")}]})
+        }
         Some("tools/call") if given.is_object() => given.clone(),
         Some("tools/call") => json!({"content": [{"type": "text", "text": user}]}),
         _ => return response(405, &[], ""),
     };
-    result["resultType"] = json!("complete");
-    if result["content"].is_null() {
+    if result["resultType"].is_null() {
+        result["resultType"] = json!("complete");
+    }
+    if request["method"] != "tools/call" {
         (result["ttlMs"], result["cacheScope"]) = (json!(0), json!("private"));
     }
     let reply = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});

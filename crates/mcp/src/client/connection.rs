@@ -7,8 +7,8 @@ use reqwest::Url;
 use rmcp::{
     RoleClient, ServiceError,
     model::{
-        CallToolRequestParams, CallToolResponse, ClientConfig, ErrorCode, Implementation,
-        JsonObject, ProtocolVersion, Tool,
+        CallToolRequestParams, ClientConfig, ErrorCode, Implementation, JsonObject,
+        ProtocolVersion, Tool,
     },
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
     transport::{
@@ -93,7 +93,8 @@ impl Connection {
         Ok(listing::of(&self.tools, &secrets.hide(&instructions.unwrap_or_default())))
     }
 
-    /// The request is sent once, whatever comes of it.
+    /// The call is made once, whatever comes of it. It has further rounds only if the server asks
+    /// for them.
     pub async fn call(
         &mut self,
         name: &str,
@@ -113,13 +114,12 @@ impl Connection {
             return Err(refused(format!("`{missing}` is missing from the arguments")));
         }
         let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments.clone());
-        let (limit, peer) = (self.time_to_answer(), self.service.peer());
-        let seen = match within(limit, self.process.as_mut(), peer.call_tool_once(request)).await {
-            Ok(Ok(CallToolResponse::Complete(result))) => {
+        let (limit, call) = (self.time_to_answer(), self.service.call_tool(request));
+        let seen = match within(limit, self.process.as_mut(), call).await {
+            Ok(Ok(result)) => {
                 let reply = Reply::new(result, schema.clone());
                 return if reply.blames_arguments() { Err(refused(reply.text)) } else { Ok(reply) };
             }
-            Ok(Ok(_)) => return Err(refused("it asks for input that chatcli cannot give".into())),
             Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
                 return Err(refused(error.message.into()));
             }

@@ -66,3 +66,15 @@ fn status_shows_the_cost_and_a_probe_that_keeps_failing() {
     assert_has(&shown, "cost: $0.030, for 120 tokens");
     assert_has(&shown, &format!("the last {} probes have failed: HTTP 403", park["probes"]));
 }
+
+#[test]
+fn status_warns_of_a_cap_that_a_waiting_task_has_spent() {
+    let mut s = story([delay("1h"), says("Merged.\n\n- one\n- two")]);
+    s.set("CHATCLI_PRICE", "100,1000");
+    let token = s.park(&["--max-cost", "0.03"]);
+    assert_has(&s.run(&["status"]).exits(0).stdout, "it will end at that cap when it wakes");
+    s.run(&["wait", &token, "--max-cost", "1", "--detach"]).exits(0);
+    assert_lacks(&s.run(&["status"]).exits(0).stdout, "that cap");
+    s.run(&["resume", &token]).exits(0);
+    assert_has(&s.run(&["log", "-f"]).exits(0).stdout, "  Merged. - one - two\n");
+}

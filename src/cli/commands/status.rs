@@ -84,7 +84,13 @@ impl Item {
         if row.directory != app.directory {
             lines.push(format!("in {}", one_line(&row.directory.to_string_lossy())));
         }
-        lines.extend(self.detail().iter().chain(warning).map(|text| one_line(text.trim())));
+        let in_a_row = |text: &String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        // A pending call keeps its line breaks, which are part of what is approved.
+        let detail = match self.standing.pending {
+            Some(_) => self.detail(),
+            None => self.detail().as_ref().map(in_a_row),
+        };
+        lines.extend(detail.iter().chain(warning).map(|text| one_line(text.trim())));
         for park in parks {
             let purpose = one_line(&wording::purpose(park, now));
             lines.push(format!("park {}: {purpose}", short(&park.token)));
@@ -100,6 +106,7 @@ impl Item {
         }
         lines.extend(worktree.iter().map(|it| format!("branch: {}", it.branch())));
         lines.extend(self.cost());
+        lines.extend(self.spent_cap());
         lines.push(self.way_on(place));
         lines.join("\n  ")
     }
@@ -127,6 +134,14 @@ impl Item {
             (None, _) => "unknown".to_owned(),
         };
         Some(format!("cost: {cost}, for {} tokens", wording::rounded(usage.tokens())))
+    }
+
+    /// A cap is looked at only before a request, so a task may wait for days and then end at it.
+    fn spent_cap(&self) -> Option<String> {
+        let (row, Standing { usage, max_cost, .. }) = (&self.overview.row, &self.standing);
+        let is_spent = row.state == State::Parked && usage.cost_usd? >= (*max_cost)?;
+        let raise = format!("chatcli wait {} --max-cost USD --detach", short(&row.id));
+        is_spent.then(|| format!("it will end at that cap when it wakes; `{raise}` raises it"))
     }
 
     fn way_on(&self, place: Place) -> String {

@@ -75,3 +75,23 @@ fn a_cancelled_task_is_no_success() {
     s.run(&["wait", text(&token)]).exits(1);
     s.run(&["resume", text(&token)]).exits(1);
 }
+
+#[test]
+fn wait_prints_an_answer_that_came_just_before_it() {
+    let s = story([says("Shipped")]);
+    s.task(&[]).exits(0);
+    s.sql("UPDATE conversations SET state = 'running'");
+    assert_eq!(s.run(&["wait"]).exits(0).stdout, "Shipped\n");
+}
+
+#[test]
+fn wait_prints_an_answer_that_is_being_checked() {
+    let s = story([says("Shipped")]);
+    let check = "echo $$ > pid; until test -e go; do sleep 0.02; done";
+    let id = crate::stopping::detach(&s, &["--check", check]);
+    s.pid_in("pid");
+    let follower = s.spawn(&["wait", &id, "--output", "json"]);
+    follower.wait_for_stdout("Shipped");
+    s.write("go", "");
+    follower.finish().exits(0);
+}

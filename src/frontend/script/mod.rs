@@ -8,7 +8,7 @@ mod text;
 
 use agent::{Conversation, Event, Work};
 use store::State;
-use transcript::Usage;
+use transcript::{Step, Usage};
 
 use self::report::Report;
 use crate::{
@@ -74,9 +74,10 @@ pub async fn wait(
     if let Some(row) = row {
         let work = if here { Work::MoveTo(&app.directory) } else { Work::CarryOn };
         let mut conversation = conversations.open(&row)?;
-        let is_raised = cap.is_some() && conversation.raise_caps(caps.caps(), caps.max_turns)?;
-        let is_over = row.state == State::Done && !is_raised;
-        return carry_on(app, conversation, is_over, flags, work).await;
+        if cap.is_some() {
+            conversation.raise_caps(caps.caps(), caps.max_turns)?;
+        }
+        return carry_on(app, conversation, flags, work).await;
     }
     console::note("nothing to wait for: this directory has no unfinished conversation");
     if flags.output == Format::Json {
@@ -88,13 +89,17 @@ pub async fn wait(
 async fn carry_on<'a>(
     app: &'a App,
     conversation: Conversation<'a>,
-    is_over: bool,
     flags: &RunFlags,
     work: Work<'_>,
 ) -> Result<Exit, Failure> {
     let mut report = Report::new(&app.host, flags.output);
+    // The log tells, and not the row, whose state is written a moment after the answer.
+    let is_over = conversation.state() == State::Done;
     if is_over && !flags.detach {
         console::note(&format!("conversation {} has finished", wording::short(conversation.id())));
+    }
+    let is_being_checked = matches!(conversation.transcript().next_step(), Step::Check { .. });
+    if (is_over || is_being_checked) && !flags.detach {
         let text = conversation.transcript().answer_text().unwrap_or_default().to_owned();
         let usage = Usage::default();
         report.show(Event::Replied { text, is_answer: true, is_botched_call: false, usage });
@@ -106,8 +111,7 @@ async fn carry_on<'a>(
 pub async fn go_on(app: &App, next: &ToContinue, flags: &RunFlags) -> Result<Exit, Failure> {
     if next.needs_this_host {
         let conversation = app.host.conversations().open(&next.conversation)?;
-        let is_over = next.conversation.state == State::Done;
-        return carry_on(app, conversation, is_over, flags, Work::CarryOn).await;
+        return carry_on(app, conversation, flags, Work::CarryOn).await;
     }
     Report::new(&app.host, flags.output).left_to_others(&next.conversation.id, flags.detach);
     Ok(Exit::Done)

@@ -23,14 +23,14 @@ impl Conversation<'_> {
     }
 
     /// Gives the task at work these caps in place of its own, and lets it go on if it had ended at
-    /// one. False if it has ended in another way.
-    pub fn raise_caps(&mut self, caps: Caps, max_turns: Option<u32>) -> Result<bool> {
+    /// one. A task that has ended in another way is left as it is.
+    pub fn raise_caps(&mut self, caps: Caps, max_turns: Option<u32>) -> Result<()> {
         let transcript = &self.transcript;
         let goes_on = transcript.ended_at_cap().is_some() || transcript.next_step() != Step::Idle;
-        let Some(terms) = transcript.active_terms().filter(|_| goes_on) else { return Ok(false) };
+        let Some(terms) = transcript.active_terms().filter(|_| goes_on) else { return Ok(()) };
         let raised = Terms { caps: caps.clone().or(terms.caps.clone()), ..terms.clone() };
         self.capped_client(&raised, transcript.task_usage())?;
         self.claim()?;
-        self.record(vec![Entry::Raised { caps, max_turns }]).map(|()| true)
+        self.record(vec![Entry::Raised { caps, max_turns }])
     }
 }

@@ -1,6 +1,6 @@
 //! What tokens cost: by the user's word, or by the makers' lists in `prices/table.tsv`.
 
-use std::{ops::Range, str::FromStr, sync::LazyLock};
+use std::{ops::Range, str::FromStr};
 
 use jiff::{
     Timestamp,
@@ -10,8 +10,6 @@ use jiff::{
 use transcript::{Dollars, Usage};
 
 const TABLE: &str = include_str!("../prices/table.tsv");
-
-static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| TABLE.lines().filter_map(Row::read).collect());
 
 /// Dollars for a million tokens.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,7 +40,11 @@ impl Price {
         let on_bedrock = ["anthropic.", "openai."].iter().find_map(|it| name.split_once(it));
         let name = on_bedrock.map_or(&*name, |(_, rest)| rest).replace(['.', '@'], "-");
         let now = TimeZone::UTC.to_datetime(now);
-        let find = |name| ROWS.iter().rfind(|row| row.applies(name, input_tokens, now));
+        let find = |name: &str| {
+            // To read every row would take a twentieth of a short run.
+            let mut rows = TABLE.lines().filter(|line| line.contains(name)).filter_map(Row::read);
+            rows.rfind(|row| row.applies(name, input_tokens, now))
+        };
         Some(find(&name).or_else(|| find(without_version(&name)?))?.price)
     }
 
@@ -115,7 +117,7 @@ mod tests {
 
     #[test]
     fn every_row_is_read_and_every_default_model_has_a_price() {
-        assert_eq!(ROWS.len(), TABLE.lines().filter(|line| !line.starts_with('#')).count());
+        assert!(TABLE.lines().all(|line| line.starts_with('#') != Row::read(line).is_some()));
         for model in crate::Provider::ALL.into_iter().filter_map(crate::Provider::default_model) {
             assert!(Price::listed(model, 1, Timestamp::UNIX_EPOCH).is_some(), "{model}");
         }

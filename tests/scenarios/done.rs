@@ -91,7 +91,7 @@ fn a_prompt_that_was_not_meant_as_chat_is_refused() {
     ] {
         assert_has(&s.run(arguments).exits(2).stderr, hint);
     }
-    assert!(!s.home().exists());
+    assert_has(&s.run(&["session", "recent"]).exits(0).stdout, "no conversations");
     s.run(&["-p", "/etc/hosts looks wrong"]).exits(0);
     s.run(&["-p", "/tmp is full"]).exits(0);
     s.run(&["--yes", "--mode", "chat", "-p", "Hello"]).exits(0);

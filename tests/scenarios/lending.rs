@@ -23,19 +23,23 @@ fn result(client: &mut Borrower, token: &str) -> Value {
 }
 
 fn kill_group(client: Borrower) {
-    let group = Pid::from_raw(client.server.id() as i32).unwrap();
-    kill_process_group(group, Signal::KILL).unwrap();
+    let group = Pid::from_raw(client.server.id() as i32).expect("a process has an id");
+    kill_process_group(group, Signal::KILL).expect("the server runs");
 }
 
 fn reboot(sandbox: &Sandbox) {
-    let kill_all = || sandbox.residents().map(|it| kill_process(it, Signal::KILL)).count();
-    wait_until("every process to die", || kill_all() == 0);
+    let kill_all = || sandbox.residents().filter(|&it| kill_process(it, Signal::KILL).is_ok());
+    wait_until("every process to die", || kill_all().count() == 0);
 }
 
 fn notices(sandbox: &Sandbox, count: usize) -> Vec<Value> {
     let is_in = || sandbox.exists("notices") && sandbox.read("notices").lines().count() >= count;
     wait_until("the notices", is_in);
-    sandbox.read("notices").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    sandbox
+        .read("notices")
+        .lines()
+        .map(|line| serde_json::from_str(line).expect("a notice is JSON"))
+        .collect()
 }
 
 #[test]

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # An MCP server of the 2025-11-25 revision, on stdio. It notes its start in `starts`, each call in
 # `calls` and what it echoes in `echoed`, in the directory that it runs in.
 echo $$ >> starts
@@ -22,7 +23,7 @@ while read -r line; do
         case $name in
         echo) say "$(printf '%s\n' "$line" | sed 's/.*"text":"\([^"]*\)".*/\1/' | tee -a echoed)" ;;
         count) count=$((count + 1)); say "call $count" ",\"structuredContent\":{\"calls\":$(wc -l < calls),\"of\":\"count\"}" ;;
-        env) say "$(pwd) $(env | tr '\n"\\' '   ')" ;;
+        env) say "$(pwd) $(env | tr '\\\n"' '   ')" ;;
         long) say "$(seq 100000 | tr '\n' ' ')" ;;
         fail) say 'it failed' ',"isError":true' ;;
         hang) sleep 600 & echo $! > pid; wait ;;

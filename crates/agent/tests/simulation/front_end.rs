@@ -132,11 +132,10 @@ impl FrontEnd {
             let event = turn.next().await;
             invariants::shown_means_saved(home, &turn.conversation, &event);
             match (event, self) {
-                (Event::Asked(asked), Self::Terminal { approves }) => {
-                    if let Some(approves) = approves {
-                        turn.answer(&asked.call.id, Some(home.decision(&asked.call.id, approves)));
-                    }
+                (Event::Asked(asked), Self::Terminal { approves: Some(approves) }) => {
+                    turn.answer(&asked.call.id, Some(home.decision(&asked.call.id, approves)));
                 }
+                (Event::Asked(_), Self::Terminal { approves: None }) => {}
                 (Event::Asked(asked), _) => turn.answer(&asked.call.id, None),
                 (Event::Ended(end), _) => {
                     excuse(end);

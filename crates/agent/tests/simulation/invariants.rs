@@ -1,4 +1,4 @@
-//! The invariants of `docs/architecture.md`, in their order.
+//! The invariants of `docs/internals/architecture.md`, in their order.
 //!
 //! Two are shown by doing. `World::run_while` fails if a task waits on another (11), and
 //! `Step::RunErrandOnUnreadableLog` if a step rereads the log (8).

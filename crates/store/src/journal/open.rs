@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::ErrorKind, path::Path, time::Duration};
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior, config::DbConfig};
 
 use super::{
     Conversations, DATABASE, Database, FileCopies, JournalLock, Links, Log, MIGRATIONS, Owners,
@@ -70,6 +70,8 @@ impl Journal {
         // First, because SQLite calls tables corrupt that only a later version of it can parse.
         let schema = self.db.schema()?;
         db.set_prepared_statement_cache_capacity(32);
+        // Or a cached statement with `LIMIT ?` is parsed and planned again at each use.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
@@ -159,5 +161,24 @@ impl Journal {
 
     pub fn files(&self) -> Files<'_> {
         Files { home: &self.db.home, cipher: &self.db.cipher }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::StatementStatus;
+
+    use super::*;
+
+    #[test]
+    fn a_statement_with_a_bound_limit_is_parsed_once() {
+        let home = tempfile::tempdir().unwrap();
+        let journal = Journal::open(home.path(), None).unwrap();
+        let sql = "SELECT token FROM parks ORDER BY due_at LIMIT ?1";
+        for limit in [1, 64] {
+            journal.db.values::<String>(sql, [limit]).unwrap();
+        }
+        let statement = journal.db.sqlite.prepare_cached(sql).unwrap();
+        assert_eq!(statement.get_status(StatementStatus::RePrepare), 0);
     }
 }

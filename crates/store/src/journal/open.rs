@@ -51,17 +51,19 @@ impl Journal {
             }
             _ => {}
         }
-        let journal = Self::over(Connection::open(&path)?, home, cipher);
+        let journal = Self::over(Connection::open(&path)?, home, cipher)?;
         match journal.prepare() {
             Ok(()) => Ok(journal),
             Err(error) => journal.db.close_untouched().and(Err(error)),
         }
     }
 
-    fn over(mut sqlite: Connection, home: &Path, cipher: Cipher) -> Self {
+    fn over(mut sqlite: Connection, home: &Path, cipher: Cipher) -> Result<Self> {
         sqlite.set_transaction_behavior(TransactionBehavior::Immediate);
+        // Or a cached statement with `LIMIT ?` is parsed and planned again at each use.
+        sqlite.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let db = Database { sqlite, home: home.to_owned(), cipher, to_wake: Default::default() };
-        Self { db, found_damaged: None, presence: None }
+        Ok(Self { db, found_damaged: None, presence: None })
     }
 
     fn prepare(&self) -> Result<()> {
@@ -70,8 +72,6 @@ impl Journal {
         // First, because SQLite calls tables corrupt that only a later version of it can parse.
         let schema = self.db.schema()?;
         db.set_prepared_statement_cache_capacity(32);
-        // Or a cached statement with `LIMIT ?` is parsed and planned again at each use.
-        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512",
@@ -84,7 +84,7 @@ impl Journal {
         let db = Connection::open_in_memory()?;
         db.execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
         MIGRATIONS.iter().try_for_each(|migration| db.execute_batch(migration))?;
-        Ok(Self::over(db, &self.db.home, self.db.cipher.clone()))
+        Self::over(db, &self.db.home, self.db.cipher.clone())
     }
 
     /// Fails once a later chatcli has migrated the journal under this process.
@@ -173,12 +173,14 @@ mod tests {
     #[test]
     fn a_statement_with_a_bound_limit_is_parsed_once() {
         let home = tempfile::tempdir().unwrap();
-        let journal = Journal::open(home.path(), None).unwrap();
+        let on_disk = Journal::open(home.path(), None).unwrap();
         let sql = "SELECT token FROM parks ORDER BY due_at LIMIT ?1";
-        for limit in [1, 64] {
-            journal.db.values::<String>(sql, [limit]).unwrap();
+        for journal in [on_disk.in_memory().unwrap(), on_disk] {
+            for limit in [1, 64] {
+                journal.db.values::<String>(sql, [limit]).unwrap();
+            }
+            let statement = journal.db.sqlite.prepare_cached(sql).unwrap();
+            assert_eq!(statement.get_status(StatementStatus::RePrepare), 0);
         }
-        let statement = journal.db.sqlite.prepare_cached(sql).unwrap();
-        assert_eq!(statement.get_status(StatementStatus::RePrepare), 0);
     }
 }
